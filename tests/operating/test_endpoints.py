@@ -62,6 +62,8 @@ def test_metrics_follow_the_catalog_and_name_no_dataset(world):
 
     with running(world) as replica:
         replica.wait_for_metric("datasets", lambda count: count == 1, state="STALE")
+        # A load in the middle of a reading would be worth one more write.
+        replica.process.wait_until(lambda: world.hub.kafka.lag("freshness") == 0)
         world.load("orders")
         world.report_write("orders")
         replica.wait_for_metric("datasets", lambda count: count == 3, state="FRESH")
