@@ -30,8 +30,7 @@ def run(options: Namespace) -> dict[str, bool]:
     compileall.compile_dir(Path(datahub_freshness_action.__file__).parent, quiet=1)
     targets = {"`--help` imports no SDK": not _help_imports_the_sdk()}
     for count in [options.tables] if options.tables else _TARGETS:
-        # Soda takes minutes over the larger number, and such a run is steady enough alone.
-        targets |= _compare_on(count, options.rounds if count < 10_000 else 1)
+        targets |= _compare_on(count, options.rounds)
     return targets
 
 
@@ -53,7 +52,7 @@ def _compare_on(count: int, rounds: int) -> dict[str, bool]:
             _READ: partial(_scan, database, tables, folder, write=False),
             _WRITE: partial(_scan, database, tables, folder, write=True),
         }
-        medians = compare(contenders, verdicts, rounds, warm_up=rounds > 1)
+        medians = compare(contenders, verdicts, rounds)
 
     print_table(f"{count:,} tables of {warehouse.ROWS} rows", medians, baseline=soda.NAME)
     print(f"In every round, every tool gave the right verdict on all {count:,} tables.\n")
