@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 # Work that is over this soon is not worth another login.
 _SECONDS_BEFORE_HELP = 0.1
+_PIECES_THAT_TAKE_LONGER = 10
 
 Outcomes = list[tuple[str, Reading | Unreadable | Failed]]
 
@@ -34,6 +35,7 @@ def run_in_lanes(
         return
     size = min(session.engine.tables_per_statement, ceil(len(searches) / lanes))
     pieces, all_taken = deque(slices(list(searches), size)), Event()
+    delay = _SECONDS_BEFORE_HELP if len(pieces) < _PIECES_THAT_TAKE_LONGER else 0
     outcomes: Outcomes = []
 
     def work_on(lane: Session) -> None:
@@ -45,7 +47,7 @@ def run_in_lanes(
             all_taken.set()
 
     def help_out() -> None:
-        if not all_taken.wait(_SECONDS_BEFORE_HELP) and pieces and (lane := _connect(config)):
+        if not all_taken.wait(delay) and pieces and (lane := _connect(config)):
             with closing(lane):
                 work_on(lane)
 

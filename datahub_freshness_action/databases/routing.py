@@ -47,6 +47,7 @@ class Databases:
             if len(claimants) == 1:
                 self._claims[claim] = claimants[0]
         self._opened: dict[int, Entry] = {}
+        self.has_budgets = any(config.daily_budget is not None for config in configs)
 
     def serves(self, urn: str) -> bool:
         return self._locate(urn) is not None

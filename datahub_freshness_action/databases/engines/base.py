@@ -85,13 +85,10 @@ class Engine(ABC):
         return create_engine(url).dialect
 
     def quote_name(self, name: str, dialect: "Dialect") -> str:
-        sql = dialect.identifier_preparer.quote_identifier(name)
+        quote = dialect.identifier_preparer.quote_identifier
         # Some dialects double % for the driver to undo, which it does only when given parameters.
-        return (
-            sql.replace("%%", "%")
-            if "%%" in dialect.identifier_preparer.quote_identifier("%")
-            else sql
-        )
+        is_doubled = "%" in name and "%%" in quote("%")
+        return quote(name).replace("%%", "%") if is_doubled else quote(name)
 
     def text_literal(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"

@@ -95,12 +95,14 @@ class Postgres(Engine):
 
     def columns_sql(self, table_names: Sequence[str]) -> str:
         # Unlike `information_schema`, this shows what we may not read, so `denied` is told apart.
+        # The inner ORDER BY keeps the planner from reading the columns of every table there is.
         return (
-            f"SELECT n.nspname, c.relname, a.attname, t.typoutput::text FROM {_RELATIONS} "
-            "JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid "
-            "JOIN pg_catalog.pg_type t ON t.oid = a.atttypid "
+            f"SELECT n.nspname, c.relname, a.attname, a.typoutput::text FROM {_RELATIONS}, "
+            "LATERAL (SELECT attnum, attname, typoutput FROM pg_catalog.pg_attribute "
+            "JOIN pg_catalog.pg_type t ON t.oid = atttypid "
+            "WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) a "
             f"WHERE c.relname IN ({self.text_literals(table_names)}) "
-            f"AND {_SELECTABLE} AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum"
+            f"AND {_SELECTABLE} ORDER BY a.attnum"
         )
 
     def kind_of(self, type_name: str) -> Kind:
