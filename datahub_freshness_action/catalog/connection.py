@@ -4,17 +4,15 @@ Importing the SDK takes longer than scanning a thousand tables, so it is put off
 write. Nothing is retried here: the SDK's own retries can sleep for six minutes, unseen.
 """
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import requests
-from pydantic_core import from_json
 from requests.adapters import Retry
 
 from datahub_freshness_action.catalog.errors import (
@@ -22,6 +20,7 @@ from datahub_freshness_action.catalog.errors import (
     CatalogUnavailable,
     VersionConflict,
 )
+from datahub_freshness_action.catalog.json_text import ascii_json, json_in
 from datahub_freshness_action.catalog.settings import DataHubSettings
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.redaction import register_secret, scrub
@@ -36,6 +35,7 @@ _CONNECT_SECONDS = 4.0
 # A mistaken header must not stop the monitor for a day.
 _LONGEST_RETRY_AFTER_SECONDS = 600
 _PASSING_TROUBLE = {408, 429, 502, 503, 504}
+_JSON = {"Content-Type": "application/json"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,7 @@ class Connection:
         return version
 
     def post(self, path: str, body: Any, params: Mapping[str, Any] | None = None) -> Any:
-        answer = self._request("POST", path, json=body, params=params)
+        answer = self._request("POST", path, data=ascii_json(body), headers=_JSON, params=params)
         if answer is None:
             raise self.unavailable("answered with something other than JSON")
         return answer
@@ -97,11 +97,11 @@ class Connection:
         """Write synchronously. Success means only that DataHub said so: read it back."""
         from datahub.emitter.rest_emitter import EmitMode
 
-        from datahub_freshness_action.catalog.sdk_proposals import SdkProposal
+        from datahub_freshness_action.catalog.sdk_proposals import for_one_request
 
         with self._writing():
             # Unlike `emit`, `emit_mcps` leaves the accents of a URN intact.
-            self._sdk.emit_mcps([SdkProposal(each) for each in proposals], EmitMode.SYNC_PRIMARY)
+            self._sdk.emit_mcps(for_one_request(proposals), EmitMode.SYNC_PRIMARY)
 
     def delete(self, urn: str) -> None:
         """Hard-delete an entity, with its timeseries. This too must be read back."""
@@ -163,7 +163,7 @@ class Connection:
             raise self.unavailable("cannot be reached") from None
         if not response.ok:
             raise self._failure(response)
-        return _json_in(response)
+        return json_in(response.content)
 
     def _failure(self, response: requests.Response) -> ExplainedError:
         status = response.status_code
@@ -176,7 +176,7 @@ class Connection:
             passing = self.unavailable(f"answered {status} ({scrub(response.reason)})")
             passing.retry_after = _retry_after(response)
             return passing
-        body = _json_in(response)
+        body = json_in(response.content)
         said = body.get("message") or body.get("error") if isinstance(body, dict) else None
         message = str(said or response.reason)
         # Only the message tells a conflict from any other failed validation.
@@ -191,11 +191,3 @@ def _retry_after(response: requests.Response) -> timedelta:
     except Exception:  # Which error depends on how the header is malformed.
         seconds = 0
     return timedelta(seconds=min(seconds, _LONGEST_RETRY_AFTER_SECONDS))
-
-
-def _json_in(response: requests.Response) -> Any:
-    # pydantic's parser is the quicker, but refuses half a surrogate pair, which Java lets through.
-    for parse in (from_json, json.loads):
-        with suppress(ValueError):
-            return parse(response.content)
-    return None

@@ -59,8 +59,8 @@ class Lineage:
         return entities
 
     def siblings(self, urn: str) -> list[Entity]:
-        named = (self._snapshot[each] for each in _named_siblings(self._snapshot[urn]))
-        return [sibling for sibling in named if sibling.is_live]
+        named = _named_siblings(self._snapshot[urn])
+        return [self._snapshot[each] for each in named if self._snapshot[each].is_live]
 
     def tables_of(self, urn: str) -> list[str]:
         """The warehouse tables that a dbt node stands for. Empty for anything else."""
@@ -70,10 +70,14 @@ class Lineage:
 
     def upstreams(self, urns: Iterable[str]) -> dict[str, Upstreams]:
         live = [entity.urn for entity in self.load(urns) if entity.is_live]
-        faces = [face.urn for urn in live for face in self._faces(urn)]
-        self._snapshot.read_edges(face for face in faces if entity_type(face) == "dataset")
-        self._snapshot.read(job for face in faces for job in self._nominated_producers(face))
-        return {urn: self._upstreams_of(urn) for urn in live}
+        faces = {urn: self._faces(urn) for urn in live}
+        datasets = [
+            f.urn for each in faces.values() for f in each if entity_type(f.urn) == "dataset"
+        ]
+        self._snapshot.read_edges(datasets)
+        producers = {urn: self._nominated_producers(urn) for urn in datasets}
+        self._snapshot.read(job for jobs in producers.values() for job in jobs)
+        return {urn: self._upstreams_of(faces[urn], producers) for urn in live}
 
     def descendants(self, urns: Iterable[str], limit: float = inf) -> set[str] | None:
         """The datasets that are given, or that a given job, run or assertion points at, and
@@ -125,28 +129,26 @@ class Lineage:
         return [self._snapshot[urn], *dbt_nodes]
 
     def _nominated_producers(self, urn: str) -> list[str]:
-        if entity_type(urn) != "dataset":
-            return []
         sources = self._snapshot.sources(urn, "Produces")
         return [source for source in sources if entity_type(source) == "dataJob"]
 
-    def _upstreams_of(self, urn: str) -> Upstreams:
-        if tables := self.tables_of(urn):
+    def _upstreams_of(self, faces: list[Entity], producers: dict[str, list[str]]) -> Upstreams:
+        """`producers` holds the jobs that the index names, for each face that is a dataset."""
+        if tables := self.tables_of(faces[0].urn):
             return Upstreams(tuple(tables), complete=True)
-        faces = self._faces(urn)
-        found: list[str] = []
-        asked = [self._snapshot[each] for each in _named_siblings(faces[0])]
+        found: set[str] = set()
+        asked, is_indexed = _named_siblings(faces[0]), True
         for face in faces:
-            found += _named_inputs(face)
-            jobs = [self._snapshot[job] for job in self._nominated_producers(face.urn)]
-            found += [job.urn for job in jobs if face.urn in _named_outputs(job)]
-            asked += jobs
-        indexed = entity_type(urn) != "dataset" or all(
-            self._snapshot.has_edges(face.urn) for face in faces
-        )
+            found.update(_named_inputs(face))
+            if face.urn in producers:
+                is_indexed &= self._snapshot.has_edges(face.urn)
+            for job in producers.get(face.urn, ()):
+                asked.append(job)
+                if face.urn in _named_outputs(self._snapshot[job]):
+                    found.add(job)
         return Upstreams(
-            tuple(sorted(set(found) - {face.urn for face in faces})),
-            complete=indexed and all(entity.presence != "unknown" for entity in asked),
+            tuple(sorted(found.difference(face.urn for face in faces))),
+            complete=is_indexed and all(self._snapshot[urn].presence != "unknown" for urn in asked),
         )
 
 
@@ -171,15 +173,17 @@ def all_descendants(
 
 
 def _named_siblings(entity: Entity) -> list[str]:
-    siblings = aspects.sibling_datasets(entity.aspect("siblings"))
-    return [urn for urn in siblings if urn != entity.urn]
+    if "siblings" not in entity.aspects:
+        return []
+    return [
+        urn for urn in aspects.sibling_datasets(entity.aspects["siblings"]) if urn != entity.urn
+    ]
 
 
 def _named_inputs(entity: Entity) -> list[str]:
-    return [
-        *aspects.upstream_datasets(entity.aspect("upstreamLineage")),
-        *aspects.job_inputs(entity.aspect("dataJobInputOutput")),
-    ]
+    if input_output := entity.aspect("dataJobInputOutput"):
+        return aspects.job_inputs(input_output)
+    return aspects.upstream_datasets(entity.aspect("upstreamLineage"))
 
 
 def _named_outputs(entity: Entity) -> list[str]:

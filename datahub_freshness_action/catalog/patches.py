@@ -5,6 +5,7 @@ envelope route keeps a tag that is held from two sources as two entries. So prop
 first and tags the second, and one request, being one transaction, puts both under the condition.
 """
 
+from functools import lru_cache
 from typing import Any
 
 from datahub_freshness_action.catalog.connection import Proposal
@@ -36,6 +37,8 @@ def _property_operations(stored: Marks, wanted: Marks) -> list[dict[str, Any]]:
     return removals + [_setting(name, values) for name, values in wanted.properties.items()]
 
 
+# Most values, such as the state and the time of the check, are the same for many entities.
+@lru_cache(maxsize=64)
 def _setting(name: str, values: Values) -> dict[str, Any]:
     urn = property_urn(name)
     members = [{"string" if isinstance(value, str) else "double": value} for value in values]

@@ -1,13 +1,16 @@
 """Our proposals as the SDK's. Importing this module imports the SDK."""
 
-import json
-from contextlib import suppress
+from collections.abc import Iterable
 from typing import Any
 
-from datahub.metadata.schema_classes import GenericAspectClass, MetadataChangeProposalClass
-from pydantic_core import to_json
+from datahub.metadata.schema_classes import (
+    GenericAspectClass,
+    MetadataChangeProposalClass,
+    SystemMetadataClass,
+)
 
 from datahub_freshness_action.catalog.connection import Proposal
+from datahub_freshness_action.catalog.json_text import ascii_json
 from datahub_freshness_action.common.urns import entity_type
 
 
@@ -15,10 +18,10 @@ class SdkProposal(MetadataChangeProposalClass):
     """The SDK checks each proposal against its Avro schema, field by field and twice over, which
     was a third of the cost of a write. These always have one shape, so `to_obj` just states it."""
 
-    def __init__(self, proposal: Proposal) -> None:
+    def __init__(self, proposal: Proposal, stamp: SystemMetadataClass | None = None) -> None:
         is_patch = proposal.change_type == "PATCH"
         self._aspect_json = {
-            "value": _ascii_json(proposal.body),
+            "value": ascii_json(proposal.body),
             "contentType": "application/json-patch+json" if is_patch else "application/json",
         }
         super().__init__(
@@ -30,6 +33,7 @@ class SdkProposal(MetadataChangeProposalClass):
                 self._aspect_json["value"].encode(), self._aspect_json["contentType"]
             ),
             headers=proposal.headers,
+            systemMetadata=stamp,
         )
 
     def to_obj(self, tuples: bool = False) -> dict[str, Any]:
@@ -39,11 +43,10 @@ class SdkProposal(MetadataChangeProposalClass):
         }
 
 
-def _ascii_json(body: Any) -> str:
-    """Rest.li takes each character for a byte. pydantic's encoder is quicker, but escapes none."""
-    with suppress(ValueError):
-        return to_json(body).decode("ascii")
-    return json.dumps(body, separators=(",", ":"))
+def for_one_request(proposals: Iterable[Proposal]) -> list[SdkProposal]:
+    """They share the record that the SDK stamps with the time and its version."""
+    stamp = SystemMetadataClass()
+    return [SdkProposal(each, stamp) for each in proposals]
 
 
 def _set_fields(record: Any) -> dict[str, Any]:

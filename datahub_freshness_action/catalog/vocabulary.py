@@ -69,7 +69,7 @@ class Vocabulary:
         tags = tag_names(aspects.get("globalTags", {}))
         properties = property_values(aspects.get("structuredProperties", {}))
         return Marks(
-            frozenset(name for name in tags if name in self.tags),
+            frozenset(self.tags.keys() & tags),
             {name: values for name, values in properties.items() if name in self._writable},
         )
 

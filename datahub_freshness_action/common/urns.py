@@ -23,7 +23,9 @@ def parse_dataset_urn(urn: str) -> DatasetName | None:
     if match is None:
         return None
     platform, name, env = match.groups()
-    return DatasetName(platform, _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], name), env)
+    if "%" in name:
+        name = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], name)
+    return DatasetName(platform, name, env)
 
 
 def dataset_urn(platform: str, name: str, env: str = "PROD") -> str:
@@ -35,7 +37,7 @@ def dataset_urn(platform: str, name: str, env: str = "PROD") -> str:
 def entity_type(urn: str) -> str:
     """Such as `dataset` or `dataJob`; empty if the text is not a URN."""
     parts = urn.split(":", 3)
-    return parts[2] if len(parts) == 4 and parts[:2] == ["urn", "li"] else ""
+    return parts[2] if len(parts) == 4 and urn.startswith("urn:li:") else ""
 
 
 def entity_id(urn: str) -> str:

@@ -64,7 +64,7 @@ class Budgets:
 
     def _by_budget(self, urns: Iterable[str]) -> dict[tuple[str, int], list[str]]:
         grouped = defaultdict(list)
-        for urn in urns:
+        for urn in urns if self._databases.has_budgets else ():
             config = self._databases.config_for(urn)
             if config and config.daily_budget is not None:
                 grouped[config.label, config.daily_budget].append(urn)

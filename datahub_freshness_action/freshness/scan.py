@@ -18,7 +18,6 @@ from datahub_freshness_action.freshness.decide.summary import (
 )
 from datahub_freshness_action.freshness.monitor import Monitor
 from datahub_freshness_action.freshness.outcomes import Outcome, Work
-from datahub_freshness_action.freshness.outputs import publish_at_once
 from datahub_freshness_action.freshness.reconcile import reconcile
 from datahub_freshness_action.freshness.targets import choose_targets
 
@@ -66,6 +65,9 @@ def scan(
     work = Work(discovered=targets.discovered, named=named)
     results = reconcile(monitor, work, pace, write=write)
     if write:
+        # Imported here, so that a scan which only reads does not wait for alerts and assertions.
+        from datahub_freshness_action.freshness.outputs import publish_at_once
+
         results = publish_at_once(monitor, results, pace)
     outcomes = results.outcomes
     findings = malformed + [

@@ -32,15 +32,15 @@ class Record:
         return bool(self.marks)
 
     def text(self, name: str) -> str | None:
-        value = next(iter(self.marks.properties.get(PREFIX + name, ())), None)
-        return value if isinstance(value, str) else None
+        values = self.marks.properties.get(PREFIX + name)
+        return values[0] if values and isinstance(values[0], str) else None
 
     def has(self, name: str) -> bool:
         return PREFIX + name in self.marks.properties
 
     def instant(self, name: str) -> datetime | None:
         try:
-            return parse_instant(self.text(name) or "")
+            return parse_instant(text) if (text := self.text(name)) else None
         except ValueError:
             return None
 
