@@ -107,7 +107,7 @@ class Databases:
         return None
 
     def _open(self, entry: int) -> "Entry":
-        # Imported late, because it loads SQLAlchemy.
+        # Imported late, for the commands that read no database.
         from datahub_freshness_action.databases.entry import Entry
 
         return self._opened.setdefault(entry, Entry(self._configs[entry]))

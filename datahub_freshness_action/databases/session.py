@@ -1,13 +1,9 @@
 """A connection to one database. Whatever goes wrong on it is raised as `Failed`."""
 
-import threading
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
-
-from sqlalchemy import URL
-from sqlalchemy.exc import NoSuchModuleError
 
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.engines import engine_for
@@ -20,7 +16,6 @@ from datahub_freshness_action.databases.trouble import (
     Trouble,
     missing_driver,
 )
-from datahub_freshness_action.databases.urls import Address
 from datahub_freshness_action.databases.usage import count_query
 
 Result = TypeVar("Result")
@@ -30,13 +25,9 @@ _BAD_SECRET_FILE = Trouble(
     "A file that holds the database's URL or a secret cannot be used. The monitor's log says why.",
     whole_database=True,
 )
-# Dialects and drivers have circular imports, which two threads cannot safely run at once.
-_importing = threading.Lock()
 
 
 class Session:
-    """SQLAlchemy's dialect connects and quotes. Its pool and result objects would only add cost."""
-
     def __init__(self, config: DatabaseConfig) -> None:
         self.engine = engine_for(config.platform)
         self._label = config.label
@@ -50,22 +41,19 @@ class Session:
         except ValueError as error:
             raise Failed(_BAD_SECRET_FILE, str(error)) from None
         try:
-            url = self._url(self.engine.connection_address(address, config.database))
-            with _importing:
-                self._dialect = self.engine.load_dialect(url)
-            arguments, from_url = self._dialect.create_connect_args(url)
+            address = self.engine.connection_address(address, config.database)
+            self._driver = self.engine.load_driver(address)
             defaults = self.engine.connect_args(config.connect_timeout, self.limits)
-            keywords = {**defaults, **from_url, **configured}
-            self._connect = partial(self._dialect.connect, *arguments, **keywords)
+            keywords = {**defaults, **self._driver.keywords, **configured}
+            self._connect = partial(self._driver.connect, keywords)
             self._connection = self._connect()
-        except (ImportError, NoSuchModuleError) as error:
+        except ImportError as error:
             raise Failed(missing_driver(self.engine.requirement), str(error)) from error
         except Exception as error:
             raise Failed(self.engine.diagnose(error) or UNREACHABLE, str(error)) from error
 
     def quote(self, *names: str | None) -> str:
-        present = (name for name in names if name is not None)
-        return ".".join(self.engine.quote_name(name, self._dialect) for name in present)
+        return ".".join([self._driver.quote(name) for name in names if name is not None])
 
     def fetch(self, sql: str, limits: Limits) -> list[Sequence[Any]]:
         return self._run(sql, limits, list, stream=False)
@@ -77,8 +65,7 @@ class Session:
         return self._run(sql, limits, consume, stream=True)
 
     def close(self) -> None:
-        with suppress(self._dialect.loaded_dbapi.Error):
-            self._connection.close()
+        self._driver.close(self._connection)
 
     def _run(
         self,
@@ -94,7 +81,7 @@ class Session:
                 return consume(rows)
         except Exception as error:  # Drivers raise more than their own `Error`.
             trouble = self.engine.diagnose(error) or QUERY_FAILED
-            if self._dialect.is_disconnect(error, self._connection, None):  # type: ignore[arg-type]
+            if self._driver.is_disconnect(error, self._connection):
                 if trouble is not TOO_SLOW:
                     raise Failed(UNREACHABLE, str(error)) from error
                 # Some drivers end a slow query by dropping the connection. That is no outage.
@@ -107,14 +94,3 @@ class Session:
             self._connection = self._connect()
         except Exception as error:
             raise Failed(self.engine.diagnose(error) or UNREACHABLE, str(error)) from error
-
-    def _url(self, address: Address) -> URL:
-        return URL.create(
-            self.engine.dialect,
-            username=address.username,
-            password=address.password,
-            host=address.host,
-            port=address.port,
-            database=address.database,
-            query=address.options,
-        )

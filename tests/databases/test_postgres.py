@@ -1,6 +1,10 @@
 import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from datahub_freshness_action.common.urns import dataset_urn
 from datahub_freshness_action.databases.readings import Probe
@@ -162,3 +166,27 @@ def test_a_frozen_connection_is_given_up(on_postgres):
             os.kill(backend, signal.SIGCONT)
 
     assert outcome(answer) == utc(LOADED)
+
+
+@pytest.mark.parametrize("options", ["host=127.0.0.1:{port}", "host=127.0.0.1&port={port}"])
+def test_the_host_and_the_port_may_be_options_of_the_url(on_postgres, options):
+    on_postgres.create("t", "timestamp", LOADED)
+    port = on_postgres.database.port
+    url = on_postgres.url.replace(f"127.0.0.1:{port}", "") + "?" + options.format(port=port)
+
+    assert outcome(on_postgres.read("t", url=url)) == utc(LOADED)
+
+
+def test_reading_a_table_does_not_wait_for_sqlalchemy_to_load(on_postgres):
+    on_postgres.create("t", "timestamp", LOADED)
+    program = f"""
+import datetime, sys
+from datahub_freshness_action.databases import Databases, config, readings
+entry = config.DatabaseConfig(platform="postgres", url={on_postgres.url!r}, timezone="UTC")
+probes = {{{on_postgres.urn("t")!r}: readings.Probe()}}
+[answer] = Databases([entry]).measure(probes, datetime.datetime.now(datetime.UTC)).values()
+print(answer.newest, "sqlalchemy" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+
+    assert printed == f"{utc(LOADED)} False\n"

@@ -14,7 +14,7 @@ from datahub_freshness_action.databases.engines.base import Engine
 @cache
 def engine_for(platform: str) -> Engine:
     modules = {module.name for module in pkgutil.iter_modules(__path__)}
-    platforms = sorted(modules - {"base", "_standard"})
+    platforms = sorted(name for name in modules - {"base"} if not name.startswith("_"))
     if platform not in platforms:
         raise ValueError(
             f"{quoted(platform)} cannot be measured. The platforms are: {', '.join(platforms)}."

@@ -1,10 +1,11 @@
 """What an engine must say about itself, with standard SQL as the default."""
 
 import sys
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from datahub_freshness_action.databases.schema import Kind, Table
 from datahub_freshness_action.databases.trouble import Trouble
@@ -17,11 +18,30 @@ Connection = Any
 """A driver's DB-API connection."""
 Rows = Generator[Sequence[Any], None, None]
 
+IMPORTING = threading.Lock()
+"""Dialects and drivers have circular imports, which two threads cannot safely run at once."""
+
 
 class Limits(NamedTuple):
     statement: timedelta
     lock: timedelta
     bytes_billed: int = sys.maxsize
+
+
+class Driver(Protocol):
+    """A database's client library, loaded for one address."""
+
+    @property
+    def keywords(self) -> Mapping[str, Any]:
+        """The address, as keywords for `connect`."""
+
+    def connect(self, keywords: Mapping[str, Any]) -> Connection: ...
+
+    def quote(self, name: str) -> str: ...
+
+    def is_disconnect(self, error: Exception, connection: Connection) -> bool: ...
+
+    def close(self, connection: Connection) -> None: ...
 
 
 class Engine(ABC):
@@ -78,6 +98,13 @@ class Engine(ABC):
 
     @abstractmethod
     def kind_of(self, type_name: str) -> Kind: ...
+
+    def load_driver(self, address: Address) -> Driver:
+        """Raises `ImportError` if it is not installed."""
+        with IMPORTING:
+            from datahub_freshness_action.databases.engines._dialect import DialectDriver
+
+        return DialectDriver(self, address)
 
     def load_dialect(self, url: "URL") -> "Dialect":
         from sqlalchemy import create_engine

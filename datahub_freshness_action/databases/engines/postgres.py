@@ -12,8 +12,10 @@ from math import ceil
 from typing import Any
 
 from datahub_freshness_action.databases import trouble
+from datahub_freshness_action.databases.engines._psycopg import PsycopgDriver
 from datahub_freshness_action.databases.engines.base import (
     Connection,
+    Driver,
     Engine,
     Limits,
     Rows,
@@ -56,6 +58,12 @@ class Postgres(Engine):
 
     def connection_address(self, address: Address, database: str | None) -> Address:
         return replace(address, database=address.database or database)
+
+    def load_driver(self, address: Address) -> Driver:
+        # SQLAlchemy has its own ways to give hosts and ports as options.
+        if address.options.keys() & {"host", "port"}:
+            return super().load_driver(address)
+        return PsycopgDriver(address)
 
     def connect_args(self, connect_timeout: timedelta, limits: Limits) -> dict[str, Any]:
         return {

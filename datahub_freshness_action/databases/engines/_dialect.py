@@ -1,0 +1,44 @@
+"""Reaches a driver through SQLAlchemy's dialect, whose pool and results would only add cost."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import URL
+from sqlalchemy.exc import NoSuchModuleError
+
+from datahub_freshness_action.databases.engines.base import IMPORTING, Connection, Engine
+from datahub_freshness_action.databases.urls import Address
+
+
+class DialectDriver:
+    def __init__(self, engine: Engine, address: Address) -> None:
+        url = URL.create(
+            engine.dialect,
+            username=address.username,
+            password=address.password,
+            host=address.host,
+            port=address.port,
+            database=address.database,
+            query=address.options,
+        )
+        try:
+            with IMPORTING:
+                self._dialect = engine.load_dialect(url)
+        except NoSuchModuleError as error:
+            raise ImportError(str(error)) from error
+        self._engine = engine
+        self._arguments, self.keywords = self._dialect.create_connect_args(url)
+
+    def connect(self, keywords: Mapping[str, Any]) -> Connection:
+        return self._dialect.connect(*self._arguments, **keywords)
+
+    def quote(self, name: str) -> str:
+        return self._engine.quote_name(name, self._dialect)
+
+    def is_disconnect(self, error: Exception, connection: Connection) -> bool:
+        return self._dialect.is_disconnect(error, connection, None)  # type: ignore[arg-type]
+
+    def close(self, connection: Connection) -> None:
+        with suppress(self._dialect.loaded_dbapi.Error):
+            connection.close()
