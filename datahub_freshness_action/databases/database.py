@@ -17,6 +17,7 @@ from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.history import read_histories
 from datahub_freshness_action.databases.lanes import run_in_lanes
 from datahub_freshness_action.databases.lookup import Found, Tables, look_up
+from datahub_freshness_action.databases.pulse import Pulse
 from datahub_freshness_action.databases.queries import Steps, Target
 from datahub_freshness_action.databases.readings import Probe, Reading, Unreadable
 from datahub_freshness_action.databases.rule_sql import blamed, refusal
@@ -63,6 +64,11 @@ class Database:
         self._lookout: Lookout | None = None
         self._in_use = threading.Lock()
 
+    @property
+    def is_silent(self) -> bool:
+        """Whether it was waited for in vain, and has not been heard from since."""
+        return self._lookout is not None and not self._lookout.saw_life
+
     def measure(self, requests: Requests, now: datetime) -> dict[str, Reading | Unreadable]:
         with self._in_use:
             if trouble := self._known_trouble(now):
@@ -75,7 +81,7 @@ class Database:
             except Failed as failed:
                 self._note_outage(failed, now + timedelta(seconds=time.monotonic() - started))
                 if isinstance(failed, Silent):
-                    self._lookout = Lookout(self._config)
+                    self._lookout = Lookout([self._config])
                 return dict.fromkeys(requests, failed.answer) | answers
             if self._outage:
                 logger.info("%s is answering again.", self._label)
@@ -129,8 +135,9 @@ class Database:
         self, requests: Requests, now: datetime
     ) -> Iterator[tuple[str, Reading | Unreadable]]:
         keep_connection, has_answered, started = False, False, time.monotonic()
+        names, pulse = {name for name, _ in requests.values()}, Pulse(self._config)
         try:
-            session, tables, is_worth_keeping = self._look_up({n for n, _ in requests.values()})
+            session, tables, is_worth_keeping = self._look_up(names, pulse)
             has_answered, searches = True, {}
             for urn, (name, probe) in requests.items():
                 found = tables[name]
@@ -149,26 +156,33 @@ class Database:
                 raise Silent(str(failed)) from failed
             raise
         finally:
+            pulse.close()
             if not keep_connection:
                 self._disconnect()
 
-    def _look_up(self, names: Collection[str]) -> tuple[Session, Tables, bool]:
+    def _look_up(self, names: Collection[str], pulse: Pulse) -> tuple[Session, Tables, bool]:
         """A working session, what it found, and whether it is worth keeping for the next time."""
         session, self._session = self._session, None
         if session is None:
             session = Session(self._config)
         # A metered warehouse can be slow to answer anything, and might bill for asking twice.
         elif not session.engine.metered:
+            session.wait_for = None
             answer = answer_or_replace(session, self._config, partial(look_up, names=names))
             if not isinstance(answer, Session):
-                self._session = session
+                self._use(session, pulse)
                 return session, answer, True
             session = answer
-        self._session, started = session, time.monotonic()
+        self._use(session, pulse)
+        started = time.monotonic()
         tables = look_up(session, names)
         # On a kept connection, a lookup this slow would pass for silence and be sent again.
         is_prompt = time.monotonic() - started < patience(self._config)
         return session, tables, is_prompt or session.engine.metered
+
+    def _use(self, session: Session, pulse: Pulse) -> None:
+        session.wait_for = pulse.wait_for if session.engine.has_pulse else None
+        self._session = session
 
     def _plan(
         self, session: Session, found: Found, probe: Probe, now: datetime

@@ -48,6 +48,7 @@ def run_in_lanes(
 
     def help_out() -> None:
         if not all_taken.wait(delay) and pieces and (lane := _connect(config)):
+            lane.wait_for = session.wait_for
             with closing(lane):
                 work_on(lane)
 

@@ -1,10 +1,12 @@
 """A connection to one database. Whatever goes wrong on it is raised as `Failed`."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
+from datahub_freshness_action.databases.background import in_background
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.engines import engine_for
 from datahub_freshness_action.databases.engines.base import Limits
@@ -30,6 +32,9 @@ _BAD_SECRET_FILE = Trouble(
 class Session:
     def __init__(self, config: DatabaseConfig) -> None:
         self.engine = engine_for(config.platform)
+        self.wait_for: Callable[[Future[Any]], None] | None = None
+        """If set, each statement is handed to this as it runs. Raising gives the session up."""
+        self._statement: Future[Any] | None = None
         self._label = config.label
         self.limits = Limits(
             config.statement_timeout, config.lock_timeout, config.maximum_bytes_billed
@@ -56,16 +61,28 @@ class Session:
         return ".".join([self._driver.quote(name) for name in names if name is not None])
 
     def fetch(self, sql: str, limits: Limits) -> list[Sequence[Any]]:
-        return self._run(sql, limits, list, stream=False)
+        return self._awaited(partial(self._run, sql, limits, list, stream=False))
 
     def stream(
         self, sql: str, limits: Limits, consume: Callable[[Iterable[Sequence[Any]]], Result]
     ) -> Result:
         """Hand `consume` the rows of a query as they arrive."""
-        return self._run(sql, limits, consume, stream=True)
+        return self._awaited(partial(self._run, sql, limits, consume, stream=True))
 
     def close(self) -> None:
-        self._driver.close(self._connection)
+        """Not under a statement that was given up, since no driver expects that."""
+        if self._statement:
+            self._statement.add_done_callback(lambda _: self._driver.close(self._connection))
+        else:
+            self._driver.close(self._connection)
+
+    def _awaited(self, run: Callable[[], Result]) -> Result:
+        if self.wait_for is None:
+            return run()
+        self._statement = statement = in_background(run)
+        self.wait_for(statement)
+        self._statement = None
+        return statement.result()
 
     def _run(
         self,
@@ -89,7 +106,7 @@ class Session:
             raise Failed(trouble, str(error)) from error
 
     def _reconnect(self) -> None:
-        self.close()
+        self._driver.close(self._connection)
         try:
             self._connection = self._connect()
         except Exception as error:

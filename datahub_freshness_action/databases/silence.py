@@ -1,13 +1,17 @@
 """Keeps a server that has gone silent from holding up whoever reads the other databases."""
 
+import errno
+import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from datetime import timedelta
+from itertools import count
 from typing import TypeVar
 
+from datahub_freshness_action.databases.background import in_background
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.session import Session
 from datahub_freshness_action.databases.trouble import UNREACHABLE, Failed
@@ -16,6 +20,8 @@ Result = TypeVar("Result")
 
 _LONGEST_PATIENCE = timedelta(seconds=1)
 _SECONDS_BETWEEN_LOOKS = 2
+# For a host that is switched off, the network says this after some seconds of its own waiting.
+_NO_ROUTE = os.strerror(errno.EHOSTUNREACH)
 
 
 class Silent(Failed):
@@ -38,11 +44,11 @@ def answer_or_replace(
     The first real question shows whether the connection lives, which saves sending a ping.
     """
     deadline = time.monotonic() + config.connect_timeout.total_seconds()
-    asking = _in_background(lambda: ask(kept))
+    asking = in_background(lambda: ask(kept))
     if wait([asking], patience(config)).done and not asking.exception():
         return asking.result()
     asking.add_done_callback(lambda _: kept.close())
-    connecting = _in_background(lambda: Session(config))
+    connecting = in_background(lambda: Session(config))
     if wait([connecting], deadline - time.monotonic()).done:
         return connecting.result()
     connecting.add_done_callback(_close_unwanted)
@@ -50,12 +56,16 @@ def answer_or_replace(
 
 
 class Lookout:
-    """Tries a silent database on a thread of its own, until it gives any answer at all."""
+    """Tries databases in turn on a thread of its own, until one gives any answer at all.
 
-    def __init__(self, config: DatabaseConfig) -> None:
-        self._config = config
+    The sequence may grow meanwhile.
+    """
+
+    def __init__(self, databases: Sequence[DatabaseConfig], *, at_once: bool = False) -> None:
+        self._databases = databases
+        self._at_once = at_once
         self._dismissed = threading.Event()
-        self._watch = _in_background(self._keep_watch)
+        self._watch = in_background(self._keep_watch)
 
     @property
     def saw_life(self) -> bool:
@@ -65,38 +75,29 @@ class Lookout:
         self._dismissed.set()
 
     def _keep_watch(self) -> None:
-        while not self._dismissed.wait(_SECONDS_BETWEEN_LOOKS) and self._is_silent():
-            pass
+        for turn in count():
+            if self._dismissed.wait(0 if self._at_once and not turn else _SECONDS_BETWEEN_LOOKS):
+                return
+            if not _is_silent(self._databases[turn % len(self._databases)]):
+                return
 
-    def _is_silent(self) -> bool:
-        started = time.monotonic()
-        try:
-            # A pooler accepts connections for a server that is gone, so it takes a query to know.
-            with closing(Session(self._config)) as session:
-                session.fetch("SELECT 1", session.limits)
-        except Failed as failed:
-            return timed_out(failed, started, self._config)
-        return False
+
+def _is_silent(config: DatabaseConfig) -> bool:
+    started = time.monotonic()
+    try:
+        # A pooler accepts connections for a server that is gone, so it takes a query to know.
+        with closing(Session(config)) as session:
+            session.fetch("SELECT 1", session.limits)
+    except Failed as failed:
+        return timed_out(failed, started, config)
+    return False
 
 
 def timed_out(failed: Failed, started: float, config: DatabaseConfig) -> bool:
     """Whether an attempt, begun at this monotonic time, met silence rather than a refusal."""
     waited = timedelta(seconds=time.monotonic() - started)
-    return failed.trouble is UNREACHABLE and waited >= config.connect_timeout
-
-
-def _in_background(call: Callable[[], Result]) -> Future[Result]:
-    """Not in an executor, whose threads the process would wait for when it exits."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="database-check", daemon=True).start()
-    return future
+    is_silence = waited >= config.connect_timeout or _NO_ROUTE in str(failed)
+    return failed.trouble is UNREACHABLE and is_silence
 
 
 def _close_unwanted(connecting: Future[Session]) -> None:

@@ -1,5 +1,6 @@
 """From the names that DataHub's connectors give, to tables on a real PostgreSQL."""
 
+import re
 import socket
 from contextlib import ExitStack, closing
 
@@ -97,18 +98,37 @@ def test_one_entry_reads_each_database_of_a_server_and_keeps_few_connections(pos
         eventually(lambda: len(warehouses[0].execute(connected)) == KEPT_CONNECTED)
 
 
-def test_a_silent_server_is_not_waited_for_once_per_database():
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        databases = Databases([whole_server(silent.getsockname()[1], connect_timeout="2s")])
-        urns = [dataset_urn("postgres", f"db{n}.public.t") for n in range(12)]
+def test_a_silent_server_is_not_waited_for_once_per_database_nor_once_per_batch(caplog):
+    urns = [dataset_urn("postgres", f"db{n}.public.t") for n in range(12)]
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        closing(Databases([whole_server(silent.getsockname()[1], connect_timeout="2s")])) as server,
+    ):
+        for batch in (urns[:8], urns[8:9], urns):
+            assert set(read(server, *batch)) == {"unreachable"}
 
-        assert set(read(databases, *urns)) == {"unreachable"}
+    waited_for = re.findall(r"Cannot read postgres:(db\d+)", caplog.text)
+    assert sorted(waited_for) == ["db0", "db1", "db2", "db3"]
 
-        silent.setblocking(False)
-        for _ in range(4):
-            silent.accept()[0].close()
-        with pytest.raises(BlockingIOError):
-            silent.accept()
+
+def test_one_silent_database_does_not_pass_for_its_whole_server(postgres, postgres_server):
+    warehouse = PostgresWarehouse(postgres)
+    warehouse.create("t", "timestamp", "2026-01-01")
+    login = f"postgres:{postgres_server.PASSWORD}"
+    with (
+        postgres_server.temporary_database() as silent,
+        postgres.connect(autocommit=False) as admin,
+        closing(Databases([whole_server(postgres.port, login, connect_timeout="2s")])) as server,
+    ):
+        # Logins wait for this transaction to end.
+        admin.execute(f"ALTER DATABASE {silent.name} RENAME TO {silent.name}_renamed")
+        stuck = PostgresWarehouse(silent).urn("t")
+
+        assert read(server, stuck) == ["unreachable"]
+        eventually(
+            lambda: read(server, stuck, warehouse.urn("t")) == ["unreachable", utc("2026-01-01")]
+        )
+        admin.rollback()
 
 
 def test_the_more_specific_entry_wins(postgres):

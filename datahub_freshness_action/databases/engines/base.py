@@ -57,6 +57,8 @@ class Engine(ABC):
     """Whether two tables' names can differ in letter case alone."""
     keeps_connection = True
     """Whether to stay connected between measurements."""
+    has_pulse = True
+    """Whether it is a server that answers `SELECT 1` at once, however busy it is."""
     metered = False
     """Whether each query costs money."""
     caps_bytes_billed = False

@@ -43,6 +43,8 @@ class BigQuery(StandardEngine):
     requirement = "datahub-freshness-action[bigquery]"
     metered = True
     caps_bytes_billed = True
+    # Any query may have to queue.
+    has_pulse = False
     # Alone, a table has the byte limit to itself, and its result stays cached until it changes.
     tables_per_statement = 1
     # No view lists the tables of every location, so names must be spelled exactly.
