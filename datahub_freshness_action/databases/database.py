@@ -81,7 +81,7 @@ class Database:
             except Failed as failed:
                 self._note_outage(failed, now + timedelta(seconds=time.monotonic() - started))
                 if isinstance(failed, Silent):
-                    self._lookout = Lookout([self._config])
+                    self._lookout = Lookout(self._config)
                 return dict.fromkeys(requests, failed.answer) | answers
             if self._outage:
                 logger.info("%s is answering again.", self._label)
@@ -157,6 +157,8 @@ class Database:
             raise
         finally:
             pulse.close()
+            if self._session:
+                self._session.wait_for = None
             if not keep_connection:
                 self._disconnect()
 
@@ -167,7 +169,6 @@ class Database:
             session = Session(self._config)
         # A metered warehouse can be slow to answer anything, and might bill for asking twice.
         elif not session.engine.metered:
-            session.wait_for = None
             answer = answer_or_replace(session, self._config, partial(look_up, names=names))
             if not isinstance(answer, Session):
                 self._use(session, pulse)
@@ -181,7 +182,7 @@ class Database:
         return session, tables, is_prompt or session.engine.metered
 
     def _use(self, session: Session, pulse: Pulse) -> None:
-        session.wait_for = pulse.wait_for if session.engine.has_pulse else None
+        pulse.watch(session)
         self._session = session
 
     def _plan(

@@ -13,6 +13,8 @@ from datahub_freshness_action.databases.silence import Lookout
 from datahub_freshness_action.databases.trouble import UNREACHABLE
 
 KEPT_CONNECTED = 4
+# Any real one could be stuck alone. A living server says at once that it has no such database.
+_NO_SUCH_DATABASE = "datahub_freshness_lookout"
 
 Answers = dict[str, Reading | Unreadable]
 
@@ -22,17 +24,11 @@ class Entry:
         self._config = config
         self._databases: dict[str | None, Database] = {}
         self._studies = Semaphore(config.concurrency)
-        self._witnesses: list[DatabaseConfig] = []
-        """The databases that the lookout tries."""
-        self._lookout: Lookout | None = None
-        self._changing = Lock()
+        self._server_lookout: Lookout | None = None
+        self._posting = Lock()
 
     def database(self, name: str | None) -> Database:
-        with self._changing:
-            if name not in self._databases:
-                self._witnesses.append(config := self._config.for_database(name))
-                self._databases[name] = Database(config)
-            return self._databases[name]
+        return self._databases.setdefault(name, Database(self._config.for_database(name)))
 
     def measure(self, requests: Mapping[str | None, Requests], now: datetime) -> Answers:
         """Requests are by the database's name, or under None if the entry has only one."""
@@ -41,13 +37,13 @@ class Entry:
         kept = list(self._databases)[:KEPT_CONNECTED]
 
         def read(name: str | None) -> Answers:
-            if self._server_is_in_doubt:
+            if self._server_lookout and not self._server_lookout.sees_life_soon():
                 return dict.fromkeys(requests[name], UNREACHABLE.answer)
             database = self._databases[name]
             was_silent = database.is_silent
             answers = database.measure(requests[name], now)
             if name is not None and database.is_silent and not was_silent:
-                self._doubt_server()
+                self._watch_server()
             if name not in kept:
                 database.release_connection()
             return answers
@@ -62,20 +58,14 @@ class Entry:
             return self.database(name).histories(table, probe, now)
 
     def close(self) -> None:
-        if self._lookout:
-            self._lookout.dismiss()
+        if self._server_lookout:
+            self._server_lookout.dismiss()
         for database in self._databases.values():
             database.close()
 
-    @property
-    def _server_is_in_doubt(self) -> bool:
-        return self._lookout is not None and not self._lookout.saw_life
-
-    def _doubt_server(self) -> None:
-        """Its other databases might each take as long, so they are skipped until any answers."""
-        with self._changing:
-            if not self._server_is_in_doubt:
-                # Behind a pooler one can be silent alone, so the others are tried first.
-                silent = {name for name, each in self._databases.items() if each.is_silent}
-                self._witnesses.sort(key=lambda config: config.database in silent)
-                self._lookout = Lookout(self._witnesses, at_once=True)
+    def _watch_server(self) -> None:
+        """Its other databases might each take as long, so they are skipped until it answers."""
+        with self._posting:
+            if self._server_lookout is None or self._server_lookout.saw_life:
+                config = self._config.for_database(_NO_SUCH_DATABASE)
+                self._server_lookout = Lookout(config, at_once=True)

@@ -52,9 +52,13 @@ def run_in_lanes(
             with closing(lane):
                 work_on(lane)
 
-    with ThreadPoolExecutor(lanes - 1, thread_name_prefix="database") as pool:
-        helpers = [pool.submit(help_out) for _ in range(lanes - 1)]
-        work_on(session)
+    try:
+        with ThreadPoolExecutor(lanes - 1, thread_name_prefix="database") as pool:
+            helpers = [pool.submit(help_out) for _ in range(lanes - 1)]
+            work_on(session)
+    except Failed:
+        yield from outcomes
+        raise
     yield from outcomes
     for helper in helpers:
         helper.result()

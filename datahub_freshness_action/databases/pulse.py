@@ -2,67 +2,79 @@
 
 import threading
 import time
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future, wait
+from functools import partial
 from typing import Any
 
 from datahub_freshness_action.databases.background import in_background
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.session import Session
 from datahub_freshness_action.databases.silence import Silent, patience, timed_out
-from datahub_freshness_action.databases.trouble import Failed
+from datahub_freshness_action.databases.trouble import LOGIN_REFUSED, Failed
 
 
 class Pulse:
-    """While no statement is answered, asks `SELECT 1` on a side connection.
+    """While no statement is answered, looks for life on a side connection.
 
-    It lasts for one measurement, and all of that measurement's connections share it.
+    It lasts for one measurement, and an answer on any of its connections counts for them all.
     """
 
     def __init__(self, config: DatabaseConfig) -> None:
         self._config = config
+        self._pause = patience(config)
+        self._longest_beat = config.connect_timeout.total_seconds() - self._pause
+        self._life = threading.Condition()
+        self._beat: Future[None] | None = None
         self._side: Session | None = None
-        self._beat: Future[bool] | None = None
-        self._starting = threading.Lock()
-        self._alive_at = 0.0
+        self._ping: Future[Any] | None = None
+        self._may_log_in = True
 
-    def wait_for(self, statement: Future[Any]) -> None:
-        """Raises `Silent` once the server has given no sign of life for one connect timeout."""
-        pause, sent_at = patience(self._config), time.monotonic()
-        longest = self._config.connect_timeout.total_seconds() - pause
-        while not statement.done():
-            if (quiet := time.monotonic() - max(sent_at, self._alive_at)) < pause:
-                wait([statement], pause - quiet)
-                continue
-            beat = self._next_beat()
-            wait([statement, beat], longest, FIRST_COMPLETED)
-            if not (statement.done() or (beat.done() and beat.result())):
-                raise Silent("The server stopped answering in the middle of a query.")
-        self._alive_at = time.monotonic()
+    def watch(self, session: Session) -> None:
+        if session.engine.has_pulse:
+            session.wait_for = self._wait_for
+            # A server that is always slow to log in must not pass for a frozen one.
+            self._longest_beat = max(self._longest_beat, self._pause + 2 * session.login_seconds)
 
     def close(self) -> None:
         if self._beat:
-            self._beat.add_done_callback(lambda _: self._hang_up())
+            self._beat.add_done_callback(self._hang_up)
 
-    def _next_beat(self) -> Future[bool]:
-        with self._starting:
-            if self._beat is None or self._beat.done():
-                self._beat = in_background(self._finds_life)
-            return self._beat
+    def _wait_for(self, statement: Future[Any]) -> None:
+        statement.add_done_callback(self._note_life)
+        with self._life:
+            while not statement.done():
+                if self._life.wait(self._pause) or not self._may_log_in:
+                    continue
+                if self._beat is None or self._beat.done():
+                    self._beat = in_background(self._look_for_life)
+                if not (self._life.wait(self._longest_beat) or statement.done()):
+                    raise Silent("The server stopped answering in the middle of a query.")
 
-    def _finds_life(self) -> bool:
+    def _look_for_life(self) -> None:
         """A refusal is life too: the server may allow no further connection."""
         started = time.monotonic()
         try:
-            self._side = self._side or Session(self._config)
-            self._side.fetch("SELECT 1", self._side.limits)
+            if self._side is None:
+                self._side = Session(self._config)
+            elif not self._answers_promptly(self._side):
+                # A pooler that is full queues every query, and still lets clients log in.
+                Session(self._config).close()
         except Failed as failed:
-            self._hang_up()
             if timed_out(failed, started, self._config):
-                return False
-        self._alive_at = time.monotonic()
-        return True
+                return
+            # Trying a changed password every second could lock the account.
+            self._may_log_in = failed.trouble is not LOGIN_REFUSED
+        self._note_life()
 
-    def _hang_up(self) -> None:
-        if self._side:
-            self._side.close()
-            self._side = None
+    def _answers_promptly(self, side: Session) -> bool:
+        if self._ping is None or self._ping.done():
+            self._ping = in_background(partial(side.fetch, "SELECT 1", side.limits))
+        return bool(wait([self._ping], self._pause / 2).done) and not self._ping.exception()
+
+    def _note_life(self, _: object = None) -> None:
+        with self._life:
+            self._life.notify_all()
+
+    def _hang_up(self, beat: Future[None]) -> None:
+        if side := self._side:
+            (self._ping or beat).add_done_callback(lambda _: side.close())

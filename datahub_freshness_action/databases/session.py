@@ -1,7 +1,8 @@
 """A connection to one database. Whatever goes wrong on it is raised as `Failed`."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 from datahub_freshness_action.databases.background import in_background
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.engines import engine_for
-from datahub_freshness_action.databases.engines.base import Limits
+from datahub_freshness_action.databases.engines.base import Connection, Limits
 from datahub_freshness_action.databases.trouble import (
     QUERY_FAILED,
     TOO_SLOW,
@@ -36,6 +37,7 @@ class Session:
         """If set, each statement is handed to this as it runs. Raising gives the session up."""
         self._statement: Future[Any] | None = None
         self._label = config.label
+        self._connect_seconds = config.connect_timeout.total_seconds()
         self.limits = Limits(
             config.statement_timeout, config.lock_timeout, config.maximum_bytes_billed
         )
@@ -51,7 +53,11 @@ class Session:
             defaults = self.engine.connect_args(config.connect_timeout, self.limits)
             keywords = {**defaults, **self._driver.keywords, **configured}
             self._connect = partial(self._driver.connect, keywords)
-            self._connection = self._connect()
+            started = time.monotonic()
+            self._connection = self._log_in()
+            self.login_seconds = time.monotonic() - started
+        except Failed:
+            raise
         except ImportError as error:
             raise Failed(missing_driver(self.engine.requirement), str(error)) from error
         except Exception as error:
@@ -75,6 +81,19 @@ class Session:
             self._statement.add_done_callback(lambda _: self._driver.close(self._connection))
         else:
             self._driver.close(self._connection)
+
+    def _log_in(self) -> Connection:
+        if self.engine.times_out_logins:
+            return self._connect()
+        login = in_background(self._connect)
+        if wait([login], self._connect_seconds).done:
+            return login.result()
+        login.add_done_callback(self._close_late)
+        raise Failed(UNREACHABLE, "The server did not finish the login within `connect_timeout`.")
+
+    def _close_late(self, login: Future[Connection]) -> None:
+        if not login.exception():
+            self._driver.close(login.result())
 
     def _awaited(self, run: Callable[[], Result]) -> Result:
         if self.wait_for is None:
@@ -108,6 +127,6 @@ class Session:
     def _reconnect(self) -> None:
         self._driver.close(self._connection)
         try:
-            self._connection = self._connect()
+            self._connection = self._log_in()
         except Exception as error:
             raise Failed(self.engine.diagnose(error) or UNREACHABLE, str(error)) from error

@@ -4,11 +4,11 @@ import errno
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from datetime import timedelta
-from itertools import count
+from functools import partial
 from typing import TypeVar
 
 from datahub_freshness_action.databases.background import in_background
@@ -56,41 +56,39 @@ def answer_or_replace(
 
 
 class Lookout:
-    """Tries databases in turn on a thread of its own, until one gives any answer at all.
+    """Tries a silent database on a thread of its own, until it gives any answer at all."""
 
-    The sequence may grow meanwhile.
-    """
-
-    def __init__(self, databases: Sequence[DatabaseConfig], *, at_once: bool = False) -> None:
-        self._databases = databases
-        self._at_once = at_once
+    def __init__(self, config: DatabaseConfig, *, at_once: bool = False) -> None:
+        self._config = config
         self._dismissed = threading.Event()
-        self._watch = in_background(self._keep_watch)
+        self._soon = time.monotonic() + patience(config) / 4
+        self._watch = in_background(partial(self._keep_watch, at_once))
 
     @property
     def saw_life(self) -> bool:
         return self._watch.done()
 
+    def sees_life_soon(self) -> bool:
+        """Gives a first look that has only just begun a moment to come back."""
+        return bool(wait([self._watch], self._soon - time.monotonic()).done)
+
     def dismiss(self) -> None:
         self._dismissed.set()
 
-    def _keep_watch(self) -> None:
-        for turn in count():
-            if self._dismissed.wait(0 if self._at_once and not turn else _SECONDS_BETWEEN_LOOKS):
-                return
-            if not _is_silent(self._databases[turn % len(self._databases)]):
-                return
+    def _keep_watch(self, at_once: bool) -> None:
+        pause = 0 if at_once else _SECONDS_BETWEEN_LOOKS
+        while not self._dismissed.wait(pause) and self._is_silent():
+            pause = _SECONDS_BETWEEN_LOOKS
 
-
-def _is_silent(config: DatabaseConfig) -> bool:
-    started = time.monotonic()
-    try:
-        # A pooler accepts connections for a server that is gone, so it takes a query to know.
-        with closing(Session(config)) as session:
-            session.fetch("SELECT 1", session.limits)
-    except Failed as failed:
-        return timed_out(failed, started, config)
-    return False
+    def _is_silent(self) -> bool:
+        started = time.monotonic()
+        try:
+            # A pooler accepts connections for a server that is gone, so it takes a query to know.
+            with closing(Session(self._config)) as session:
+                session.fetch("SELECT 1", session.limits)
+        except Failed as failed:
+            return timed_out(failed, started, self._config)
+        return False
 
 
 def timed_out(failed: Failed, started: float, config: DatabaseConfig) -> bool:

@@ -8,7 +8,7 @@ import pytest
 from datahub.emitter.mce_builder import make_dataset_urn_with_platform_instance
 
 from datahub_freshness_action.common.urns import dataset_urn
-from datahub_freshness_action.databases import Databases
+from datahub_freshness_action.databases import Databases, silence
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.entry import KEPT_CONNECTED
 from datahub_freshness_action.databases.readings import Probe
@@ -111,7 +111,11 @@ def test_a_silent_server_is_not_waited_for_once_per_database_nor_once_per_batch(
     assert sorted(waited_for) == ["db0", "db1", "db2", "db3"]
 
 
-def test_one_silent_database_does_not_pass_for_its_whole_server(postgres, postgres_server):
+def test_one_silent_database_does_not_pass_for_its_whole_server(
+    postgres, postgres_server, monkeypatch
+):
+    # On a busy machine, the look at the server takes more than a moment.
+    monkeypatch.setattr(silence, "patience", lambda config: 60)
     warehouse = PostgresWarehouse(postgres)
     warehouse.create("t", "timestamp", "2026-01-01")
     login = f"postgres:{postgres_server.PASSWORD}"
@@ -125,9 +129,7 @@ def test_one_silent_database_does_not_pass_for_its_whole_server(postgres, postgr
         stuck = PostgresWarehouse(silent).urn("t")
 
         assert read(server, stuck) == ["unreachable"]
-        eventually(
-            lambda: read(server, stuck, warehouse.urn("t")) == ["unreachable", utc("2026-01-01")]
-        )
+        assert read(server, stuck, warehouse.urn("t")) == ["unreachable", utc("2026-01-01")]
         admin.rollback()
 
 

@@ -19,6 +19,8 @@ class Line:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.connections = 0
+        self.delay = lambda data: 0
+        """The seconds for which these bytes are held up."""
         _start(self._accept)
 
     @contextmanager
@@ -47,6 +49,7 @@ class Line:
     def _pump(self, source, sink):
         with suppress(OSError):
             while (data := source.recv(65536)) and self._flowing.wait():
+                time.sleep(self.delay(data))
                 sink.sendall(data)
         with suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)

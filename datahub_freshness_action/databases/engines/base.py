@@ -58,7 +58,9 @@ class Engine(ABC):
     keeps_connection = True
     """Whether to stay connected between measurements."""
     has_pulse = True
-    """Whether it is a server that answers `SELECT 1` at once, however busy it is."""
+    """Whether it is a server that answers a login at once, however busy it is."""
+    times_out_logins = True
+    """Whether the driver's connect timeout covers the whole login, and not only the socket."""
     metered = False
     """Whether each query costs money."""
     caps_bytes_billed = False

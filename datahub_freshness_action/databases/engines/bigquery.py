@@ -43,7 +43,7 @@ class BigQuery(StandardEngine):
     requirement = "datahub-freshness-action[bigquery]"
     metered = True
     caps_bytes_billed = True
-    # Any query may have to queue.
+    # Logging in sends nothing, and any query may have to queue.
     has_pulse = False
     # Alone, a table has the byte limit to itself, and its result stays cached until it changes.
     tables_per_statement = 1

@@ -49,6 +49,7 @@ class Clickhouse(Engine):
     dialect = "clickhousedb+connect"
     requirement = "datahub-freshness-action[clickhouse]"
     has_schemas = False
+    times_out_logins = False
     tables_sql = "SELECT NULL, name FROM system.tables WHERE database = currentDatabase()"
 
     def connection_address(self, address: Address, database: str | None) -> Address:

@@ -41,6 +41,7 @@ class Mysql(Engine):
     dialect = "mysql+pymysql"
     requirement = "datahub-freshness-action[mysql]"
     has_schemas = False
+    times_out_logins = False
     tables_sql = f"SELECT NULL, table_name FROM information_schema.tables WHERE {_IN_THIS_DATABASE}"
 
     def connection_address(self, address: Address, database: str | None) -> Address:

@@ -29,7 +29,7 @@ class Trino(StandardEngine):
     dialect = "trino"
     requirement = "datahub-freshness-action[trino]"
     case_sensitive = False
-    # Any query may have to queue.
+    # Logging in sends nothing, and any query may have to queue.
     has_pulse = False
     # Every table adds stages, and a cluster limits those of one query.
     tables_per_statement = 10

@@ -1,0 +1,165 @@
+"""A server that freezes in the middle of the work is told from one that is only slow."""
+
+import errno
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from datahub_freshness_action.databases import silence
+from datahub_freshness_action.databases.engines import engine_for
+from datahub_freshness_action.databases.readings import Probe
+from datahub_freshness_action.databases.trouble import UNREACHABLE, Failed
+from tests.databases.translating import ClickhouseWarehouse, MariadbWarehouse
+from tests.databases.warehouses import NOW, PostgresWarehouse, outcome, utc
+from tests.faults.test_databases import LOADED, through
+from tests.support.processes import eventually
+from tests.support.proxies import Line
+
+OURS = (
+    "SELECT 1 FROM pg_stat_activity "
+    "WHERE application_name = 'datahub-freshness' AND datname = current_database()"
+)
+
+
+def taking(seconds):
+    return Probe(query=f"SELECT timestamp '{LOADED}' FROM pg_sleep({seconds})")
+
+
+@pytest.mark.parametrize("queries", [1, 2])
+def test_a_server_that_freezes_under_a_query_is_not_given_the_querys_time(postgres, queries):
+    warehouse = PostgresWarehouse(postgres)
+    tables = [f"t{number}" for number in range(queries)]
+    for table in tables:
+        warehouse.create(table, "timestamp", LOADED)
+    urns, limits = map(warehouse.urn, tables), {"connect_timeout": "2s", "statement_timeout": "10m"}
+
+    with (
+        ThreadPoolExecutor() as pool,
+        closing(Line(postgres.port)) as line,
+        warehouse.open(url=through(line, postgres), **limits) as databases,
+    ):
+        answers = pool.submit(databases.measure, dict.fromkeys(urns, taking(45)), NOW)
+        eventually(lambda: len(warehouse.execute(f"{OURS} AND wait_event = 'PgSleep'")) == queries)
+        with line.frozen():
+            assert set(map(outcome, answers.result(timeout=30).values())) == {"unreachable"}
+
+        quick = {warehouse.urn("t0"): Probe()}
+        eventually(lambda: outcome(*databases.measure(quick, NOW).values()) == utc(LOADED))
+
+
+def test_nor_is_a_metered_one_that_freezes_under_a_kept_connection(postgres, monkeypatch):
+    monkeypatch.setattr(engine_for("postgres"), "metered", True)
+    warehouse = PostgresWarehouse(postgres)
+    warehouse.create("t", "timestamp", LOADED)
+    request = {warehouse.urn("t"): Probe()}
+    limits = {"connect_timeout": "2s", "statement_timeout": "10m"}
+
+    with (
+        ThreadPoolExecutor() as pool,
+        closing(Line(postgres.port)) as line,
+        warehouse.open(url=through(line, postgres), **limits) as databases,
+    ):
+        assert outcome(*databases.measure(request, NOW).values()) == utc(LOADED)
+        with line.frozen():
+            answers = pool.submit(databases.measure, request, NOW).result(timeout=30)
+
+    assert outcome(*answers.values()) == "unreachable"
+
+
+@pytest.mark.parametrize("connections", [1, 10])
+def test_a_slow_query_on_a_living_server_outlasts_the_connect_timeout(postgres, connections):
+    warehouse, user = PostgresWarehouse(postgres), postgres.name
+    warehouse.create("t", "timestamp")
+    warehouse.execute(f"CREATE USER {user} PASSWORD 'patient' CONNECTION LIMIT {connections}")
+
+    with warehouse.open(url=postgres.url_for(user, "patient"), connect_timeout="4s") as databases:
+        answers = databases.measure({warehouse.urn("t"): taking(5)}, NOW)
+
+        assert outcome(*answers.values()) == utc(LOADED)
+        eventually(lambda: len(warehouse.execute(OURS)) == 1)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_silence"), [(errno.EHOSTUNREACH, True), (errno.ECONNREFUSED, False)]
+)
+def test_a_host_that_is_switched_off_counts_as_silent(postgres, code, is_silence):
+    failed = Failed(UNREACHABLE, f"connection failed: {os.strerror(code)}")
+    config = PostgresWarehouse(postgres).config()
+
+    assert silence.timed_out(failed, time.monotonic(), config) is is_silence
+
+
+def test_readings_that_were_made_before_the_freeze_stand(postgres):
+    warehouse = PostgresWarehouse(postgres)
+    probes = {"slow": taking(45), "quick": taking(0)}
+    for table in probes:
+        warehouse.create(table, "timestamp")
+    limits = {"connect_timeout": "2s", "statement_timeout": "10m"}
+
+    with (
+        ThreadPoolExecutor() as pool,
+        closing(Line(postgres.port)) as line,
+        warehouse.open(url=through(line, postgres), **limits) as databases,
+    ):
+        asked = {warehouse.urn(table): probe for table, probe in probes.items()}
+        answers = pool.submit(databases.measure, asked, NOW)
+        eventually(lambda: warehouse.execute(f"{OURS} AND query LIKE '%; SELECT 1'"))
+        with line.frozen():
+            outcomes = list(map(outcome, answers.result(timeout=30).values()))
+
+    assert outcomes == ["unreachable", utc(LOADED)]
+
+
+@pytest.mark.parametrize(
+    ("held_up", "seconds"),
+    [
+        pytest.param(b"; SELECT 1", 20, id="a full pooler queues every further query"),
+        pytest.param(b"\0\3\0\0user\0", 3.2, id="every login is slow"),
+    ],
+)
+def test_a_server_that_is_slow_on_the_side_too_is_not_frozen(postgres, held_up, seconds):
+    warehouse = PostgresWarehouse(postgres)
+    warehouse.create("t", "timestamp")
+    settings = {"connect_timeout": "4s", "connect_args": {"sslmode": "disable"}}
+
+    with (
+        closing(Line(postgres.port)) as line,
+        warehouse.open(url=through(line, postgres), **settings) as databases,
+    ):
+        line.delay = lambda data: seconds if held_up in data else 0
+        answers = databases.measure({warehouse.urn("t"): taking(7)}, NOW)
+
+    assert outcome(*answers.values()) == utc(LOADED)
+
+
+def test_a_changed_password_is_not_tried_over_and_over(postgres):
+    warehouse, user = PostgresWarehouse(postgres), postgres.name
+    warehouse.create("t", "timestamp")
+    warehouse.execute(f"CREATE USER {user} PASSWORD 'the-old-one'")
+
+    with closing(Line(postgres.port)) as line:
+        url = postgres.url_for(user, "the-old-one").replace(f":{postgres.port}/", f":{line.port}/")
+        with warehouse.open(url=url) as databases:
+            databases.measure({warehouse.urn("t"): taking(0)}, NOW)
+            warehouse.execute(f"ALTER USER {user} PASSWORD 'the-new-one'")
+            before = line.connections
+            databases.measure({warehouse.urn("t"): taking(4)}, NOW)
+
+        assert line.connections - before <= 2
+
+
+@pytest.mark.parametrize(
+    ("fixture", "adapter"), [("mariadb", MariadbWarehouse), ("clickhouse", ClickhouseWarehouse)]
+)
+def test_a_login_is_not_given_a_statements_time(request, fixture, adapter):
+    server = request.getfixturevalue(fixture)
+    warehouse, limits = adapter(server), {"connect_timeout": "1s", "statement_timeout": "10m"}
+
+    with ThreadPoolExecutor() as pool, closing(Line(server.port)) as line, line.frozen():
+        url = warehouse.url.replace(f":{server.port}/", f":{line.port}/")
+        answer = pool.submit(warehouse.read, "t", url=url, **limits).result(timeout=30)
+
+    assert outcome(answer) == "unreachable"
