@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=5_000_000, help="for size: the larger table")
     parser.add_argument("--engine", choices=size.ENGINES, action="append", help="for size")
     parser.add_argument("--datasets", type=int, default=100_000, help="for scale and shapes")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark is named {unknown[0]!r}. Choose from {', '.join(BENCHMARKS)}.")
