@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 # Work that is over this soon is not worth another login.
 _SECONDS_BEFORE_HELP = 0.1
 _PIECES_THAT_TAKE_LONGER = 10
+_FEWEST_QUICK_TABLES = 10
 
 Outcomes = list[tuple[str, Reading | Unreadable | Failed]]
 
@@ -29,7 +30,10 @@ def run_in_lanes(
     session: Session, config: DatabaseConfig, searches: Mapping[str, Steps]
 ) -> Iterator[tuple[str, Reading | Unreadable | Failed]]:
     """Like `run_searches`. The further connections last only as long as the work does."""
-    lanes = min(config.concurrency, len(searches))
+    # Parting a few tables costs a statement more, which pays only where they are slow to read.
+    expects_slow_tables = config.max_concurrent_queries or session.engine.metered
+    fewest = 1 if expects_slow_tables else _FEWEST_QUICK_TABLES
+    lanes = min(config.concurrency, ceil(len(searches) / fewest))
     if lanes <= 1:
         yield from run_searches(session, searches)
         return

@@ -7,6 +7,7 @@ import pytest
 
 from datahub_freshness_action.databases import Databases
 from datahub_freshness_action.databases.readings import Probe
+from datahub_freshness_action.databases.usage import queries_sent
 from tests.databases.warehouses import NOW, PostgresWarehouse, outcome, utc
 from tests.support.processes import batched, eventually, kafka_source, start_pipeline
 from tests.support.world import World
@@ -35,13 +36,25 @@ def slow_tables(warehouse, count):
     return {warehouse.urn(f"t{number}"): SLOW for number in range(count)}
 
 
-@pytest.mark.parametrize(("limit", "tables", "expected"), [(1, 3, 1), (None, 6, 2), (3, 12, 3)])
+@pytest.mark.parametrize(("limit", "tables", "expected"), [(1, 3, 1), (None, 20, 2), (3, 12, 3)])
 def test_slow_tables_are_read_side_by_side_up_to_the_limit(postgres, limit, tables, expected):
     warehouse = PostgresWarehouse(postgres)
     probes = slow_tables(warehouse, tables)
 
     with warehouse.open(max_concurrent_queries=limit) as databases:
         assert most_at_once(warehouse, databases, probes) == expected
+
+
+def test_a_few_tables_share_one_statement_by_default(postgres):
+    warehouse, tables = PostgresWarehouse(postgres), [f"t{number}" for number in range(10)]
+    for table in tables:
+        warehouse.create(table, "timestamp", LOADED)
+    before = sum(queries_sent().values())
+
+    answers = warehouse.read_all(tables, connect_timeout="1m")
+
+    assert set(map(outcome, answers)) == {utc(LOADED)}
+    assert sum(queries_sent().values()) - before == len(["the lookup", "the readings"])
 
 
 def test_the_databases_of_a_whole_server_share_one_limit(postgres_server):

@@ -18,6 +18,7 @@ from tests.faults.test_databases import LOADED, through
 from tests.support.processes import eventually
 from tests.support.proxies import Line
 
+LIMITS = {"connect_timeout": "2s", "statement_timeout": "10m", "max_concurrent_queries": 2}
 OURS = (
     "SELECT 1 FROM pg_stat_activity "
     "WHERE application_name = 'datahub-freshness' AND datname = current_database()"
@@ -34,12 +35,12 @@ def test_a_server_that_freezes_under_a_query_is_not_given_the_querys_time(postgr
     tables = [f"t{number}" for number in range(queries)]
     for table in tables:
         warehouse.create(table, "timestamp", LOADED)
-    urns, limits = map(warehouse.urn, tables), {"connect_timeout": "2s", "statement_timeout": "10m"}
+    urns = map(warehouse.urn, tables)
 
     with (
         ThreadPoolExecutor() as pool,
         closing(Line(postgres.port)) as line,
-        warehouse.open(url=through(line, postgres), **limits) as databases,
+        warehouse.open(url=through(line, postgres), **LIMITS) as databases,
     ):
         answers = pool.submit(databases.measure, dict.fromkeys(urns, taking(45)), NOW)
         eventually(lambda: len(warehouse.execute(f"{OURS} AND wait_event = 'PgSleep'")) == queries)
@@ -55,12 +56,11 @@ def test_nor_is_a_metered_one_that_freezes_under_a_kept_connection(postgres, mon
     warehouse = PostgresWarehouse(postgres)
     warehouse.create("t", "timestamp", LOADED)
     request = {warehouse.urn("t"): Probe()}
-    limits = {"connect_timeout": "2s", "statement_timeout": "10m"}
 
     with (
         ThreadPoolExecutor() as pool,
         closing(Line(postgres.port)) as line,
-        warehouse.open(url=through(line, postgres), **limits) as databases,
+        warehouse.open(url=through(line, postgres), **LIMITS) as databases,
     ):
         assert outcome(*databases.measure(request, NOW).values()) == utc(LOADED)
         with line.frozen():
@@ -97,12 +97,11 @@ def test_readings_that_were_made_before_the_freeze_stand(postgres):
     probes = {"slow": taking(45), "quick": taking(0)}
     for table in probes:
         warehouse.create(table, "timestamp")
-    limits = {"connect_timeout": "2s", "statement_timeout": "10m"}
 
     with (
         ThreadPoolExecutor() as pool,
         closing(Line(postgres.port)) as line,
-        warehouse.open(url=through(line, postgres), **limits) as databases,
+        warehouse.open(url=through(line, postgres), **LIMITS) as databases,
     ):
         asked = {warehouse.urn(table): probe for table, probe in probes.items()}
         answers = pool.submit(databases.measure, asked, NOW)
