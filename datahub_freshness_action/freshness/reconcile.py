@@ -231,7 +231,7 @@ class _Reconciliation:
             self._outcomes[urn] = replace(outcome, write="failed", failure=result)
             self._on_write(urn, outcome.record, result)
             return
-        # A scan writes no dataset twice, and what it read back would nearly double its memory.
+        # A scan writes no dataset twice, and what it read back would add a third to its memory.
         self._survey.note_written(result.after if self._memory else edit.before, record)
         self._outcomes[urn] = replace(outcome, write="verified", record=record)
         self._on_write(urn, outcome.record, record)
