@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any
 
-from datahub_freshness_action.databases.background import in_background
+from datahub_freshness_action.common.background import in_background
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.session import Session
 from datahub_freshness_action.databases.silence import Silent, patience, timed_out
@@ -46,7 +46,7 @@ class Pulse:
                 if self._life.wait(self._pause) or not self._may_log_in:
                     continue
                 if self._beat is None or self._beat.done():
-                    self._beat = in_background(self._look_for_life)
+                    self._beat = in_background(self._look_for_life, "database-check")
                 if not (self._life.wait(self._longest_beat) or statement.done()):
                     raise Silent("The server stopped answering in the middle of a query.")
 
@@ -68,7 +68,9 @@ class Pulse:
 
     def _answers_promptly(self, side: Session) -> bool:
         if self._ping is None or self._ping.done():
-            self._ping = in_background(partial(side.fetch, "SELECT 1", side.limits))
+            self._ping = in_background(
+                partial(side.fetch, "SELECT 1", side.limits), "database-check"
+            )
         return bool(wait([self._ping], self._pause / 2).done) and not self._ping.exception()
 
     def _note_life(self, _: object = None) -> None:

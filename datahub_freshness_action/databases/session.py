@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
-from datahub_freshness_action.databases.background import in_background
+from datahub_freshness_action.common.background import abandon, in_background
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.engines import engine_for
 from datahub_freshness_action.databases.engines.base import Connection, Limits
@@ -56,8 +56,6 @@ class Session:
             started = time.monotonic()
             self._connection = self._log_in()
             self.login_seconds = time.monotonic() - started
-        except Failed:
-            raise
         except ImportError as error:
             raise Failed(missing_driver(self.engine.requirement), str(error)) from error
         except Exception as error:
@@ -85,20 +83,16 @@ class Session:
     def _log_in(self) -> Connection:
         if self.engine.times_out_logins:
             return self._connect()
-        login = in_background(self._connect)
+        login = in_background(self._connect, "database-login")
         if wait([login], self._connect_seconds).done:
             return login.result()
-        login.add_done_callback(self._close_late)
-        raise Failed(UNREACHABLE, "The server did not finish the login within `connect_timeout`.")
-
-    def _close_late(self, login: Future[Connection]) -> None:
-        if not login.exception():
-            self._driver.close(login.result())
+        abandon(login, self._driver.close)
+        raise TimeoutError("The server did not finish the login within `connect_timeout`.")
 
     def _awaited(self, run: Callable[[], Result]) -> Result:
         if self.wait_for is None:
             return run()
-        self._statement = statement = in_background(run)
+        self._statement = statement = in_background(run, "database-statement")
         self.wait_for(statement)
         self._statement = None
         return statement.result()

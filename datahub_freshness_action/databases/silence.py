@@ -5,13 +5,13 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
-from contextlib import closing, suppress
+from concurrent.futures import wait
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
-from datahub_freshness_action.databases.background import in_background
+from datahub_freshness_action.common.background import abandon, in_background
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.session import Session
 from datahub_freshness_action.databases.trouble import UNREACHABLE, Failed
@@ -44,14 +44,14 @@ def answer_or_replace(
     The first real question shows whether the connection lives, which saves sending a ping.
     """
     deadline = time.monotonic() + config.connect_timeout.total_seconds()
-    asking = in_background(lambda: ask(kept))
+    asking = in_background(lambda: ask(kept), "database-check")
     if wait([asking], patience(config)).done and not asking.exception():
         return asking.result()
     asking.add_done_callback(lambda _: kept.close())
-    connecting = in_background(lambda: Session(config))
+    connecting = in_background(lambda: Session(config), "database-check")
     if wait([connecting], deadline - time.monotonic()).done:
         return connecting.result()
-    connecting.add_done_callback(_close_unwanted)
+    abandon(connecting, Session.close)
     raise Silent("The server stopped answering, and accepts no new connection.")
 
 
@@ -62,7 +62,7 @@ class Lookout:
         self._config = config
         self._dismissed = threading.Event()
         self._soon = time.monotonic() + patience(config) / 4
-        self._watch = in_background(partial(self._keep_watch, at_once))
+        self._watch = in_background(partial(self._keep_watch, at_once), "database-check")
 
     @property
     def saw_life(self) -> bool:
@@ -96,8 +96,3 @@ def timed_out(failed: Failed, started: float, config: DatabaseConfig) -> bool:
     waited = timedelta(seconds=time.monotonic() - started)
     is_silence = waited >= config.connect_timeout or _NO_ROUTE in str(failed)
     return failed.trouble is UNREACHABLE and is_silence
-
-
-def _close_unwanted(connecting: Future[Session]) -> None:
-    with suppress(Failed):
-        connecting.result().close()

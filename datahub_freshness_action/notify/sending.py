@@ -7,14 +7,14 @@ import json
 import re
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from dataclasses import dataclass
-from threading import Thread
 from typing import Any
 
 import requests
 from requests.adapters import Retry
 
+from datahub_freshness_action.common.background import in_background
 from datahub_freshness_action.common.redaction import scrub
 from datahub_freshness_action.notify import slack, webhook
 from datahub_freshness_action.notify.messages import Message
@@ -67,15 +67,7 @@ def send(
     The request has a thread of its own, since a socket's timeout bounds neither a name lookup
     nor an answer that trickles in.
     """
-    outcome: Future[Outcome] = Future()
-
-    def request() -> None:
-        try:
-            outcome.set_result(_send(route, message, patience))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    Thread(target=request, name=f"send-{route.key}", daemon=True).start()
+    outcome = in_background(lambda: _send(route, message, patience), f"send-{route.key}")
     deadline = time.monotonic() + patience
     while not wait([outcome], min(deadline - time.monotonic(), 1)).done:
         if time.monotonic() >= deadline:

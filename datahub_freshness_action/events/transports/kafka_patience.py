@@ -3,8 +3,9 @@ no limit. A process that is stopping cannot wait for that."""
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import Future, wait
-from threading import Thread
+from concurrent.futures import wait
+
+from datahub_freshness_action.common.background import in_background
 
 _PATIENCE_SECONDS = 5
 _STOP_CHECK_SECONDS = 0.25
@@ -23,8 +24,7 @@ class Patience:
         # The abandoned call still uses the client, so closing it would not be safe.
         if self._has_run_out:
             return
-        outcome: Future[None] = Future()
-        Thread(target=_run, args=(blocking, outcome), name="kafka-call", daemon=True).start()
+        outcome = in_background(blocking, "kafka-call")
         while not outcome.done() and not self._is_stopping():
             wait([outcome], _STOP_CHECK_SECONDS)
         if wait([outcome], _PATIENCE_SECONDS).done:
@@ -36,12 +36,3 @@ class Patience:
                 "Events since the one before will be delivered again.",
                 _PATIENCE_SECONDS,
             )
-
-
-def _run(blocking: Callable[[], None], outcome: Future[None]) -> None:
-    try:
-        blocking()
-    except Exception as error:
-        outcome.set_exception(error)
-    else:
-        outcome.set_result(None)

@@ -8,7 +8,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def in_background(call: Callable[[], Result]) -> Future[Result]:
+def in_background(call: Callable[[], Result], name: str) -> Future[Result]:
     """Not in an executor, whose threads the process would wait for when it exits."""
     future: Future[Result] = Future()
 
@@ -18,5 +18,15 @@ def in_background(call: Callable[[], Result]) -> Future[Result]:
         except Exception as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, name="database-call", daemon=True).start()
+    threading.Thread(target=run, name=name, daemon=True).start()
     return future
+
+
+def abandon(future: Future[Result], close: Callable[[Result], None]) -> None:
+    """Have its result closed, should one still come."""
+
+    def close_late_result(done: Future[Result]) -> None:
+        if done.exception() is None:
+            close(done.result())
+
+    future.add_done_callback(close_late_result)
