@@ -214,3 +214,20 @@ def test_a_timeseries_value_survives_the_failure_of_its_request(client):
     )
 
     assert eventually(lambda: client.get(urn, "operation"), 90)["timestampMillis"] == 1000
+
+
+def test_a_run_is_found_from_the_dataset_that_it_wrote_and_read_with_its_last_event(client):
+    read, written, run = client.dataset(), client.dataset(), unique("urn:li:dataProcessInstance:")
+    relationships = {"parentTemplate": written, "upstreamInstances": []}
+    client.put(run, "dataProcessInstanceInput", {"inputs": [read]})
+    client.put(run, "dataProcessInstanceOutput", {"outputs": [written]})
+    client.put(run, "dataProcessInstanceRelationships", relationships)
+    for time, status in enumerate(("STARTED", "COMPLETE"), start=1):
+        client.put(run, "dataProcessInstanceRunEvent", {"timestampMillis": time, "status": status})
+
+    settles(lambda: client.edges("Consumes", destination_urns=[read]), {(run, read)})
+    settles(lambda: client.edges("Produces", destination_urns=[written]), {(run, written)})
+    settles(lambda: client.edges("InstanceOf", destination_urns=[written]), {(run, written)})
+    settles(
+        lambda: (client.get(run, "dataProcessInstanceRunEvent") or {}).get("status"), "COMPLETE"
+    )

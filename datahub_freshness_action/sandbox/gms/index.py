@@ -27,6 +27,19 @@ _RELATIONSHIPS = {
         "Produces": ["outputDatasets", "outputDatasetEdges.destinationUrn"],
         "DownstreamOf": ["inputDatajobs", "inputDatajobEdges.destinationUrn"],
     },
+    "dataProcessInstanceInput": {
+        "Consumes": ["inputs"],
+        "DataProcessInstanceConsumes": ["inputEdges.destinationUrn"],
+    },
+    "dataProcessInstanceOutput": {
+        "Produces": ["outputs"],
+        "DataProcessInstanceProduces": ["outputEdges.destinationUrn"],
+    },
+    "dataProcessInstanceRelationships": {
+        "InstanceOf": ["parentTemplate"],
+        "ChildOf": ["parentInstance"],
+        "UpstreamOf": ["upstreamInstances"],
+    },
     "chartInfo": {"Consumes": ["inputs.string", "inputEdges.destinationUrn"]},
     "dashboardInfo": {
         "Consumes": ["datasets", "datasetEdges.destinationUrn"],
@@ -70,6 +83,8 @@ _FIELDS = {
     "domainProperties": {"name": "name", "parentDomain": "parentDomain"},
     "propertyDefinition": {"qualifiedName": "qualifiedName"},
     "incidentInfo": {"entities": "entities", "state": "status.state", "type": "type"},
+    "dataProcessInstanceInput": {"inputs": "inputs"},
+    "dataProcessInstanceOutput": {"outputs": "outputs"},
     "querySubjects": {"entities": "subjects.entity"},
     "platformResourceInfo": {
         "resourceType": "resourceType",

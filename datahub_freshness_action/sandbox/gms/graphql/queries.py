@@ -172,7 +172,9 @@ class Queries:
         named = End((), Filter(((Criterion("urn", "EQUAL", frozenset(urns), negated=False),),)))
         ends = (named, End((), Filter())) if outgoing else (End((), Filter()), named)
         edges = self._index.edges(EdgeSearch(kinds, *ends), (), _MOST)
-        return {edge.destination if outgoing else edge.source for edge in edges}
+        # A run's `Consumes` and `Produces` have the names of a job's, but are not lineage.
+        lineage = (edge for edge in edges if entity_type(edge.source) != "dataProcessInstance")
+        return {edge.destination if outgoing else edge.source for edge in lineage}
 
     def _matches(self, given: Json, wanted: Filter) -> list[str]:
         text = (given.get("query") or "").removeprefix("/q ")
