@@ -31,6 +31,12 @@ def doctor(config_path: Path, send_test: bool, reader: bool) -> None:
     """
     if reader and send_test:
         raise click.UsageError("A reader sends no message. Leave out --reader or --send-test.")
+    is_healthy = print_checks(config_path, send_test=send_test, reader=reader)
+    raise SystemExit(0 if is_healthy else 2)
+
+
+def print_checks(config_path: Path, *, send_test: bool = False, reader: bool = False) -> bool:
+    """True if none of them found a problem."""
     try:
         checks = feature_of(config_path).checks
     except ExplainedError:
@@ -51,4 +57,4 @@ def doctor(config_path: Path, send_test: bool, reader: bool) -> None:
     click.echo(
         f"\n{counted(counts['problem'], 'problem')}, {counted(counts['warning'], 'warning')}."
     )
-    raise SystemExit(2 if counts["problem"] else 0)
+    return not counts["problem"]

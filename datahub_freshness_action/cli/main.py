@@ -15,6 +15,7 @@ from datahub_freshness_action.common.text import printable
 
 # Each is a module of this package with a click command of the same name.
 _COMMANDS = {
+    "init": "Write a first pipeline file, from what the catalog holds.",
     "doctor": "Check the file, DataHub, the events and every database.",
     "scan": "Measure datasets now and report what is stale.",
     "status": "Report the stored findings, without touching a database.",
