@@ -35,6 +35,7 @@ test: $(INSTALLED_DEV)
 	@$(BIN)/python -m scripts.chromium_binary
 	@$(BIN)/python -m scripts.oldest_model
 	@$(BIN)/python -m scripts.upstream_server
+	@$(BIN)/python -m scripts.warehouse_tools
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
 
 lint: $(INSTALLED_DEV)

@@ -2,6 +2,7 @@
 the model of the oldest DataHub that we support. The sandbox's own model is the current SDK's.
 
 A patch is checked by its result. Files that a test loads come from other servers, and are left out.
+So is what DataHub's own connectors write while the test warehouse is set up.
 """
 
 import json
@@ -19,6 +20,7 @@ from scripts import oldest_model
 
 # These send unknown fields on purpose, to see them dropped. What was kept is checked.
 _TESTS_OF_THE_SERVER = ("tests/contract/", "tests/sandbox/")
+_CONNECTORS_AT_WORK = re.compile(r"tests/warehouse/.* \(setup\)")
 _MAY_BE_A_SYMBOL = re.compile(r"[A-Z][A-Z0-9_]{0,40}")
 
 _samples = {}
@@ -40,7 +42,9 @@ def _current_test():
 
 def _collect(**sample):
     key = (sample["aspect"], sample.get("entity"), _shape(sample.get("value")))
-    if key not in _samples and not _is_loading.get():
+    if key in _samples or _is_loading.get():
+        return
+    if not _CONNECTORS_AT_WORK.fullmatch(os.environ.get("PYTEST_CURRENT_TEST", "")):
         _samples[key] = json.dumps(sample | {"test": _current_test()})
 
 
