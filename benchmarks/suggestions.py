@@ -18,12 +18,13 @@ from random import Random
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from datahub_freshness_action.freshness.decide.arrivals import Declined, alarms
+from datahub_freshness_action.freshness.decide.load_column import choose_load_column
+
 from datahub_freshness_action.common.urns import dataset_urn
 from datahub_freshness_action.databases import Databases
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.readings import Probe, Unreadable
-from datahub_freshness_action.freshness.decide.arrivals import Declined, alarms
-from datahub_freshness_action.freshness.decide.load_column import choose_load_column
 
 SEEDS = range(1_000, 1_020)
 """The thresholds were set with seeds below 100."""

@@ -62,11 +62,16 @@ def recent_operations(catalog: Catalog, urn: str) -> list[Operation]:
     return _operations(fetch_values(catalog.connection, urn, "operation", HISTORY_LENGTH))
 
 
+def from_millis(millis: int) -> datetime:
+    """Anyone may have reported it, so it is kept within the years that Python has."""
+    return _EPOCH + timedelta(milliseconds=min(max(millis, 0), _LAST_MILLISECOND))
+
+
 def _operations(aspects: Iterable[Aspect]) -> list[Operation]:
     # `timestampMillis` is only when it was reported.
     return [
         Operation(
-            _EPOCH + timedelta(milliseconds=min(aspect["lastUpdatedTimestamp"], _LAST_MILLISECOND)),
+            from_millis(aspect["lastUpdatedTimestamp"]),
             aspect.get("operationType") not in _ADD_NO_DATA and aspect.get("numAffectedRows") != 0,
         )
         for aspect in aspects

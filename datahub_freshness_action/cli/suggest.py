@@ -8,9 +8,8 @@ import click
 from datahub_freshness_action.cli.options import config_option, now_option
 from datahub_freshness_action.cli.progress import visible_progress
 from datahub_freshness_action.common.clock import stopped_at
-from datahub_freshness_action.freshness.commands.suggest import study
+from datahub_freshness_action.freshness.commands.suggest import suggestions
 from datahub_freshness_action.freshness.commands.suggest.as_yaml import render_yaml
-from datahub_freshness_action.freshness.commands.suggest.manifest import Manifest
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 
 
@@ -21,20 +20,21 @@ from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipelin
     "--dbt-manifest",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Take each dbt source's column from its loaded_at_field.",
+    help="Use this in place of the file's `dbt_manifest`.",
 )
 @now_option
 def suggest(
     config_path: Path, selectors: tuple[str, ...], dbt_manifest: Path | None, now: datetime | None
 ) -> None:
-    """Study when rows arrived in unmeasured datasets, and print rules to paste.
+    """Print what `learn` finds for undeclared datasets, as rules to paste.
 
     The output is YAML, with the evidence in comments. Nothing is written.
     """
-    manifest = Manifest(dbt_manifest) if dbt_manifest else None
+    changes = {"learn": True} | ({"dbt_manifest": dbt_manifest.absolute()} if dbt_manifest else {})
     with (
-        FreshnessPipeline.from_file(config_path, stopped_at(now)) as pipeline,
+        FreshnessPipeline.from_file(config_path, stopped_at(now), **changes) as pipeline,
         visible_progress() as progress,
     ):
-        answers = study.suggest(pipeline, [each.strip() for each in selectors], manifest, progress)
-    click.echo(render_yaml(answers))
+        pipeline.planner.manifest.current()
+        found = suggestions.suggest(pipeline, [each.strip() for each in selectors], progress)
+    click.echo(render_yaml(found))

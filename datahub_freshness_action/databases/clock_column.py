@@ -112,11 +112,15 @@ def names_a_load(name: str) -> bool:
     return _plain(name) in _LOADER_OF or bool(_LOAD.fullmatch(_plain(name)))
 
 
+def names_a_write(name: str) -> bool:
+    return bool(_CHANGE.fullmatch(_plain(name)) or _CREATION.fullmatch(_plain(name)))
+
+
 @lru_cache(maxsize=10_000)
 def reads_as_time(name: str) -> bool:
     """True of `updated_at`, `loadTs` and `trip_date`; false of `candidate` and `time_zone`."""
     plain, words = _plain(name), _words(name)
-    has_a_meaning = names_a_load(name) or _CHANGE.fullmatch(plain) or _CREATION.fullmatch(plain)
+    has_a_meaning = names_a_load(name) or names_a_write(name)
     if has_a_meaning and not _NEEDS_A_TIME_TYPE.fullmatch(plain):
         return True
     if not words or words[-1] in _NOT_TIME_ENDINGS:

@@ -5,15 +5,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from datetime import datetime, timedelta
-from functools import partial
 from math import inf
 from typing import NamedTuple
 
 from datahub_freshness_action.common.backoff import back_off
 from datahub_freshness_action.common.text import printable
-from datahub_freshness_action.common.times import parse_zone
-from datahub_freshness_action.databases.arrivals.reading import read_histories
-from datahub_freshness_action.databases.arrivals.times import ArrivalsByColumn
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.connections import Connections, NoFurtherConnection
 from datahub_freshness_action.databases.errors import (
@@ -34,10 +30,9 @@ from datahub_freshness_action.databases.jobs import (
 )
 from datahub_freshness_action.databases.known_tables import KnownTables, shows_change
 from datahub_freshness_action.databases.newest.measurement import Measurement, Outcome
-from datahub_freshness_action.databases.readings import Probe, Reading, Unreadable
+from datahub_freshness_action.databases.readings import Reading, Unreadable
 from datahub_freshness_action.databases.schema import Found
 from datahub_freshness_action.databases.session import OverShortLimit, Result, Session
-from datahub_freshness_action.databases.usage import Allowance
 
 logger = logging.getLogger(__name__)
 
@@ -122,28 +117,15 @@ class Database:
             self._note_outage(failed, now, time.monotonic() - started)
             raise
 
-    def histories(
-        self, name: str, probe: Probe, now: datetime, allowance: Allowance | None
-    ) -> ArrivalsByColumn | Unreadable:
-        """Reads when rows arrived."""
-        zone = parse_zone(probe.timezone or self._config.timezone)
-        return self.examine(
-            name, partial(read_histories, probe=probe, zone=zone, now=now), now, allowance
-        )
-
     def examine(
-        self,
-        name: str,
-        read: Callable[[Session, Found], Result],
-        now: datetime,
-        allowance: Allowance | None = None,
+        self, name: str, read: Callable[[Session, Found], Result], now: datetime
     ) -> Result | Unreadable:
         """Looks the table up and reads it, on a connection of its own."""
         if (outage := self.outage) and outage.skips(now, is_blocking=True):
             return outage.fault.answer
         started = time.monotonic()
         try:
-            with closing(Session(self._config, allowance)) as session:
+            with closing(Session(self._config)) as session:
                 found = session.engine.lookup(session).tables([name])[name]
                 if isinstance(found, Found):
                     result = read(session, found)

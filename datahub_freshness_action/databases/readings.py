@@ -1,6 +1,6 @@
 """What is asked of a database, and what comes back. Values only, so decisions may import them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
@@ -12,7 +12,15 @@ FEWEST_IN_A_LOAD = 10
 ORDINARY_LOAD = 100
 """Fewer rows than the first are no load, where a period ordinarily holds the second or more."""
 
-ClockName = Literal["column", "operation", "table_metadata"]
+SLOT = timedelta(minutes=10)
+"""A column's history holds the newest value of each stretch of this length."""
+QUERIES_FOR_A_HISTORY = 3
+MOST_STRAYS = 3
+"""With more future values than this, a column is meant to hold them. They are no mistakes."""
+
+ClockName = Literal["column", "changes", "operation", "run", "table_metadata"]
+CATALOG_CLOCKS = ("operation", "run")
+"""The catalog keeps these, so a database is never asked for them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +34,6 @@ class Probe:
     timezone: str | None = None
     """For values that carry none. The database's, if not given."""
     clock: ClockName = "column"
-    """The catalog keeps the `operation` clock, so a database is never asked for that one."""
     format: str | None = None
     """How the values are written, for `strptime`."""
     filter: str | None = None
@@ -40,6 +47,31 @@ class Probe:
     """How often loads are due. Given this, stray rows are told from a load."""
     due_at: Callable[..., datetime] | None = field(default=None, repr=False, compare=False)
     """Takes a time and `is_date`. Given this, an overdue table is checked for hidden rows."""
+    wants_history: bool = field(default=False, repr=False)
+    """Read when all rows arrived, in place of the newest time."""
+
+    @property
+    def is_default(self) -> bool:
+        """Whether nothing but a zone is declared about how to read the table."""
+        return self == Probe(timezone=self.timezone)
+
+
+@dataclass(frozen=True, slots=True)
+class Arrivals:
+    times: Sequence[datetime]
+    """In UTC, oldest first. A date stands for the end of its day."""
+    is_date: bool = False
+    future_values: int = 0
+
+
+class WriteCount(NamedTuple):
+    """How many rows the engine has seen written to a table. It does not say when."""
+
+    rows: int
+    table_id: str
+    """It changes when the table is replaced by another of its name."""
+    reset_id: str
+    """It changes when the engine's statistics are reset."""
 
 
 class Group(NamedTuple):
@@ -88,6 +120,12 @@ class Reading:
     replica: Replica | None = None
     is_unchecked: bool = field(default=False, compare=False, repr=False)
     """It was fresh, so nobody asked about hidden rows. It cannot show that the table is stale."""
+    arrivals: Mapping[str, Arrivals] | None = field(default=None, compare=False, repr=False)
+    """By column, if the probe wants history. `newest` is then only when they were read."""
+    write_count: WriteCount | None = None
+    """With this, too, `newest` is only when it was read, until it is compared with earlier ones."""
+    not_before: datetime | None = None
+    """If set, the last load lies somewhere between this and `newest`."""
 
     @property
     def inferred(self) -> bool:

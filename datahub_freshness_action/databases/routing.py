@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from datahub_freshness_action.common.clock import Clock, stopped_at
 from datahub_freshness_action.common.urns import parse_dataset_urn
-from datahub_freshness_action.databases.arrivals.times import ArrivalsByColumn
 from datahub_freshness_action.databases.config import EVERY_DATABASE, DatabaseConfig
 from datahub_freshness_action.databases.counts.questions import (
     Answers,
@@ -20,7 +19,6 @@ from datahub_freshness_action.databases.counts.questions import (
 )
 from datahub_freshness_action.databases.jobs import Job, TableRequest, Urgency
 from datahub_freshness_action.databases.readings import Probe, Reading, TimedReading, Unreadable
-from datahub_freshness_action.databases.usage import Allowance
 
 if TYPE_CHECKING:
     from datahub_freshness_action.databases.server import Server
@@ -104,15 +102,6 @@ class Databases:
         if place is None or (server := self._opened.get(place.entry)) is None:
             return False
         return server.database(place.database).is_slow(place.table)
-
-    def histories(
-        self, urn: str, probe: Probe, now: datetime, allowance: Allowance | None = None
-    ) -> ArrivalsByColumn | Unreadable:
-        """When the rows arrived, by the probe's column or by each that might say."""
-        place = self._locate(urn)
-        if place is None:
-            return _NO_DATABASE
-        return self._open(place.entry).histories(place.database, place.table, probe, now, allowance)
 
     def column_types(self, urn: str, now: datetime) -> ColumnTypes | Unreadable:
         if (place := self._locate(urn)) is None:

@@ -36,6 +36,9 @@ class Trait(IntFlag):
     """The server may be replaying another's changes."""
     NULLS_LAST = 8
     """Its index serves a descending order only with `NULLS LAST`."""
+    INDEXED = 16
+    """An index gives its values in order. The engine then needs `slots_by_index_sql`."""
+    PARTITION = 32
 
 
 HOW_TO_DECLARE = "with the `freshness.column` property or a rule's `column`"

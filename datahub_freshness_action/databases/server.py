@@ -17,7 +17,6 @@ from concurrent.futures import CancelledError
 from datetime import datetime
 
 from datahub_freshness_action.common.slices import slices
-from datahub_freshness_action.databases.arrivals.times import ArrivalsByColumn
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.database import Database, Outage
 from datahub_freshness_action.databases.errors import QueryError
@@ -27,10 +26,9 @@ from datahub_freshness_action.databases.jobs import (
     Slowness,
     Urgency,
 )
-from datahub_freshness_action.databases.readings import Probe, TimedReading, Unreadable
+from datahub_freshness_action.databases.readings import TimedReading, Unreadable
 from datahub_freshness_action.databases.schema import Found
 from datahub_freshness_action.databases.session import Result, Session
-from datahub_freshness_action.databases.usage import Allowance
 
 KEPT_CONNECTED = 4
 """How many databases of a server keep a connection while they have no work."""
@@ -53,7 +51,7 @@ class Server:
         self._is_closed = False
         self._changed = threading.Condition()
         self._query_slots = threading.Semaphore(self._most)
-        """Shared with `histories` and `examine`, which run on their caller's thread."""
+        """Shared with `examine`, which runs on its caller's thread."""
 
     def database(self, name: str | None) -> Database:
         with self._changed:
@@ -77,12 +75,6 @@ class Server:
             size = _TABLES_IN_A_QUICK_LOOKUP if self._has_short_limits else len(job.requests)
             parts = [job.part(urns) for urns in slices(quick, size)]
             self._enqueue([*parts, *(job.part([urn], Slowness.SLOW) for urn in slow)])
-
-    def histories(
-        self, name: str | None, table: str, probe: Probe, now: datetime, allowance: Allowance | None
-    ) -> ArrivalsByColumn | Unreadable:
-        with self._query_slots:
-            return self.database(name).histories(table, probe, now, allowance)
 
     def examine(
         self, name: str | None, table: str, read: Callable[[Session, Found], Result], now: datetime

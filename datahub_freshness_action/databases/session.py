@@ -31,7 +31,7 @@ from datahub_freshness_action.databases.errors import (
     QueryError,
     missing_driver,
 )
-from datahub_freshness_action.databases.usage import Allowance, count_query
+from datahub_freshness_action.databases.usage import count_query
 
 Result = TypeVar("Result")
 
@@ -51,11 +51,10 @@ class OverShortLimit(Exception):
 
 
 class Session:
-    def __init__(self, config: DatabaseConfig, allowance: Allowance | None = None) -> None:
+    def __init__(self, config: DatabaseConfig) -> None:
         # Callers charge the budget in advance. A budget of 0 also stops a caller that does not.
         if config.daily_budget == 0:
             raise QueryError(OVER_BUDGET, "The `daily_budget` is 0.")
-        self._allowance = allowance
         self.engine = config.chosen_engine
         self.opened_at = time.monotonic()
         self.longest_seconds = 0.0
@@ -136,7 +135,7 @@ class Session:
 
     def query_by(self, ask: Callable[[Connection], Result]) -> Result:
         """Sends one query in a way of the caller's own. It counts like any other."""
-        self._count()
+        count_query(self._label)
         return self.call(ask)
 
     def close(self) -> None:
@@ -190,17 +189,12 @@ class Session:
             with closing(self.engine.run(self._connection, sql, limits, stream=stream)) as rows:
                 return consume(rows)
 
-        self._count()
+        count_query(self._label)
         started = time.monotonic()
         result = self._awaited(run)
         self.longest_seconds = max(self.longest_seconds, time.monotonic() - started)
         self.is_known_to_work = True
         return result
-
-    def _count(self) -> None:
-        if self._allowance:
-            self._allowance.spend()
-        count_query(self._label)
 
     def _awaited(self, run: Callable[[], Result]) -> Result:
         try:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -33,6 +35,7 @@ from datahub_freshness_action.freshness.decide.cadence import Cadence, Interval,
 from datahub_freshness_action.freshness.decide.cron import days_of
 from datahub_freshness_action.freshness.decide.declarations import Aliases
 from datahub_freshness_action.runtime.config import ActionConfig
+from datahub_freshness_action.storage.url import StorageUrl
 
 _MOST_NEWEST = 100_000
 _FOR_CRONS = ("schedule_timezone", "lookback", "holidays")
@@ -188,6 +191,12 @@ class FreshnessConfig(ActionConfig):
     """Globs on the name in a dataset's URN. Only datasets that match one are monitored."""
     exclude: Texts = ()
     """Globs for datasets to leave out."""
+    learn: bool = False
+    """Learn a cadence and a clock for each dataset that declares none. This reads those tables."""
+    dbt_manifest: Path | None = None
+    """dbt's `manifest.json`, for each `loaded_at_field`. It is read again when it changes."""
+    history_url: StorageUrl | None = None
+    """Where watched loads are noted. By default, the SQLite file `<name>.history.db`."""
     cadence_properties: Texts = ()
     """The names of other structured or custom properties that hold a cadence."""
     cadence_aliases: dict[str, Annotated[str, AfterValidator(_is_a_cadence)]] = Field(default={})
@@ -204,6 +213,10 @@ class FreshnessConfig(ActionConfig):
     """Names that this pipeline had before. It takes over their records and open cases at once."""
     mute: tuple[Mute, ...] = ()
     """Datasets about which no message is sent for a time."""
+
+    @cached_property
+    def may_read_runs(self) -> bool:
+        return self.learn or any(rule.clock == "run" for rule in self.rules)
 
     @field_validator("databases")
     @classmethod

@@ -57,14 +57,15 @@ class Pipeline(Generic[Config]):
         self.writer = self.catalog.writer(self.vocabulary)
 
     @classmethod
-    def from_file(cls, path: Path, clock: Clock = utc_now) -> Self:
+    def from_file(cls, path: Path, clock: Clock = utc_now, **changes: object) -> Self:
+        """`changes` replace keys of `action.config`."""
         pipeline = load_pipeline_file(path)
         with blamed_on(path):
             cls.require_type(pipeline.action.type)
             return cls(
                 pipeline.name,
                 parse_settings(DataHubSettings, pipeline.datahub, at="datahub"),
-                cls.parse_config(pipeline.action.config),
+                cls.parse_config(pipeline.action.config).model_copy(update=changes),
                 clock,
                 path,
             )

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 from datahub_freshness_action.databases.arrivals import reading
+
 from datahub_freshness_action.databases.readings import Probe
 
 NOW = datetime(2026, 3, 10, tzinfo=UTC)

@@ -44,6 +44,11 @@ def holds_rows(dataset: Entity) -> bool:
     return not passes_on or _is_materialized(dataset, kinds)
 
 
+def is_seed(node: Entity) -> bool:
+    """A file in a dbt project, which changes only when someone edits it."""
+    return is_model(node.urn) and "Seed" in node.aspect("subTypes").get("typeNames", ())
+
+
 def _is_materialized(view: Entity, kinds: set[str]) -> bool:
     custom = view.aspect("datasetProperties").get("customProperties") or {}
     return (

@@ -42,6 +42,7 @@ _MAY_HIDE_ROWS = f"""t.relrowsecurity
             SELECT FROM unnest(polroles) AS r WHERE r = 0 OR pg_has_role(reader, r, 'USAGE'))
     ) IS NOT TRUE"""
 _TRAITS_OF_TABLE = f"""{Trait.ON_REPLICA:d} * pg_is_in_recovery()::int
+    + {Trait.PARTITION:d} * c.relispartition::int
     + CASE WHEN c.relkind = 'v' OR c.relrowsecurity THEN ({_USED}
         SELECT bit_or((
             SELECT {Trait.COMPUTED:d} * ({_MAY_READ_THE_CLOCK})::int
@@ -49,11 +50,13 @@ _TRAITS_OF_TABLE = f"""{Trait.ON_REPLICA:d} * pg_is_in_recovery()::int
             FROM pg_catalog.pg_class t WHERE t.oid = relation
         )) FROM used
     ) ELSE 0 END"""
-# The options are DESC NULLS LAST, and ASC NULLS FIRST.
-_TRAITS_OF_COLUMN = f"""CASE WHEN c.relhasindex AND EXISTS (
-    SELECT FROM pg_catalog.pg_index
-    WHERE indrelid = c.oid AND indkey[0] = a.attnum AND indoption[0] IN (1, 2) OFFSET 0
-) THEN {Trait.NULLS_LAST:d} ELSE 0 END"""
+# Options 1 and 2 are DESC NULLS LAST, and ASC NULLS FIRST. 403 is the id of B-trees.
+_TRAITS_OF_COLUMN = f"""CASE WHEN c.relhasindex THEN (
+    SELECT coalesce(bit_or({Trait.NULLS_LAST:d} * (indoption[0] IN (1, 2))::int
+        + {Trait.INDEXED:d} * (indisvalid AND indpred IS NULL AND 403 = (
+            SELECT relam FROM pg_catalog.pg_class WHERE oid = indexrelid))::int), 0)
+    FROM pg_catalog.pg_index WHERE indrelid = c.oid AND indkey[0] = a.attnum
+) ELSE 0 END"""
 
 
 def columns_sql(schemas: str, names: str) -> str:
@@ -88,3 +91,20 @@ def views_sql(names: str) -> str:
             pg_get_functiondef(oid) FROM '(?i)[[:<:]](?:return|select)[[:space:]]+([^;$]+)'), true
         FROM pg_catalog.pg_proc
         WHERE oid >= 16384 AND prokind = 'f' AND proname || '()' IN ({names})"""
+
+
+def write_count_sql(schema: str, name: str) -> str:
+    """With its partitions. NULL for a view, on a standby, or where nothing is counted."""
+    return f"""
+        SELECT concat_ws(' ', (
+            WITH RECURSIVE tree(relation) AS (
+                SELECT c.oid UNION
+                SELECT inhrelid FROM tree, pg_catalog.pg_inherits WHERE inhparent = relation
+            )
+            SELECT sum(pg_stat_get_tuples_inserted(relation) + pg_stat_get_tuples_updated(relation))
+            FROM tree
+        ), c.oid, coalesce(extract(epoch FROM pg_stat_get_db_stat_reset_time((
+            SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()))), 0))
+        FROM {_RELATIONS}
+        WHERE n.nspname = {schema} AND c.relname = {name} AND c.relkind IN ('r', 'p', 'm')
+            AND current_setting('track_counts')::bool AND NOT pg_is_in_recovery()"""

@@ -157,6 +157,8 @@ class Engine(ABC):
     """Asks how far a replica has replayed. `replica_in` reads the answer."""
     tells_of_hidden_rows = False
     """Whether to call `has_row_policy` and `replica_of` for a table that looks overdue."""
+    counts_writes = False
+    """Whether it has `write_count_sql`."""
     explain = "EXPLAIN"
     policy_in_plan: str | None = None
     """A pattern for what a row policy adds to a query's plan."""
@@ -169,6 +171,11 @@ class Engine(ABC):
     def takes_short_limits(self) -> bool:
         """Whether a statement may be stopped early and sent again. A warehouse would bill both."""
         return self.limits_each_statement and not self.is_warehouse
+
+    @property
+    def notes_changes(self) -> bool:
+        """Whether it keeps the time of a table's last change."""
+        return self.last_modified_sql(Table("any", "any")) is not None
 
     def check_address(self, address: Address) -> None:
         """Raise `ValueError` if the URL cannot be right for this engine."""
@@ -293,6 +300,17 @@ class Engine(ABC):
     def text_start_sql(self, column: str, length: int) -> str:
         return f"substr({column}, 1, {length})"
 
+    def iso_text_sql(self, column: str) -> str:
+        """A date or a time as text that starts as ISO 8601 does."""
+        return self.functions.text.format(column)
+
+    def slots_by_index_sql(self, newest: str, column: str, count: int) -> str:
+        """The newest value of each ten minutes, with one step down an index for each.
+
+        `newest` selects the column's `max`, and ends in a `WHERE` clause.
+        """
+        raise NotImplementedError
+
     def any_row_sql(self, table: str) -> str:
         return f"SELECT 1 FROM {table} LIMIT 1"
 
@@ -334,6 +352,10 @@ class Engine(ABC):
         It gives one value: an instant with a zone, epoch seconds, or NULL if none is known.
         """
         return None
+
+    def write_count_sql(self, table: Table) -> str:
+        """A query for one text, with the fields of a `WriteCount` between spaces, or NULL."""
+        raise NotImplementedError
 
 
 # It is asked for each column of each table, and few types are in use.

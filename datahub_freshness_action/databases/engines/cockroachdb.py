@@ -12,6 +12,7 @@ class Cockroach(Postgres):
     schemes = ("postgresql", "postgres", "cockroachdb")
     replica_sql = None
     tables_sql = None
+    counts_writes = False
     own_settings = ""
     tells_of_hidden_rows = True
     explain = "EXPLAIN (VERBOSE)"

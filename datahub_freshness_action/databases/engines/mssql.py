@@ -129,6 +129,10 @@ class SqlServer(Engine):
     def any_row_sql(self, table: str) -> str:
         return f"SELECT TOP 1 1 FROM {table}"
 
+    def iso_text_sql(self, column: str) -> str:
+        # A cast would spell a `datetime` in the login's language.
+        return f"CONVERT(varchar(40), {column}, 121)"
+
     def first_rows_sql(self, select: str, order: str, count: int) -> str:
         return f"{select} ORDER BY {order} OFFSET 0 ROWS FETCH NEXT {count} ROWS ONLY"
 

@@ -90,6 +90,7 @@ class Postgres(Engine):
         "SELECT FROM pg_catalog.pg_stat_wal_receiver "
         "WHERE pg_last_wal_replay_lsn() >= greatest(pg_last_wal_receive_lsn(), latest_end_lsn))"
     )
+    counts_writes = True
     own_settings = "SET LOCAL jit = off; "
 
     def load_driver(self, address: Address) -> Driver:
@@ -151,6 +152,23 @@ class Postgres(Engine):
 
     def array_sql(self, select: str, kind: Kind) -> str:
         return f"SELECT ARRAY({select})" + ("" if kind is Kind.NUMBER else "::text[]")
+
+    def slots_by_index_sql(self, newest: str, column: str, count: int) -> str:
+        slot = (
+            "date_trunc('minute', step.freshness_cell::timestamp) "
+            "- extract(minute FROM step.freshness_cell::timestamp)::int % 10 * interval '1 minute'"
+        )
+        return (
+            f"WITH RECURSIVE step(freshness_cell) AS (({newest}) UNION ALL "
+            f"SELECT ({newest} AND {column} < {slot}) FROM step "
+            "WHERE step.freshness_cell IS NOT NULL) "
+            f"SELECT freshness_cell::text FROM step WHERE freshness_cell IS NOT NULL LIMIT {count}"
+        )
+
+    def write_count_sql(self, table: Table) -> str:
+        return _postgres_catalog.write_count_sql(
+            self.text_literal(str(table.schema)), self.text_literal(table.name)
+        )
 
 
 def _load_times_as_text(cursor: Any) -> None:

@@ -14,6 +14,7 @@ from datahub_freshness_action.databases.engines.base import Engine
 from datahub_freshness_action.databases.errors import HIDDEN_ROWS, SEVERAL_COLUMNS, QueryError
 from datahub_freshness_action.databases.isolation import or_error
 from datahub_freshness_action.databases.lookup import Tables
+from datahub_freshness_action.databases.newest.arrivals import by_history
 from datahub_freshness_action.databases.newest.changes import by_change_or_creation
 from datahub_freshness_action.databases.newest.hidden_rows import (
     FOR_WANT_OF_ROWS,
@@ -40,10 +41,12 @@ from datahub_freshness_action.databases.newest.statements import run_searches
 from datahub_freshness_action.databases.parsing.values import CellReader, NewestTimes
 from datahub_freshness_action.databases.readings import (
     CLOCK_SKEW,
+    ClockName,
     Probe,
     Reading,
     Replica,
     Unreadable,
+    WriteCount,
 )
 from datahub_freshness_action.databases.schema import Found, Table, Trait, choose_keys
 from datahub_freshness_action.databases.session import Session
@@ -84,20 +87,26 @@ def by_query(
     )
 
 
-def by_table_metadata(table: Table, engine: Engine, now: datetime) -> Steps:
+def by_table_metadata(table: Table, clock: ClockName, engine: Engine, now: datetime) -> Steps:
+    """The `changes` clock takes the engine's counters where it has no time to give."""
+
+    def lacking(reason: str, cause: str) -> Unreadable:
+        return Unreadable(reason, f"Its clock is `{clock}`, and {cause}. Use another clock.")
+
+    if clock == "changes" and engine.counts_writes:
+        if (count := (yield Scalar(engine.write_count_sql(table)))) is None:
+            return lacking("unsupported_clock", "a view or a standby counts no writes")
+        rows, table_id, reset_id = count.split()
+        return Reading(now, column="", write_count=WriteCount(int(rows), table_id, reset_id))
     if (sql := engine.last_modified_sql(table)) is None:
-        return _no_metadata("unsupported_clock", "this kind of database keeps no such time")
+        return lacking("unsupported_clock", "this kind of database keeps no such time")
     times = NewestTimes(ZoneInfo("UTC"), now + CLOCK_SKEW)
     times.add(CellReader(None).read((yield Scalar(sql))))
     if times.newest:
         return Reading(times.newest, column="")
     if times.nearest_future:
-        return _no_metadata("future_values", "the time that the database gives is in the future")
-    return _no_metadata("no_value", "the database does not know when this table last changed")
-
-
-def _no_metadata(reason: str, cause: str) -> Unreadable:
-    return Unreadable(reason, f"Its clock is `table_metadata`, and {cause}. Use another clock.")
+        return lacking("future_values", "the time that the database gives is in the future")
+    return lacking("no_value", "the database does not know when this table last changed")
 
 
 Requests = Mapping[str, tuple[str, Probe]]
@@ -157,9 +166,9 @@ class Measurement:
 
     def _plan(self, urn: str, name: str, probe: Probe) -> Steps | Unreadable | QueryError:
         session, found = self._session, self._tables[name]
-        if probe.clock == "table_metadata":
+        if probe.clock != "column":
             if isinstance(found, Found):
-                return by_table_metadata(found.table, session.engine, self._now)
+                return by_table_metadata(found.table, probe.clock, session.engine, self._now)
             return found
         if refused := refusal(probe):
             return refused
@@ -181,7 +190,13 @@ class Measurement:
                 is_vouched_for=True,
             )
             return by_query(probe.query, probe.format, session.engine, zone, self._now)
-        return self._by_column(urn, found, probe, zone) if isinstance(found, Found) else found
+        if not isinstance(found, Found):
+            return found
+        if probe.wants_history:
+            # A budget is charged in advance, for one column.
+            is_frugal = self._config.daily_budget is not None
+            return by_history(session, found, probe, zone, self._now, is_frugal=is_frugal)
+        return self._by_column(urn, found, probe, zone)
 
     def _by_column(
         self, urn: str, found: Found, probe: Probe, zone: ZoneInfo

@@ -14,18 +14,28 @@ from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.globs import Globs, is_glob
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.slices import slices
-from datahub_freshness_action.common.text import counted, listed, quoted
+from datahub_freshness_action.common.text import counted, listed, printable, quoted
 from datahub_freshness_action.common.times import format_duration
 from datahub_freshness_action.common.urns import short_name
 from datahub_freshness_action.databases.checks import matching_hint
 from datahub_freshness_action.databases.config import EVERY_DATABASE, DatabaseConfig
 from datahub_freshness_action.databases.errors import OVER_BUDGET
-from datahub_freshness_action.databases.readings import Probe, Reading
-from datahub_freshness_action.freshness.decide.declarations import Declaration
+from datahub_freshness_action.databases.readings import (
+    CATALOG_CLOCKS,
+    QUERIES_FOR_A_HISTORY,
+    Probe,
+    Reading,
+)
+from datahub_freshness_action.freshness.decide.cadence import DAY
+from datahub_freshness_action.freshness.decide.declarations import NO_CADENCE
 from datahub_freshness_action.freshness.decide.limits import daily_readings
+from datahub_freshness_action.freshness.measure.evaluation import Evaluation
 from datahub_freshness_action.freshness.measure.lease import LEASE
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
-from datahub_freshness_action.freshness.plan.plans import Plan, plan_from
+from datahub_freshness_action.freshness.plan.learned import WATCH_INTERVAL, plan_with_cadence
+from datahub_freshness_action.freshness.plan.planner import PlannedDataset
+from datahub_freshness_action.freshness.plan.plans import Plan
+from datahub_freshness_action.freshness.vocabulary import COLUMN, TIMEZONE
 from datahub_freshness_action.runtime.doctor import of_datahub
 from datahub_freshness_action.runtime.doctor.examination import Checks, Examination
 from datahub_freshness_action.runtime.doctor.feature_checks import FeatureChecks
@@ -33,7 +43,7 @@ from datahub_freshness_action.runtime.doctor.feature_checks import FeatureChecks
 _DATASETS_PER_STEP = 2_000
 _CANDIDATES = 200
 _ATTEMPTS = 3
-_ANY_CADENCE = ((Declaration("1d", "doctor"),),)
+_NO_CLOCK = ("no_column", "ambiguous_column")
 _WHOLE_DATABASE = ("unreachable", "missing_driver", "denied")
 _OVER_BUDGET = warning(
     "No query was sent, since its `daily_budget` is spent. Raise it, or check again tomorrow."
@@ -48,7 +58,21 @@ _Exam = Examination[FreshnessPipeline]
 def _estimate(
     config: DatabaseConfig, pipeline: FreshnessPipeline, urns: Sequence[str]
 ) -> Iterator[CheckResult]:
-    cadences = dict(_cadences(pipeline, urns))
+    cadences, unlearned = dict[str, timedelta](), 0
+    for planned, is_to_learn in _planned(pipeline, urns):
+        unlearned += is_to_learn
+        if isinstance(plan := planned.plan, Plan) and plan.probe.clock not in CATALOG_CLOCKS:
+            cadences[planned.entity.urn] = plan.expectation.watch_every or plan.expectation.length
+    if unlearned:
+        daily, watched = (
+            daily_readings([each] * unlearned, config.interval)[0] for each in (DAY, WATCH_INTERVAL)
+        )
+        yield ok(
+            f"It has {counted(unlearned, 'table')} to learn, at up to {QUERIES_FOR_A_HISTORY} "
+            "queries for a column, once and at each review. Then expect "
+            f"{counted(daily, 'reading')} a day if all are loaded daily, and {watched:,} if all "
+            "must be watched."
+        )
     if not cadences:
         return
     on_time, stale = daily_readings(cadences.values(), config.interval)
@@ -69,12 +93,16 @@ def _estimate(
         )
 
 
-def _cadences(pipeline: FreshnessPipeline, urns: Sequence[str]) -> Iterator[tuple[str, timedelta]]:
-    """Reads every dataset. A sample could miss the one table that is due every minute."""
+def _planned(
+    pipeline: FreshnessPipeline, urns: Sequence[str]
+) -> Iterator[tuple[PlannedDataset, bool]]:
+    """With whether it is still to be learned. A sample could miss one due every minute."""
     for piece in slices(urns, _DATASETS_PER_STEP):
-        for urn, planned in pipeline.planner.datasets(piece, pipeline.cache(Progress())).items():
-            if isinstance(plan := planned.plan, Plan) and plan.probe.clock != "operation":
-                yield urn, plan.expectation.length
+        evaluation = Evaluation(pipeline, Progress(), may_recall=False)
+        evaluation.look_up(piece)
+        for urn, planned in evaluation.datasets.items():
+            is_new = pipeline.config.learn and planned.may_learn and planned.plan == NO_CADENCE
+            yield planned, is_new and urn not in evaluation.learning.views
 
 
 def _database(config: DatabaseConfig, exam: _Exam) -> Iterator[CheckResult]:
@@ -116,16 +144,15 @@ def _sample(pipeline: FreshnessPipeline, urns: Sequence[str]) -> Iterator[CheckR
             + advice("View Entity Page on it")
         )
     declared = [urn for urn, planned in datasets.items() if planned.expectation]
-    if datasets and not declared:
+    if datasets and not (declared or pipeline.config.learn):
         yield warning(
             f"Of {counted(len(datasets), 'dataset')} looked at, none has a usable cadence. "
-            "Tag one `daily_refresh`, or add a rule with `cadence`."
+            "Set `learn: true`, tag one `daily_refresh`, or add a rule with `cadence`."
         )
     probes = {}
     for urn in declared or datasets:
-        declarations = planner.declarations(urn, cache)._replace(in_catalog=_ANY_CADENCE)
-        plan = plan_from(declarations, planner.declared.aliases)
-        if isinstance(plan, Plan) and plan.probe.clock != "operation":
+        plan = plan_with_cadence(planner.declarations(urn, cache), planner.declared.aliases)
+        if isinstance(plan, Plan) and plan.probe.clock not in CATALOG_CLOCKS:
             probes[urn] = plan.probe
     yield from _first_reading(pipeline, probes, is_serious=bool(declared))
 
@@ -144,10 +171,18 @@ def _first_reading(
             return
         if isinstance(answer, Reading):
             yield from map(warning, failures)
+            if answer.write_count:
+                yield ok(f"The database counts the writes to {short_name(urn)}.")
+                return
             column = f" in {quoted(answer.column)}" if answer.column else ""
             newest = answer.day or f"{answer.newest:%Y-%m-%d %H:%M:%S} UTC"
             yield ok(f"The newest time of {short_name(urn)}{column} is {newest}.")
             return
+        if answer.reason in _NO_CLOCK:
+            # The table was found and its columns were listed, so the database works.
+            if not pipeline.config.learn:
+                yield warning(f"{short_name(urn)} needs a column to be named. {answer.detail}")
+            continue
         failures.append(f"Cannot read {short_name(urn)}. {answer.detail}")
         is_serious = is_serious or answer.reason in _WHOLE_DATABASE
         if answer.reason == "timeout":
@@ -158,7 +193,8 @@ def _first_reading(
 def _operations(exam: _Exam) -> Iterator[CheckResult]:
     pipeline = exam.pipeline()
     in_scope = list(filter(pipeline.planner.includes, exam.datasets()))
-    if urn := next(filter(pipeline.planner.uses_operation_clock, in_scope), None):
+    clock_of = pipeline.planner.declared_clock
+    if urn := next((each for each in in_scope if clock_of(each) == "operation"), None):
         yield checks.check_operations(exam.catalog(), urn)
     elif in_scope:
         result = checks.check_operations(exam.catalog(), in_scope[0])
@@ -240,13 +276,65 @@ def _rules(exam: _Exam) -> Iterator[CheckResult]:
         yield ok("Every rule and glob matches a dataset.")
 
 
+def _overridden(exam: _Exam) -> Iterator[CheckResult]:
+    """A rule only gives defaults, so an edit in the catalog can leave it without effect."""
+    pipeline = exam.pipeline()
+    urns = list(filter(pipeline.planner.includes, exam.datasets())) if pipeline.config.rules else []
+    names = defaultdict(list)
+    for piece in slices(urns, _DATASETS_PER_STEP):
+        for urn, planned in pipeline.planner.datasets(piece, pipeline.cache(Progress())).items():
+            for override in _overrides(planned) if planned.in_scope else ():
+                names[override].append(short_name(urn))
+    for (key, value, source), overridden in sorted(names.items()):
+        yield warning(
+            f"A rule's `{key}: {printable(value)}` does nothing for {listed(overridden, limit=2)}, "
+            f"since the {source} outranks it. Change or remove one of the two."
+        )
+
+
+def _overrides(planned: PlannedDataset) -> Iterator[tuple[str, str, str]]:
+    """The key, the rule's value, and where the catalog says otherwise."""
+    if (declared := planned.declarations) is None:
+        return
+    rule = declared.defaults.rule
+    level = next(filter(None, declared.in_catalog), ())
+    if rule.cadence and level and all(each.text != rule.cadence for each in level):
+        yield "cadence", rule.cadence, level[0].source
+    if rule.column and declared.typed_column not in (None, *rule.column):
+        yield "column", ", ".join(rule.column), f"property {COLUMN}"
+    if rule.timezone and declared.typed_zone not in (None, rule.timezone):
+        yield "timezone", rule.timezone, f"property {TIMEZONE}"
+
+
+def _manifest(exam: _Exam) -> Iterator[CheckResult]:
+    file = exam.pipeline().planner.manifest
+    manifest = file.current()
+    known = sum(manifest.loaded_at(each.name) is not None for each in exam.datasets().values())
+    text = f"{file.path} says when {counted(known, 'dataset')} of the catalog are loaded."
+    if known or not len(manifest):
+        yield ok(text)
+    else:
+        yield warning(f"{text} Check that it was made for the target that DataHub has ingested.")
+
+
+def _history(exam: _Exam) -> Iterator[CheckResult]:
+    exam.pipeline().watching.check()
+    yield ok("Watched loads can be looked up.")
+
+
 def _fits_any(glob: str, names: Collection[str]) -> bool:
     return any(map(Globs([glob]).match, names)) if is_glob(glob) else glob in names
 
 
 def _others(exam: _Exam) -> Checks:
+    settings = exam.pipeline().config
+    if settings.dbt_manifest:
+        yield "dbt", _manifest
+    if settings.history_url:
+        yield "history", _history
     yield "rules", _rules
-    for config in exam.pipeline().config.databases:
+    yield "rules", _overridden
+    for config in settings.databases:
         yield config.label, partial(_database, config)
 
 

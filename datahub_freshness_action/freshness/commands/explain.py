@@ -13,11 +13,13 @@ from datahub_freshness_action.common.text import listed, printable, quoted
 from datahub_freshness_action.common.times import format_instant, roughly
 from datahub_freshness_action.common.urns import entity_type, short_name
 from datahub_freshness_action.databases.config import DatabaseConfig
-from datahub_freshness_action.databases.readings import Probe, Reading, Unreadable
+from datahub_freshness_action.databases.readings import CATALOG_CLOCKS, Probe, Reading, Unreadable
+from datahub_freshness_action.freshness.commands.suggest.as_yaml import dbt_remarks
 from datahub_freshness_action.freshness.commands.targets import as_tables
 from datahub_freshness_action.freshness.decide.attribution import Node
 from datahub_freshness_action.freshness.decide.cron import Cron
 from datahub_freshness_action.freshness.decide.finding import Finding
+from datahub_freshness_action.freshness.decide.learning.lesson import Lesson
 from datahub_freshness_action.freshness.decide.record import Record
 from datahub_freshness_action.freshness.decide.verdict import Fresh, Measured
 from datahub_freshness_action.freshness.measure.evaluation import Evaluation
@@ -31,6 +33,8 @@ _DEEPEST_INDENT = 15
 # A line break in a quoted name starts no line.
 _SQL_LINE = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^\n])+')
 _OTHER_CLOCKS = {
+    "changes": "when the database was seen to count new writes, or its own note of them",
+    "run": "the end of the last successful run that DataHub holds",
     "operation": "the last load that was reported to DataHub",
     "table_metadata": "the database's own note of the table's last change",
 }
@@ -54,11 +58,14 @@ def _steps(pipeline: FreshnessPipeline, urn: str, progress: Progress) -> dict[st
         return {"Dataset": [urn], "Finding": _finding(finding)}
     planned, reading = evaluation.datasets[urn], evaluation.readings.get(urn)
     declarations, now = pipeline.planner.declarations(urn, evaluation.cache), pipeline.clock()
+    lesson = evaluation.learning.lessons[urn] if pipeline.config.learn else None
     return {
         "Dataset": [urn],
         "Scope": _scope(planned, pipeline.databases.config_for(urn)),
         "Cadence": _cadence(planned, declarations),
+        "Learned": _learned(lesson, now, is_view=urn in evaluation.learning.views),
         "Clock": _clock(planned, declarations, reading),
+        "dbt": dbt_remarks(urn, declarations.dbt) if declarations.dbt else (),
         "SQL": _SQL_LINE.findall(reading.sql) if reading else (),
         "Reading": _reading(reading, finding, now),
         "Deadline": _deadline(planned, reading, finding, now),
@@ -88,11 +95,22 @@ def _cadence(planned: PlannedDataset, declarations: Declarations) -> Iterator[st
     levels = list(filter(None, declarations.cadences))
     if not levels:
         yield "none: no property, assertion, tag, term, sibling or rule declares one"
-    if expectation := planned.expectation:
-        yield str(expectation)
+    if (expectation := planned.expectation) and expectation.declared:
+        yield expectation.declared
     for rank, level in enumerate(levels):
         condition = "outranked" if rank else "declared"
         yield from (f"{condition}: {quoted(each.text)} ({each.source})" for each in level)
+
+
+def _learned(lesson: Lesson | None, now: datetime, *, is_view: bool) -> Iterator[str]:
+    if is_view:
+        yield "it is a plain view, so it is not read, and takes its least fresh source's verdict"
+    if not (lesson and lesson.is_about_rhythm and lesson.review_at):
+        return
+    yield f"from {lesson.evidence}" if lesson.pattern else f"no cadence yet: {lesson.detail}"
+    if lesson.is_watching and lesson.clock not in CATALOG_CLOCKS:
+        yield "the Action and `scan --write` note each load that they see"
+    yield f"to be reviewed at {_when(lesson.review_at, now)}, unless it is stale then"
 
 
 def _clock(planned: PlannedDataset, declarations: Declarations, reading: _Answer) -> Iterator[str]:
@@ -100,11 +118,12 @@ def _clock(planned: PlannedDataset, declarations: Declarations, reading: _Answer
         return
     probe = plan.probe
     if probe.clock != "column":
-        yield f"{probe.clock}: {_OTHER_CLOCKS[probe.clock]}, as a rule asks"
+        why = "as a rule asks" if declarations.defaults.rule.clock else "as was learned"
+        yield f"{probe.clock}: {_OTHER_CLOCKS[probe.clock]}, {why}"
     elif probe.query:
         yield "the query that a rule gives"
     else:
-        yield _column(probe, reading)
+        yield _column(probe, reading, declarations)
         narrowing = {
             "format": probe.format,
             "filter": probe.filter,
@@ -121,14 +140,18 @@ def _clock(planned: PlannedDataset, declarations: Declarations, reading: _Answer
         yield f"times without a zone are in {probe.timezone}, from {origin}"
 
 
-def _column(probe: Probe, reading: _Answer) -> str:
+def _column(probe: Probe, reading: _Answer, declarations: Declarations) -> str:
     chosen = f"column {reading.column}" if isinstance(reading, Reading) else "a column"
     if probe.named_by_catalog:
         return f"{chosen}: the property {COLUMN} names {quoted(probe.columns[0])}"
     if len(probe.columns) > 1:
         return f"{chosen}: the first that exists of a rule's {listed(probe.columns, limit=10)}"
-    if probe.columns:
+    if declarations.defaults.rule.column:
         return f"{chosen}: a rule names {probe.columns[0]}"
+    if declarations.dbt and declarations.dbt.column:
+        return f"{chosen}: dbt's loaded_at_field names {probe.columns[0]}"
+    if probe.columns:
+        return f"{chosen}: none is declared, and the history of {probe.columns[0]} fits best"
     if isinstance(reading, Reading):
         return f"{chosen}: none is declared, and this is {reading.chosen_as}"
     return f"{chosen}: none is declared, so one is chosen by its name"
@@ -140,6 +163,9 @@ def _reading(reading: _Answer, finding: Finding, now: datetime) -> Iterator[str]
         if reading.driver_message:
             yield f"the driver said: {reading.driver_message}"
     if not isinstance(reading, Reading):
+        return
+    if reading.not_before:
+        yield f"the count of writes has stood still since {_when(reading.newest, now)}"
         return
     date = f"the date {reading.day}, which stands for the end of that day: " if reading.day else ""
     yield date + _when(reading.newest, now)

@@ -13,6 +13,7 @@ from datahub_freshness_action.freshness.decide.verdict import (
     Measured,
     Stale,
     Uncovered,
+    Unmeasured,
     Verdict,
 )
 
@@ -120,6 +121,8 @@ def surroundings(urn: str, nodes: Mapping[str, Node]) -> Surroundings:
                 found.absent.append(upstream)
             case Uncovered():
                 found.lineage_complete = False
+            case Unmeasured(reason="static"):
+                pass
             case _:
                 found.unmeasured += [upstream] if node.holds_data else []
                 found.lineage_complete &= node.lineage_complete

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
@@ -28,7 +29,7 @@ _WORDS = {
     "yearly": "1y",
     "annually": "1y",
 }
-_SHORTEST_MONTH = 28 * DAY
+_SHORTEST_MONTH, _LONGEST_MONTH = 28 * DAY, 31 * DAY
 _LONGEST_DEFAULT_GRACE = timedelta(hours=12)
 
 
@@ -67,6 +68,14 @@ def default_grace(cadence: Cadence) -> timedelta:
     return timedelta(0)
 
 
+class Doubt(NamedTuple):
+    """Why a cadence that is still being learned cannot show that data is stale."""
+
+    reason: str
+    detail: str
+    shows_fresh: bool
+
+
 @dataclass(frozen=True)
 class Expectation:
     """A dataset's cadence, with everything else that decides when it is due."""
@@ -80,6 +89,9 @@ class Expectation:
     schedule_zone: tzinfo | None = None
     lookback: timedelta | None = None
     holidays: Calendar = field(default_factory=Calendar)
+    watch_every: timedelta | None = None
+    """How often to look at a clock whose moves must be seen as they happen."""
+    doubt: Doubt | None = None
 
     def __str__(self) -> str:
         return self._description
@@ -99,6 +111,18 @@ class Expectation:
     @property
     def length(self) -> timedelta:
         return self.cadence.length
+
+    @property
+    def longest_wait(self) -> timedelta:
+        """From one load to the next."""
+        if isinstance(self.cadence, Cron):
+            return self.cadence.longest_gap
+        return self.cadence.months * _LONGEST_MONTH + self.cadence.fixed
+
+    @property
+    def declared(self) -> str | None:
+        """None for one that only serves to have a clock watched."""
+        return None if self.doubt and not self.doubt.shows_fresh else self._description
 
     def due_at(self, data_time: datetime, *, is_date: bool = False) -> datetime:
         """On a schedule, data serves the first deadline that it meets, and is due at the next.

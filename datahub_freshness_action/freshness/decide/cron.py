@@ -76,7 +76,11 @@ class Cron:
     @property
     def length(self) -> timedelta:
         """The shortest gap between two ticks, by the wall clock."""
-        return _shortest_gap(self.expression)
+        return min(_gaps(self.expression))
+
+    @property
+    def longest_gap(self) -> timedelta:
+        return max(_gaps(self.expression))
 
     def ticks_from(self, earliest: datetime, zone: tzinfo, skipped: Calendar) -> Iterator[datetime]:
         """In UTC, starting with a tick at `earliest` if there is one."""
@@ -138,9 +142,9 @@ def _days_matching(day_fields: str) -> tuple[datetime, ...]:
 
 
 @lru_cache(maxsize=10_000)
-def _shortest_gap(expression: str) -> timedelta:
+def _gaps(expression: str) -> frozenset[timedelta]:
     fields = CronSim(expression, _ORIGIN)
     times = sorted(timedelta(hours=h, minutes=m) for h in fields.hours for m in fields.minutes)
-    between_days = min(later - earlier for earlier, later in pairwise(_days(expression)))
-    overnight = between_days - (times[-1] - times[0])
-    return min([overnight, *(later - earlier for earlier, later in pairwise(times))])
+    days = pairwise(_days(expression))
+    overnight = (later - earlier - (times[-1] - times[0]) for earlier, later in days)
+    return frozenset([*overnight, *(later - earlier for earlier, later in pairwise(times))])

@@ -30,7 +30,7 @@ def cycle_groups(graph: Graph) -> dict[str, str]:
     """A label for each node, shared by the nodes that can reach each other (Kosaraju)."""
     backwards = reversed_graph(graph)
     groups: dict[str, str] = {}
-    for label in reversed(_in_finishing_order(graph)):
+    for label in reversed(in_finishing_order(graph)):
         waiting = [label]
         while waiting:
             if (node := waiting.pop()) not in groups:
@@ -53,7 +53,8 @@ def origins_reaching(graph: Graph, origins: Iterable[str], limit: int) -> dict[s
     return reaching
 
 
-def _in_finishing_order(graph: Graph) -> list[str]:
+def in_finishing_order(graph: Graph) -> list[str]:
+    """Each node after those that it leads to, except in a cycle."""
     finished: list[str] = []
     entered: set[str] = set()
     stack = [(node, False) for node in graph]

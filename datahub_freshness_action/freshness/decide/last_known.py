@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from datahub_freshness_action.common.text import quoted
-from datahub_freshness_action.databases.readings import Probe, Reading, Unreadable
+from datahub_freshness_action.databases.readings import CATALOG_CLOCKS, Probe, Reading, Unreadable
 from datahub_freshness_action.freshness.decide.finding import Finding
+from datahub_freshness_action.freshness.decide.learning.lesson import WHILE_WATCHING, Lesson
 from datahub_freshness_action.freshness.decide.record import STATE_TAGS, Record
 from datahub_freshness_action.freshness.decide.signature import clock_digest
 from datahub_freshness_action.freshness.decide.verdict import (
@@ -22,16 +23,22 @@ from datahub_freshness_action.freshness.decide.verdict import (
 
 # These say nothing against the table: the cause lies with its server, the monitor or the catalog.
 _NOT_THE_TABLES_FAULT = {
+    *WHILE_WATCHING,
     "ambiguous_time",
+    "counters_reset",
     "dbt_node",
     "hidden_cadence",
     "hidden_view",
     "min_interval",
     "missing_driver",
     "no_cadence",
+    "no_change_seen",
     "no_database",
+    "no_history",
     "over_budget",
+    "partition",
     "replica_lag",
+    "static",
     "unreachable",
 }
 _LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
@@ -60,6 +67,7 @@ class LastKnown:
     """Data newer than this has been loaded since the lineage was cut."""
     same_as: str = ""
     """The other entry in the catalog that the database has shown to be the same table."""
+    lesson: Lesson | None = None
 
     @property
     def is_bad(self) -> bool:
@@ -185,5 +193,5 @@ def _is_the_tables_fault(
     if finding.reason == "timeout":
         # A load can lock a healthy table, so this counts once the last data seen is due.
         return known.due_at is None or finding.checked_at >= known.due_at
-    is_hidden_by_datahub = finding.clock == "operation" and finding.reason == "denied"
+    is_hidden_by_datahub = finding.clock in CATALOG_CLOCKS and finding.reason == "denied"
     return finding.reason not in _NOT_THE_TABLES_FAULT and not is_hidden_by_datahub

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from datahub_freshness_action.freshness.decide.cadence import DAY, Expectation
 from datahub_freshness_action.freshness.decide.finding import Finding
+from datahub_freshness_action.freshness.decide.learning.lesson import WHILE_WATCHING
 from datahub_freshness_action.freshness.decide.record import Record, valid_until
 from datahub_freshness_action.freshness.decide.timing import back_off
 from datahub_freshness_action.freshness.decide.verdict import Fresh, Unmeasured
@@ -32,9 +33,9 @@ def ran_a_query(reason: str | None) -> bool:
 def recorded_reading(urn: str, record: Record, now: datetime) -> Finding | None:
     """The last reading as our own record tells it, which is all that a restart leaves."""
     read_at, declared = record.instant("checked_at"), record.text("declared")
-    if not (read_at and read_at <= now and declared):
-        return None
     reason = record.text("reason")
+    if not (read_at and read_at <= now and (declared or reason in WHILE_WATCHING)):
+        return None
     verdict = record.verdict() or Unmeasured(reason or "", record.text("detail") or "", declared)
     return Finding(urn, verdict, read_at) if ran_a_query(reason) else None
 
@@ -60,7 +61,7 @@ def stand_in(
 
 def waiting(urn: str, expectation: Expectation, allowed_at: datetime, read_at: datetime) -> Finding:
     """Dated at the last reading, so that a restarted monitor still knows when that was."""
-    verdict = Unmeasured("min_interval", _DETAIL, str(expectation))
+    verdict = Unmeasured("min_interval", _DETAIL, expectation.declared)
     return Finding(urn, verdict, read_at, read_again_at=allowed_at)
 
 

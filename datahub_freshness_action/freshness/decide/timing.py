@@ -16,6 +16,8 @@ from datahub_freshness_action.freshness.decide.verdict import Fresh
 
 SHORTEST_BACK_OFF = timedelta(minutes=1)
 LONGEST_BACK_OFF = timedelta(hours=1)
+# Each keeps a cadence from being read or learned, and ends with no event.
+_MAY_PASS = ("hidden_cadence", "denied", "over_budget", "timeout", "unreachable")
 
 
 def next_check(
@@ -25,15 +27,19 @@ def next_check(
     renewal = now + renewal_period(finding)
     if finding.read_again_at:
         return min(finding.read_again_at, valid_until(finding))
+    if expectation and expectation.watch_every:
+        renewal = min(renewal, now + expectation.watch_every)
     if isinstance(verdict := finding.verdict, Fresh):
         turns_late = verdict.late_at if verdict.late_at and not finding.late else renewal
         return min(verdict.due_at, turns_late, renewal)
-    if finding.reason == "hidden_cadence":
+    if expectation is None and finding.reason in _MAY_PASS:
         return now + back_off(now - unchanged_since)
     if expectation is None or finding.reason == "no_database":
         # Only an edit of the catalog, which is an event, or of the config can change this.
         return renewal
-    return now + back_off(now - unchanged_since, longest=expectation.length / 4)
+    if expectation.doubt and finding.reason == expectation.doubt.reason:
+        return renewal
+    return min(renewal, now + back_off(now - unchanged_since, longest=expectation.length / 4))
 
 
 def back_off(waited: timedelta, *, longest: timedelta = LONGEST_BACK_OFF) -> timedelta:

@@ -71,9 +71,34 @@ def judge(
     expectation: Expectation, probe: Probe, reading: Reading | Unreadable, now: datetime
 ) -> Verdict:
     """Data is fresh until it falls due, and stale from that instant."""
-    declared = str(expectation)
     if isinstance(reading, Unreadable):
-        return Unmeasured(reading.reason, reading.detail, declared)
+        return Unmeasured(reading.reason, reading.detail, expectation.declared)
+    verdict = _judged(expectation, probe, reading, now)
+    if reading.not_before and isinstance(verdict, Fresh):
+        verdict = _between_two_looks(expectation, reading.not_before, reading.newest, now)
+    if (doubt := expectation.doubt) and not (doubt.shows_fresh and isinstance(verdict, Fresh)):
+        return Unmeasured(doubt.reason, doubt.detail)
+    return verdict
+
+
+def _between_two_looks(
+    expectation: Expectation, earliest: datetime, latest: datetime, now: datetime
+) -> Verdict:
+    """A change that may have come at any time in between is fresh only if it is so at all."""
+    if now >= (due_at := expectation.due_at(earliest)):
+        return Unmeasured(
+            "no_change_seen",
+            "Its clock is `changes`, which gives no time, and no change has been seen lately. "
+            "The Action sees the next one, or calls it stale if none comes in time.",
+            str(expectation),
+        )
+    times = f"{format_instant(earliest)} and {format_instant(latest)}"
+    evidence = f"By the changes clock, rows were last written between {times}."
+    return Fresh(str(expectation), earliest, due_at, evidence, expectation.late_at(latest))
+
+
+def _judged(expectation: Expectation, probe: Probe, reading: Reading, now: datetime) -> Verdict:
+    declared = str(expectation)
     source, is_date = _source(probe, reading), reading.day is not None
     if is_date and expectation.length < DAY:
         return Unmeasured(
@@ -191,6 +216,8 @@ def _evidence(probe: Probe, reading: Reading) -> str:
     newest = reading.day.isoformat() if reading.day else format_instant(reading.newest)
     source = _source(probe, reading)
     set_aside = " Values in the future were set aside." if reading.nearest_future else ""
+    if reading.not_before:
+        return f"By the {source}, no row has been written since {newest}."
     if probe.clock != "column" or probe.query:
         return f"By the {source}, it was last loaded at {newest}.{set_aside}"
     qualifiers = [

@@ -17,7 +17,7 @@ from datahub_freshness_action.databases.counts.questions import (
     Matched,
     Question,
 )
-from datahub_freshness_action.databases.readings import Unreadable
+from datahub_freshness_action.databases.readings import CATALOG_CLOCKS, Unreadable
 from datahub_freshness_action.freshness.decide.limits import ran_a_query
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ class RowCounter:
             return None
         planned = pipeline.planner.datasets([urn], pipeline.cache(Progress())).get(urn)
         plan, now = planned.plan if planned else None, pipeline.clock()
-        if not isinstance(plan, Plan) or plan.probe.clock == "operation":
+        if not isinstance(plan, Plan) or plan.probe.clock in (*CATALOG_CLOCKS, "changes"):
             return None
         with self._lock:
             if refusal := self._pay([urn], now, save=save).get(urn):

@@ -34,17 +34,27 @@ from datahub_freshness_action.freshness.decide.last_known import (
     after_standing_in,
     checked_against,
 )
+from datahub_freshness_action.freshness.decide.limits import StandIn
 from datahub_freshness_action.freshness.decide.record import Record
 from datahub_freshness_action.freshness.decide.stored import Stored
 from datahub_freshness_action.freshness.decide.timing import recall_fresh
-from datahub_freshness_action.freshness.decide.verdict import Fresh, Measured, Uncovered, Unmeasured
+from datahub_freshness_action.freshness.decide.verdict import (
+    Fresh,
+    Measured,
+    Uncovered,
+    Unmeasured,
+    judge,
+)
+from datahub_freshness_action.freshness.decide.views import finding_of_view, sources_of
 from datahub_freshness_action.freshness.measure.background import SliceReadings
+from datahub_freshness_action.freshness.measure.learning import Learning
 from datahub_freshness_action.freshness.measure.limits import Intervals
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.measure.readers import take_measurements
 from datahub_freshness_action.freshness.measure.stored_state import StoredState
+from datahub_freshness_action.freshness.plan.learned import plan_with_cadence
 from datahub_freshness_action.freshness.plan.planner import PlannedDataset
-from datahub_freshness_action.freshness.plan.plans import Plan, plan_from
+from datahub_freshness_action.freshness.plan.plans import Plan
 
 _DATASETS_PER_STEP = 2_000
 _ONLY_TO_SEE_A_LOAD = Declaration("24h", "assumed, only to see its next load")
@@ -58,7 +68,8 @@ _NOT_COVERED = {
 class Evaluation:
     """With `may_recall`, our own running record of a fresh dataset can stand in for a reading,
     wherever no role depends on that dataset's exact data time. With `background`, a slow reading
-    is not waited for. Tables are read inside `turn_at`, for evaluations that run at once."""
+    is not waited for. Tables are read inside `turn_at`, for evaluations that run at once.
+    Without `may_study`, only lessons that are stored are used."""
 
     def __init__(
         self,
@@ -67,6 +78,7 @@ class Evaluation:
         *,
         may_recall: bool,
         may_write: bool = False,
+        may_study: bool = True,
         intervals: Intervals | None = None,
         recollect: Callable[[Stored], LastKnown] | None = None,
         background: SliceReadings | None = None,
@@ -77,6 +89,7 @@ class Evaluation:
         self._progress = progress
         self._may_recall = may_recall
         self._may_write = may_write
+        self._may_study = may_study and pipeline.config.learn
         self._intervals = intervals
         self._recollect = recollect or attrgetter("last_known")
         self._background = background
@@ -86,6 +99,7 @@ class Evaluation:
         """The datasets that cannot be concluded yet, each with a reading that it waits for."""
         self.cache = pipeline.cache(progress, viewer)
         self.lineage = Lineage(self.cache)
+        self.learning = Learning(pipeline, self.cache, progress, may_write=may_write)
         self.datasets: dict[str, PlannedDataset] = {}
         self.state = StoredState(pipeline.catalog)
         self.stored: dict[str, Stored] = {}
@@ -118,7 +132,8 @@ class Evaluation:
         for step, live in enumerate(one_ahead(self._look_up_slice, pieces)):
             if step + 1 < len(pieces):
                 self._progress.report("Measuring", step * _DATASETS_PER_STEP, len(unread))
-                self._measure_slice([urn for urn in live if self.datasets[urn].in_scope])
+                ready = (urn for urn in live if self.datasets[urn].in_scope)
+                self._measure_slice([urn for urn in ready if not self._is_to_study(urn)])
 
     def conclude(
         self,
@@ -135,15 +150,15 @@ class Evaluation:
             self.forget(merged)
             self._explore(sorted(merged))
         self._leave_out_waiting()
-        unjudged = [
-            urn for urn in self._upstreams if urn in self.datasets and urn not in self.judged
-        ]
+        self._study(set(filter(self._is_to_study, self._unjudged())))
+        unjudged = self._unjudged()
         needed = [u for u in unjudged if self._is_dirty(u) or is_busy(u) or not self._recall(u)]
         needed += self._recalled.intersection(measure)
         while True:
             with self._turn_at(needed):
                 self._measure(needed)
             self._leave_out_waiting()
+            self._measure_by_better_clocks()
             self.nodes = {
                 urn: self._node(urn, upstreams)
                 for urn, upstreams in self._upstreams.items()
@@ -162,6 +177,8 @@ class Evaluation:
         """What this monitor itself found, which never rests on another's record."""
         if urn not in self.datasets:
             return Finding(urn, uncovered(self.cache[urn]), self._pipeline.clock())
+        if urn in self.learning.views and urn not in self._without_cadence:
+            return self._finding_of_view(urn)
         if urn in self._borrowed or urn not in self._attributions:
             return self.judged[urn]
         return replace(self.judged[urn], attribution=self._attributions[urn])
@@ -181,7 +198,10 @@ class Evaluation:
         is_well = isinstance(self.judged[urn].verdict, Fresh) and not known.is_bad
         known = NOTHING_KNOWN if is_well and not known.causes else known
         same_as = self._pipeline.catalog.spellings.duplicates.get(urn, "")
-        return known if same_as == known.same_as else replace(known, same_as=same_as)
+        lesson = self.learning.lessons[urn]
+        if (same_as, lesson) == (known.same_as, known.lesson):
+            return known
+        return replace(known, same_as=same_as, lesson=lesson)
 
     def to_fix(self) -> list[Finding]:
         return [
@@ -220,15 +240,66 @@ class Evaluation:
         datasets = self._pipeline.planner.datasets(urns, self.cache)
         self.stored |= self.state.read({urn: each.record for urn, each in datasets.items()})
         for urn, planned in datasets.items():
-            self._known[urn] = self._recollect(self.stored[urn])
+            known, kept = self._recollect(self.stored[urn]), self.stored[urn].kept
+            planned = self.learning.plan(planned, kept.lesson if kept else None)
+            if urn in self.learning.views and not known.is_bad:
+                # Its record only repeats a source's. It has never been read itself.
+                known = LastKnown(causes=known.causes, cut_off_at=known.cut_off_at)
+            self._known[urn] = known
             self.datasets[urn] = self._with_last_cadence(planned)
         return list(datasets)
+
+    def _unjudged(self) -> list[str]:
+        return [urn for urn in self._upstreams if urn in self.datasets and urn not in self.judged]
+
+    def _is_to_study(self, urn: str) -> bool:
+        """A study counts as part of a reading, so it waits for `min_interval` too."""
+        if not self._may_study or urn in self._without_cadence:
+            return False
+        is_due = self.learning.is_due(urn, self._known[urn], self._pipeline.clock())
+        return is_due and not self._stand_in(urn)
+
+    def _study(self, urns: set[str]) -> None:
+        if not urns:
+            return
+        nodes = {
+            urn: Node(None, upstreams.urns if upstreams else (), self._is_a_source(urn))
+            for urn, upstreams in self._upstreams.items()
+            if self.cache[urn].presence != "removed"
+        }
+        self.learning.study(urns, nodes, self.datasets, self._read_as_it_is)
+        self._leave_out_waiting()
+
+    def _is_a_source(self, urn: str) -> bool:
+        planned = self.datasets.get(urn)
+        return bool(planned and (planned.holds_data or planned.expectation))
+
+    def _measure_by_better_clocks(self) -> None:
+        """For the datasets whose cadence is declared, and whose columns gave no clock."""
+        now, judged = self._pipeline.clock(), self.judged if self._may_study else {}
+        lacking = {
+            urn: self.datasets[urn].plan
+            for urn, finding in judged.items()
+            if self.learning.lacks_clock(urn, finding.reason, self._known[urn], now)
+        }
+        self._study(set(lacking))
+        changed = [u for u in lacking if u in self.judged and self.datasets[u].plan != lacking[u]]
+        for piece in slices(changed, _DATASETS_PER_STEP):
+            self._measure_slice(piece)
+        self._leave_out_waiting()
+
+    def _finding_of_view(self, urn: str) -> Finding:
+        sources = sources_of(urn, self.nodes)
+        known = (each for each in sources.urns if each in self.judged)
+        findings = {each: self._borrowed.get(each) or self.judged[each] for each in known}
+        attribution = self._attributions.get(urn, Attribution())
+        return finding_of_view(urn, sources, findings, attribution, self.judged[urn].checked_at)
 
     def _with_last_cadence(self, planned: PlannedDataset) -> PlannedDataset:
         """Deleting a cadence ends no bad news. The table is read as before, until a load does."""
         urn, plan, planner = planned.entity.urn, planned.plan, self._pipeline.planner
         known = self._known[urn]
-        if not (isinstance(plan, Unmeasured) and plan.reason == "no_cadence"):
+        if not (isinstance(plan, Unmeasured) and plan.reason in ("no_cadence", "static")):
             return planned
         if not (known.is_bad or known.is_cut_off(urn)):
             return planned
@@ -238,8 +309,10 @@ class Evaluation:
             last = _ONLY_TO_SEE_A_LOAD
         else:
             return planned
-        declarations = planner.declarations(urn, self.cache)._replace(in_catalog=((last,),))
-        last_plan = plan_from(declarations, planner.declared.aliases)
+        declarations = planner.declarations(urn, self.cache)
+        last_plan = plan_with_cadence(
+            declarations, planner.declared.aliases, last.text, last.source
+        )
         if not isinstance(last_plan, Plan):
             return planned
         self._without_cadence[urn] = plan
@@ -325,6 +398,14 @@ class Evaluation:
         plans = {urn: self.datasets[urn].plan for urn in urns}
         findings, readings = take_measurements(self._pipeline, plans, self._progress, self._read)
         self.readings |= readings
+        recovered = [u for u, f in findings.items() if self._known[u].is_bad and f.state == "FRESH"]
+        for planned in self.learning.with_learned_grace(recovered, self.datasets):
+            urn, better = planned.entity.urn, planned.plan
+            if isinstance(better, Plan):
+                self.datasets[urn], plans[urn] = planned, better
+                read_at = findings[urn].checked_at
+                verdict = judge(better.expectation, better.probe, readings[urn], read_at)
+                findings[urn] = replace(findings[urn], verdict=verdict)
         for urn, finding in findings.items():
             self._borrow(self.datasets[urn])
             plan, reading = plans[urn], readings.get(urn)
@@ -337,6 +418,10 @@ class Evaluation:
             self._settle(finding, after_measuring(known, finding, reading, probe, configured))
 
     def _read(self, probes: dict[str, Probe]) -> dict[str, TimedReading]:
+        readings = self._read_as_it_is(probes)
+        return self.learning.note(readings, self.datasets, lambda urn: self._known[urn].is_bad)
+
+    def _read_as_it_is(self, probes: dict[str, Probe]) -> dict[str, TimedReading]:
         if self._background:
             return self._background.read(
                 probes, self._is_dirty, lambda urn: self.datasets[urn].record.instant("checked_at")
@@ -365,11 +450,12 @@ class Evaluation:
             for known in (self._upstreams, self.judged, self._borrowed, self.readings):
                 known.pop(urn, None)
 
+    def _stand_in(self, urn: str) -> StandIn | None:
+        is_ours = partial(self.is_signed_by_us, urn)
+        return self._intervals.hold_back(self.datasets[urn], is_ours) if self._intervals else None
+
     def _hold_back(self, urn: str) -> bool:
-        stand_in = self._intervals and self._intervals.hold_back(
-            self.datasets[urn], partial(self.is_signed_by_us, urn)
-        )
-        if stand_in:
+        if stand_in := self._stand_in(urn):
             self._settle(stand_in.finding, after_standing_in(self._known[urn], stand_in.finding))
             if not stand_in.is_writable:
                 self._unwritable.add(urn)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
+from math import ceil
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -18,18 +19,18 @@ from datahub_freshness_action.catalog.write.writer import Writer
 from datahub_freshness_action.common.checks import CheckResult
 from datahub_freshness_action.common.clock import Clock
 from datahub_freshness_action.common.progress import Progress
-from datahub_freshness_action.databases.arrivals.times import ArrivalsByColumn
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.errors import DATABASE_LOCKED, LOGIN_REFUSED, OVER_BUDGET
 from datahub_freshness_action.databases.readings import (
+    CATALOG_CLOCKS,
     CLOCK_SKEW,
+    QUERIES_FOR_A_HISTORY,
     Probe,
     Reading,
     TimedReading,
     Unreadable,
 )
 from datahub_freshness_action.databases.routing import Databases
-from datahub_freshness_action.databases.usage import Allowance
 from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.decide.limits import (
     StandIn,
@@ -43,6 +44,11 @@ from datahub_freshness_action.freshness.plan.planner import PlannedDataset
 from datahub_freshness_action.freshness.plan.plans import Plan
 
 _TURNED_AWAY = (LOGIN_REFUSED.answer, DATABASE_LOCKED.answer)
+_NOT_TODAY = Unreadable(
+    "over_budget",
+    "Its cadence is not learned yet, since learning stops once half of its database's "
+    "`daily_budget` is spent. It goes on tomorrow, or under a higher budget.",
+)
 _UNCOUNTED = Unreadable(
     "over_budget",
     "Its database has a `daily_budget`, and the count could not be saved in DataHub. "
@@ -60,19 +66,19 @@ class Budgets:
         self._unsaved: Counter[tuple[str, str]] = Counter()
         """By database and day: readings that a run which may not write has taken, less those
         that were paid for and never ran."""
-        self._ended: deque[tuple[str, TimedReading]] = deque()
+        self._ended: deque[tuple[str, TimedReading, int]] = deque()
         """Background readings that may be owed a refund. Other threads add to it."""
 
     def measure(
         self, probes: Mapping[str, Probe], now: datetime, progress: Progress, *, save: bool
     ) -> dict[str, Reading | Unreadable]:
         """An answer for each URN. Without `save`, only this process remembers what was spent."""
-        refused = self.pay(probes, now, save=save)
+        refused = self.pay(probes, now, save=save, price=(price := _price(probes)))
         allowed = {urn: probe for urn, probe in probes.items() if urn not in refused}
         readings = (
             progress.during(partial(self._databases.measure, allowed, now)) if allowed else {}
         )
-        self.refund(readings, now)
+        self.refund(readings, now, price)
         return {**readings, **refused}
 
     def start(
@@ -81,29 +87,17 @@ class Budgets:
         """As `measure`, but the readings go on in the background."""
         now = clock()
         while self._ended:
-            urn, (reading, paid_at) = self._ended.popleft()
-            self.refund({urn: reading}, paid_at)
-        refused = self.pay(probes, now, save=save)
+            urn, (reading, paid_at), price = self._ended.popleft()
+            self.refund({urn: reading}, paid_at, price)
+        refused = self.pay(probes, now, save=save, price=(price := _price(probes)))
         allowed = {urn: probe for urn, probe in probes.items() if urn not in refused}
         futures = self._databases.start(allowed, clock, urgent=urgent)
         for urn in chain.from_iterable(self._by_budget(futures).values()):
-            futures[urn].add_done_callback(partial(self._note_end, urn, now))
+            futures[urn].add_done_callback(partial(self._note_end, urn, now, price))
         for urn, answer in refused.items():
             futures[urn] = Future()
             futures[urn].set_result(TimedReading(answer, now))
         return futures
-
-    def histories(self, urn: str, probe: Probe, now: datetime) -> ArrivalsByColumn | Unreadable:
-        """A history takes many queries, and each counts as a reading."""
-        config = self._databases.config_for(urn)
-        if config is None or (budget := config.daily_budget) is None:
-            return self._databases.histories(urn, probe, now)
-        if not (granted := self._take(config.label, now, budget, budget, save=False)):
-            return OVER_BUDGET.answer
-        allowance = Allowance(granted)
-        histories = self._databases.histories(urn, probe, now, allowance)
-        self._unsaved[config.label, _day(now)] -= allowance.left
-        return histories
 
     def check_connection(self, config: DatabaseConfig, now: datetime) -> CheckResult | None:
         """None if the budget does not allow its one query."""
@@ -114,22 +108,33 @@ class Budgets:
         is_allowed = budget is None or self._take(config.label, now, budget, 1, save=False)
         return check_connection(config) if is_allowed else None
 
-    def pay(self, urns: Iterable[str], now: datetime, *, save: bool) -> dict[str, Unreadable]:
-        """Pay for a reading of each dataset in advance, and answer for those that get none."""
+    def pay(
+        self, urns: Iterable[str], now: datetime, *, save: bool, price: int = 1
+    ) -> dict[str, Unreadable]:
+        """Pay for a reading of each dataset in advance, and answer for those that get none.
+
+        A history has a higher price. It leaves half of the day's budget to the verdicts.
+        """
         refused: dict[str, Unreadable] = {}
         for (database, budget), asking in self._by_budget(urns).items():
-            granted = self._take(database, now, budget, len(asking), save=save)
+            limit = budget if price == 1 else ceil(budget / 2)
+            granted = self._take(database, now, limit, len(asking), save=save, price=price)
             if granted is None:
                 refused |= dict.fromkeys(asking, _UNCOUNTED)
             else:
-                refused |= dict.fromkeys(asking[granted:], OVER_BUDGET.answer)
+                answer = OVER_BUDGET.answer if price == 1 else _NOT_TODAY
+                refused |= dict.fromkeys(asking[granted:], answer)
         return refused
 
-    def _note_end(self, urn: str, paid_at: datetime, future: Future[TimedReading]) -> None:
+    def _note_end(
+        self, urn: str, paid_at: datetime, price: int, future: Future[TimedReading]
+    ) -> None:
         if not future.exception():
-            self._ended.append((urn, future.result()._replace(at=paid_at)))
+            self._ended.append((urn, future.result()._replace(at=paid_at), price))
 
-    def refund(self, readings: Mapping[str, Reading | Unreadable], now: datetime) -> None:
+    def refund(
+        self, readings: Mapping[str, Reading | Unreadable], now: datetime, price: int = 1
+    ) -> None:
         """An outage must not use up the day's budget."""
         unused = (
             urn
@@ -138,7 +143,7 @@ class Budgets:
             and (reading in _TURNED_AWAY or not ran_a_query(reading.reason))
         )
         for (database, _), urns in self._by_budget(unused).items():
-            self._unsaved[database, _day(now)] -= len(urns)
+            self._unsaved[database, _day(now)] -= price * len(urns)
 
     def _by_budget(self, urns: Iterable[str]) -> dict[tuple[str, int], list[str]]:
         grouped = defaultdict(list)
@@ -149,7 +154,7 @@ class Budgets:
         return grouped
 
     def _take(
-        self, database: str, now: datetime, budget: int, wanted: int, *, save: bool
+        self, database: str, now: datetime, budget: int, wanted: int, *, save: bool, price: int = 1
     ) -> int | None:
         if not budget:
             return 0
@@ -164,17 +169,21 @@ class Budgets:
             day = soon if stored.get("day") == soon else _day(now)
             saved = stored.get("readings") if stored.get("day") == day else 0
             used = max((saved if isinstance(saved, int) else 0) + self._unsaved[database, day], 0)
-            granted = max(min(wanted, budget - used), 0)
+            granted = max(min(wanted, (budget - used) // price), 0)
             if not (save and granted):
-                self._unsaved[database, day] += granted
+                self._unsaved[database, day] += price * granted
                 return {}
             # The nonce tells our count from an equal one that another replica wrote first.
-            count = {"day": day, "readings": used + granted, "nonce": uuid4().hex}
+            count = {"day": day, "readings": used + price * granted, "nonce": uuid4().hex}
             if not (failures := self._documents.save(self._writer, documents, {database: count})):
                 del self._unsaved[database, day]
             return failures
 
         return None if retried_briefly(attempt([database]), attempt) else granted
+
+
+def _price(probes: Mapping[str, Probe]) -> int:
+    return QUERIES_FOR_A_HISTORY if any(each.wants_history for each in probes.values()) else 1
 
 
 def _day(now: datetime) -> str:
@@ -231,5 +240,5 @@ class Intervals:
         return replace(finding, starts_interval=True)
 
     def _interval(self, urn: str, plan: Plan) -> timedelta | None:
-        config = None if plan.probe.clock == "operation" else self._databases.config_for(urn)
+        config = None if plan.probe.clock in CATALOG_CLOCKS else self._databases.config_for(urn)
         return config.interval if config else None

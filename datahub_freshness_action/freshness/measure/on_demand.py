@@ -35,12 +35,15 @@ from datahub_freshness_action.freshness.plan.plans import Plan
 # stale, whereas a table that nobody ever measures must not close the gate for all below it.
 _NOT_READ_NOW = {
     "ambiguous_time",
+    "counters_reset",
     "denied",
     "hidden_cadence",
     "hidden_rows",
     "hidden_view",
     "min_interval",
     "missing_driver",
+    "no_change_seen",
+    "no_history",
     "over_budget",
     "query_failed",
     "replica_lag",
@@ -101,6 +104,7 @@ class OnDemandMeasurer:
             self._monitor,
             Progress(),
             may_recall=False,
+            may_study=False,
             intervals=self._intervals,
             recollect=self._recollect,
             viewer=viewer,

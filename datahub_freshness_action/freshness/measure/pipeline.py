@@ -12,6 +12,9 @@ from datahub_freshness_action.freshness.config import FreshnessConfig
 from datahub_freshness_action.freshness.measure.duplicates import Duplicates
 from datahub_freshness_action.freshness.measure.lease import OwnLease
 from datahub_freshness_action.freshness.measure.limits import Budgets
+from datahub_freshness_action.freshness.measure.unsaved import UnsavedLessons
+from datahub_freshness_action.freshness.measure.watching import Watching
+from datahub_freshness_action.freshness.plan.manifest import ManifestFile
 from datahub_freshness_action.freshness.plan.planner import RELATIONSHIPS, SELECTION, Planner
 from datahub_freshness_action.freshness.vocabulary import VOCABULARY
 from datahub_freshness_action.runtime.pipeline import Pipeline
@@ -34,7 +37,11 @@ class FreshnessPipeline(Pipeline[FreshnessConfig]):
         super().__init__(name, datahub, config, clock, path)
         self.databases = Databases(config.databases)
         self.budgets = Budgets(name, self.catalog, self.writer, self.databases)
-        self.planner = Planner(config, self.databases)
+        self.planner = Planner(
+            config, self.databases, ManifestFile(self.beside_file(config.dbt_manifest))
+        )
+        self.lessons = UnsavedLessons()
+        self.watching = Watching(self.storage_url(config.history_url), clock)
         self.duplicates = Duplicates(self.catalog.spellings.duplicates, self.databases)
         self.lease = OwnLease(self.catalog, name, clock)
 
@@ -48,4 +55,5 @@ class FreshnessPipeline(Pipeline[FreshnessConfig]):
 
     def close(self) -> None:
         self.databases.close()
+        self.watching.close()
         super().close()

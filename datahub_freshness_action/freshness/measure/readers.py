@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from datahub_freshness_action.catalog.errors import CatalogRefused, advice
+from datahub_freshness_action.catalog.runs import successful_runs
 from datahub_freshness_action.catalog.timeseries import (
     Operation,
     latest_operations,
@@ -13,6 +14,7 @@ from datahub_freshness_action.catalog.timeseries import (
 )
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.databases.readings import (
+    CATALOG_CLOCKS,
     CLOCK_SKEW,
     Probe,
     Reading,
@@ -38,6 +40,16 @@ _NO_OPERATION = Unreadable(
     "Its clock is `operation`, and no load has been reported to DataHub. "
     "Have the job report its writes, or use another clock.",
 )
+_NO_RUN = Unreadable(
+    "no_run",
+    "Its clock is `run`, and DataHub holds no successful run that wrote it. Ingest dbt's "
+    "run results, or have the Airflow or Dagster plugin name it as an outlet.",
+)
+_RUNS_HIDDEN = Unreadable(
+    "denied",
+    "Its clock is `run`, and DataHub would not show its runs. Check its search index. "
+    + advice("View Entity Page on data process instances"),
+)
 _CHECK_THE_INDEX = "Check the health of its search index."
 
 
@@ -54,10 +66,14 @@ def take_measurements(
     probes = {
         urn: _with_deadline(plan.probe, plan.expectation)
         for urn, plan in planned.items()
-        if urn not in by_operation
+        if plan.probe.clock not in CATALOG_CLOCKS
     }
     timed = dict(read(probes)) if probes else {}
-    for urn, reading in _read_operations(pipeline, by_operation, now, progress).items():
+    reported = _read_operations(pipeline, by_operation, now, progress)
+    if by_run := [urn for urn, plan in planned.items() if plan.probe.clock == "run"]:
+        runs = successful_runs(by_run, pipeline.cache(progress), pipeline.catalog.reader)
+        reported |= {urn: _last_run(runs.get(urn), now) for urn in by_run}
+    for urn, reading in reported.items():
         timed[urn] = TimedReading(reading, now)
 
     verdicts: dict[str, Verdict] = {
@@ -125,8 +141,16 @@ def _hidden(fix: str) -> Unreadable:
 
 def _last_load(operations: list[Operation], now: datetime) -> Reading | Unreadable:
     loads = [each.happened_at for each in operations if each.is_load]
+    return _newest_of(loads, now) or _NO_OPERATION
+
+
+def _last_run(ends: list[datetime] | None, now: datetime) -> Reading | Unreadable:
+    return _RUNS_HIDDEN if ends is None else _newest_of(ends, now) or _NO_RUN
+
+
+def _newest_of(loads: list[datetime], now: datetime) -> Reading | None:
     past = [instant for instant in loads if instant <= now + CLOCK_SKEW]
     future = [instant for instant in loads if instant > now + CLOCK_SKEW]
     if not past:
-        return _NO_OPERATION
+        return None
     return Reading(max(past), column="", nearest_future=min(future, default=None))

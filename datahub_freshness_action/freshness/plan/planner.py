@@ -10,6 +10,7 @@ from datahub_freshness_action.catalog.read.entities import Entity, Selection, co
 from datahub_freshness_action.catalog.read.identity import Identity
 from datahub_freshness_action.common.globs import Globs
 from datahub_freshness_action.common.urns import DatasetName, parse_dataset_urn
+from datahub_freshness_action.databases.readings import CATALOG_CLOCKS, ClockName
 from datahub_freshness_action.databases.routing import Databases
 from datahub_freshness_action.freshness.config import FreshnessConfig, Rules
 from datahub_freshness_action.freshness.decide.cadence import Expectation
@@ -24,6 +25,7 @@ from datahub_freshness_action.freshness.plan.declarations import (
     assertions_are_known,
     typed_values,
 )
+from datahub_freshness_action.freshness.plan.manifest import ManifestFile
 from datahub_freshness_action.freshness.plan.plans import Declarations, Plan, plan_from
 from datahub_freshness_action.freshness.vocabulary import COLUMN, TIMEZONE, VOCABULARY
 
@@ -52,6 +54,11 @@ class PlannedDataset:
     """Also true where the clock needs none."""
     is_alias: bool = False
     """It is another name for a dataset: a dbt node, an unmeasured twin or a misspelling."""
+    declarations: Declarations | None = None
+
+    @property
+    def may_learn(self) -> bool:
+        return self.in_scope and self.has_database and not self.is_alias
 
     @property
     def expectation(self) -> Expectation | None:
@@ -63,7 +70,10 @@ class PlannedDataset:
 
 
 class Planner:
-    def __init__(self, config: FreshnessConfig, databases: Databases) -> None:
+    def __init__(
+        self, config: FreshnessConfig, databases: Databases, manifest: ManifestFile
+    ) -> None:
+        self.manifest = manifest
         self.declared = CatalogDeclarations(config)
         self._config = config
         self._databases = databases
@@ -75,8 +85,8 @@ class Planner:
         name = _name_in(urn).name
         return self._include.match(name) and not self._exclude.match(name)
 
-    def uses_operation_clock(self, urn: str) -> bool:
-        return self._rules.defaults_for(_name_in(urn)).rule.clock == "operation"
+    def declared_clock(self, urn: str) -> ClockName | None:
+        return self._rules.defaults_for(_name_in(urn)).rule.clock
 
     def datasets(self, urns: Iterable[str], cache: ReadCache) -> dict[str, PlannedDataset]:
         """Those of the datasets that are live."""
@@ -98,12 +108,20 @@ class Planner:
     def _declarations(self, declarer: Declarer, cache: ReadCache) -> Declarations:
         urn, typed = declarer.entity.urn, typed_values([declarer.entity, *declarer.relatives])
         database = self._databases.config_for(urn)
+        name = _name_in(urn)
+        defaults = self._rules.defaults_for(name)
+        rule = defaults.rule
+        is_unsaid = database and not (
+            rule.column or rule.query or rule.clock not in (None, "column")
+        )
         return Declarations(
             self.declared.levels(declarer, cache),
             typed.get(COLUMN) if self._config.columns_from_catalog else None,
             typed.get(TIMEZONE),
-            self._rules.defaults_for(_name_in(urn)),
+            defaults,
             database.timezone if database else None,
+            database.chosen_engine if database else None,
+            self.manifest.current().loaded_at(name.name) if is_unsaid else None,
         )
 
     def _planned(self, declarer: Declarer, graph: Identity, cache: ReadCache) -> PlannedDataset:
@@ -114,7 +132,7 @@ class Planner:
             return PlannedDataset(entity, record, stand_in, in_scope=False, has_database=False)
         declarations = self._declarations(declarer, cache)
         is_served = declarations.database_zone is not None
-        has_database = is_served or declarations.defaults.rule.clock == "operation"
+        has_database = is_served or declarations.defaults.rule.clock in CATALOG_CLOCKS
         was_asserted = is_from_an_assertion(record.text("declared") or "")
         if was_asserted and not assertions_are_known(declarer, cache):
             hidden = Unmeasured("hidden_cadence", _HIDDEN_CADENCE, record.text("declared"))
@@ -129,13 +147,13 @@ class Planner:
             # A cadence that it only inherits is already checked where it was declared.
             levels = levels[:OWN_LEVELS]
         in_scope = self.includes(urn) and (is_served or any(levels))
-        return PlannedDataset(entity, record, plan, in_scope, has_database)
+        return PlannedDataset(entity, record, plan, in_scope, has_database, False, declarations)
 
     def _is_measured(self, dataset: Entity) -> bool:
         """By this pipeline or, as its record shows, by another."""
         return dataset.is_live and (
             self._databases.serves(dataset.urn)
-            or self.uses_operation_clock(dataset.urn)
+            or self.declared_clock(dataset.urn) in CATALOG_CLOCKS
             or Record(VOCABULARY.terms_in(dataset.aspects)).verdict() is not None
         )
 

@@ -1,13 +1,14 @@
 """From everything that is declared about a dataset, to what is measured and against what."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.common.times import parse_zone
+from datahub_freshness_action.databases.engines.base import Engine
 from datahub_freshness_action.databases.readings import Probe
 from datahub_freshness_action.freshness.config import Defaults, Rule
 from datahub_freshness_action.freshness.decide.cadence import Expectation, default_grace
@@ -18,10 +19,13 @@ from datahub_freshness_action.freshness.decide.declarations import (
     Declared,
     choose_cadence,
 )
+from datahub_freshness_action.freshness.decide.timing import back_off
 from datahub_freshness_action.freshness.decide.verdict import Unmeasured
+from datahub_freshness_action.freshness.plan.manifest import LoadedAt
 from datahub_freshness_action.freshness.vocabulary import COLUMN, TIMEZONE
 
 LONGEST_COLUMN = 300
+_LOOKS_PER_PERIOD = 12
 
 
 class Declarations(NamedTuple):
@@ -31,6 +35,9 @@ class Declarations(NamedTuple):
     typed_zone: str | None
     defaults: Defaults
     database_zone: str | None
+    engine: Engine | None = None
+    dbt: LoadedAt | None = None
+    """What the manifest says, unless a rule says how the table is read."""
 
     @property
     def cadences(self) -> list[Sequence[Declaration]]:
@@ -81,8 +88,20 @@ def plan_from(declarations: Declarations, aliases: Aliases) -> Plan | Unmeasured
             f"{LONGEST_COLUMN} characters. Set it to the name of a column.",
             str(expectation),
         )
+    if declarations.dbt and declarations.dbt.column:
+        rule = rule.model_copy(update={"column": (declarations.dbt.column,)})
     configured = _probe(rule, None, parse_zone(declarations.configured_zone))
-    return Plan(expectation, _probe(rule, column, zone), configured)
+    probe = _probe(rule, column, zone)
+    return Plan(watched(expectation, probe, declarations.engine), probe, configured)
+
+
+def watched(expectation: Expectation, probe: Probe, engine: Engine | None) -> Expectation:
+    """A counter gives no time, so a change is dated by the looks before and after it."""
+    if expectation.watch_every or not (
+        probe.clock == "changes" and engine and engine.counts_writes
+    ):
+        return expectation
+    return replace(expectation, watch_every=back_off(expectation.length / _LOOKS_PER_PERIOD))
 
 
 def _expectation(declared: Declared, rule: Rule, zone: ZoneInfo) -> Expectation:

@@ -1,7 +1,7 @@
 """What a running monitor remembers of each dataset. Losing it costs readings, never truth."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -41,6 +41,9 @@ class SeenRecords:
 
     def __contains__(self, urn: str) -> bool:
         return urn in self._seen
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._seen)
 
     def note(self, urn: str, stored: Record, concluded: Record, since: datetime) -> datetime:
         """Remember a verified record, and return since when its outward part has stood."""

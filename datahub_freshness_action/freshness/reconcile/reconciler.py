@@ -11,7 +11,7 @@ from prometheus_client import Metric
 from datahub_freshness_action.catalog.walk import Walk
 from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.common.errors import Unavailable
-from datahub_freshness_action.common.urns import entity_type
+from datahub_freshness_action.common.urns import entity_type, parse_dataset_urn
 from datahub_freshness_action.events.change import Change
 from datahub_freshness_action.freshness.decide.record import Record, record_of
 from datahub_freshness_action.freshness.decide.signature import RENEWAL
@@ -96,8 +96,21 @@ class FreshnessReconciler(Reconciler[FreshnessPipeline]):
         self.outputs.start()
 
     def tick(self) -> Keys:
-        """Shows that this monitor is alive, and takes over from any that no longer is."""
         self._journal.tick()
+        return {**self._tend_leases(), **self._changed_in_manifest()}
+
+    def _changed_in_manifest(self) -> Keys:
+        file = self.pipeline.planner.manifest
+        if (before := file.refresh()) is None:
+            return {}
+        names = ((urn, dataset.name) for urn in self._memory if (dataset := parse_dataset_urn(urn)))
+        after = file.current()
+        return {
+            urn: "due" for urn, name in names if before.loaded_at(name) != after.loaded_at(name)
+        }
+
+    def _tend_leases(self) -> Keys:
+        """Shows that this monitor is alive, and takes over from any that no longer is."""
         pipeline, now, last = self.pipeline, self.pipeline.clock(), self._leases_tended_at
         if pipeline.config.dry_run or (last and timedelta(0) <= now - last < RENEWAL):
             return {}

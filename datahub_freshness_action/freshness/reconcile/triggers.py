@@ -61,10 +61,12 @@ def _keys_for(change: Change, pipeline: FreshnessPipeline, memory: SeenRecords) 
     if name == "dataProcessInstanceRunEvent" and not _has_ended(change):
         return Triggered()
     # The index finds a deleted dataset's descendants by their records, and a new dataset by the
-    # lower case that its children use. Operations are read from it too. It may have none yet.
+    # lower case that its children use. Operations and runs come from it too. It may lag.
     needs_index = (
-        name == "datasetKey" and (change.change_type == "DELETE" or lower_cased(urn))
-    ) or (name == "operation" and pipeline.planner.uses_operation_clock(urn))
+        (name == "datasetKey" and (change.change_type == "DELETE" or lower_cased(urn)))
+        or (name == "operation" and pipeline.planner.declared_clock(urn) == "operation")
+        or (name == "dataProcessInstanceRunEvent" and pipeline.config.may_read_runs)
+    )
     return Triggered({urn: "changed"}, again={urn: "changed"} if needs_index else {})
 
 

@@ -1,1 +1,1 @@
-"""Proposes rules for unmeasured datasets, from the history of their rows. It writes nothing."""
+"""What the learner finds, as rules that pin it. It writes nothing."""

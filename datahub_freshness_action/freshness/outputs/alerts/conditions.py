@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
-from datahub_freshness_action.databases.readings import Unreadable
+from datahub_freshness_action.databases.readings import CATALOG_CLOCKS, Unreadable
 from datahub_freshness_action.freshness.decide.cadence import DAY
 from datahub_freshness_action.freshness.decide.cases import (
     Broken,
@@ -100,7 +100,9 @@ def _of_databases(results: Results, pipeline: FreshnessPipeline) -> dict[str, Ob
             continue
         if isinstance(reading, Unreadable) and reading.whole_database:
             down[DATABASE + database].append(outcome)
-        elif outcome.finding.clock != "operation" and outcome.finding.reason != "over_budget":
+        elif (
+            outcome.finding.clock not in CATALOG_CLOCKS and outcome.finding.reason != "over_budget"
+        ):
             up[DATABASE + database].append(outcome.finding)
     observations = {key: Observation("recovered", tuple(found)) for key, found in up.items()}
     for key, outcomes in down.items():

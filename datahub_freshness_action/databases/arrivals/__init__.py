@@ -1,1 +1,0 @@
-"""When a table's rows arrived, from which a cadence can be learned."""

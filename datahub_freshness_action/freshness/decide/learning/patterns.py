@@ -1,0 +1,236 @@
+"""Finds the rhythm in the times at which data arrived, or says why there is none."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta, tzinfo
+from itertools import pairwise
+from statistics import median_high
+from typing import NamedTuple
+
+from datahub_freshness_action.common.text import counted
+from datahub_freshness_action.common.times import format_duration, parse_duration, roughly
+from datahub_freshness_action.databases.readings import SLOT
+from datahub_freshness_action.freshness.decide.cadence import DAY, Expectation, parse_cadence
+
+Times = Sequence[datetime]
+
+WEEK = 7 * DAY
+_NONE, _MINUTE, _HOUR = timedelta(0), timedelta(minutes=1), timedelta(hours=1)
+_SHORT_PERIODS = ("15m", "20m", "30m", "1h", "2h", "3h", "4h", "6h", "8h", "12h")
+_PERIODS = (*_SHORT_PERIODS, "1d", "2d", "3d", "1w", "2w", "1mo", "3mo")
+_ROUND_LENGTHS = sorted(
+    map(parse_duration, (*_SHORT_PERIODS, "45m", "90m", "18h", "1d", "36h", "2d", "3d", "4d", "6d"))
+)
+_RECENT = 8 * WEEK
+_SINCE_A_CHANGE = 15 * DAY
+_FEWEST_LOADS = 6
+_FEWEST_DAYS = 10
+_FEWEST_IN_A_STREAM = 100
+_SHARE_ON_TIME = 0.85
+_MOST_TIME_STALE = 0.12
+# A date does not show the hour of its load, which is often on the next day.
+_GRACE_FOR_DATES = 20 * _HOUR
+
+
+class Pattern(NamedTuple):
+    cadence: str
+    grace: timedelta
+    evidence: str
+    """Such as `56 loads in 55d`."""
+    is_stream: bool = False
+
+    def expectation(self, zone: tzinfo) -> Expectation:
+        return Expectation(parse_cadence(self.cadence), "learned", zone, self.grace)
+
+    @property
+    def length(self) -> timedelta:
+        return parse_cadence(self.cadence).length
+
+
+class Declined(NamedTuple):
+    reason: str
+    detail: str
+    """It is published, so it stays the same for as long as the cause does."""
+
+
+THIN = Declined(
+    "thin_history",
+    f"A cadence is learned from {_FEWEST_LOADS} loads over a week or more, and there are not yet "
+    "so many to go by. Wait for them, or declare a cadence.",
+)
+IRREGULAR = Declined(
+    "irregular_history",
+    "Its loads keep no rhythm from which a cadence could be learned. Ask its owner what is "
+    "promised, and declare that.",
+)
+
+
+def find_pattern(times: Times, zone: tzinfo, *, is_date: bool = False) -> Pattern | Declined:
+    """The first pattern that fits, and that would seldom have alarmed."""
+    # Less than a week says nothing of weekends.
+    if len(times) < _FEWEST_LOADS or times[-1] - times[0] < WEEK:
+        return THIN
+    histories = [times]
+    if _FEWEST_DAYS <= len(lately := since(times, times[-1] - _SINCE_A_CHANGE)) < len(times):
+        histories.append(lately)
+    for history in histories:
+        for pattern, studied in _candidates(history, zone, is_date=is_date):
+            if pattern and _is_quiet(pattern.expectation(zone), studied, is_date=is_date):
+                return pattern
+    loads = 1 + sum(gap > 2 * SLOT for gap in gaps(times))
+    return THIN if loads < _FEWEST_LOADS else IRREGULAR
+
+
+def alarms(expectation: Expectation, times: Times, *, is_date: bool) -> dict[datetime, timedelta]:
+    """For each arrival that the next did not follow in time, how long the alarm would have been."""
+    spells, due = {}, times[0]
+    for arrival, following in pairwise(times):
+        # Newer data is never due sooner, which spares most of a cron's arithmetic.
+        if following > due:
+            due = expectation.due_at(arrival, is_date=is_date)
+            if following > due:
+                spells[arrival] = following - due
+    return spells
+
+
+def since(times: Times, start: datetime) -> Times:
+    return times[bisect_left(times, start) :]
+
+
+def gaps(times: Times) -> list[timedelta]:
+    return [later - earlier for earlier, later in pairwise(times)]
+
+
+def rounded_up(length: timedelta) -> timedelta:
+    return next((each for each in _ROUND_LENGTHS if each >= length), -(-length // DAY) * DAY)
+
+
+def _candidates(
+    times: Times, zone: tzinfo, *, is_date: bool
+) -> Iterator[tuple[Pattern | None, Times]]:
+    recent = since(times, times[-1] - _RECENT)
+    yield _on_certain_days(recent, zone, is_date=is_date), recent
+    for period in _PERIODS:
+        length = parse_cadence(period).length
+        if length >= DAY or not is_date:
+            studied = since(times, times[-1] - max(_RECENT, 14 * length))
+            pattern = _every(period, studied, zone, is_date=is_date)
+            yield pattern, studied
+            if pattern and length < DAY:
+                often_missed = f"{pattern.evidence}, which often miss one"
+                yield Pattern(period, pattern.grace + length, often_missed), studied
+    if not is_date:
+        yield _stream(recent), recent
+
+
+def _every(period: str, times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
+    expectation = Expectation(parse_cadence(period), "", zone)
+    length = expectation.length
+    ends = _load_ends(times, length)
+    if len(ends) < _FEWEST_LOADS or abs(median_high(gaps(ends)) - length) > length / 8:
+        return None
+    delays = [end - expectation.due_at(before, is_date=is_date) for before, end in pairwise(ends)]
+    jitter = [delay for delay in delays if abs(delay) <= min(length * 0.4, 6 * DAY)]
+    if len(jitter) < _SHARE_ON_TIME * len(delays):
+        return None
+    grace = _grace(max(map(abs, jitter)), length, is_date=is_date)
+    return Pattern(period, grace, _loads_in(ends))
+
+
+def _on_certain_days(times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
+    """Loads that end at about the same hour, on some days of the week and not on the others."""
+    if times[-1] - times[0] < 2 * WEEK or sum(gap > DAY * 1.3 for gap in gaps(times)) < 2:
+        return None
+    ends = _load_ends(times, DAY) or [
+        *{each.astimezone(zone).date(): each for each in times}.values()
+    ]
+    if len(ends) < _FEWEST_DAYS:
+        return None
+    clocks = [end.astimezone(zone).replace(tzinfo=None) for end in ends]
+    usual = _usual_hour(clocks)
+    # A load that slips past midnight still belongs to the day before.
+    days = {(clock - _delay(clock, usual)).date() for clock in clocks}
+    calendar = (min(days) + n * DAY for n in range((max(days) - min(days)).days + 1))
+    possible = Counter(day.isoweekday() % 7 for day in calendar)
+    loaded = Counter(day.isoweekday() % 7 for day in days)
+    working = sorted(day for day in possible if loaded[day] > possible[day] / 2)
+    jitter = [d for clock in clocks if abs(d := _delay(clock, usual)) <= 6 * _HOUR]
+    kept = sum(loaded[day] for day in working)
+    expected = sum(possible[day] for day in working)
+    if not 2 <= len(working) <= 6 or len(jitter) < _SHARE_ON_TIME * len(clocks):
+        return None
+    if kept < _SHARE_ON_TIME * expected or len(days) - kept > len(days) / 10:
+        return None
+    hour, minute = divmod(usual // _MINUTE, 60)
+    is_run = working == list(range(working[0], working[-1] + 1))
+    field = f"{working[0]}-{working[-1]}" if is_run else ",".join(map(str, working))
+    grace = _grace(max(_NONE, *jitter), DAY, is_date=is_date)
+    return Pattern(f"{minute} {hour} * * {field} {zone}", grace, _loads_in(ends))
+
+
+def _stream(times: Times) -> Pattern | None:
+    if len(times) < _FEWEST_IN_A_STREAM or times[-1] - times[0] < WEEK:
+        return None
+    *_, second, longest = sorted(gaps(times))
+    # One silence far beyond all others was an outage, and should have alarmed.
+    usual = second if longest > 3 * second else longest
+    if usual > DAY * 0.75:
+        return None
+    cadence = min(rounded_up(max(2 * usual, 3 * SLOT)), DAY)
+    evidence = f"steady arrivals for {_span(times)}"
+    return Pattern(format_duration(cadence), _NONE, evidence, is_stream=True)
+
+
+def _grace(jitter: timedelta, period: timedelta, *, is_date: bool) -> timedelta:
+    """The worst seen is not the worst to come. But a stop must show within two periods."""
+    most = period * 3 / 4
+    if period < DAY:
+        # There are so many loads that even a rare delay comes every week.
+        return most // _MINUTE * _MINUTE
+    grace = min(rounded_up(max(3 * jitter, min(period / 3, 4 * DAY))), most)
+    return max(grace, _GRACE_FOR_DATES) if is_date else grace
+
+
+def _is_quiet(expectation: Expectation, times: Times, *, is_date: bool) -> bool:
+    """A missed load or one long outage may alarm. A pause every night or weekend may not."""
+    spells = sorted(alarms(expectation, times, is_date=is_date).values())
+    span = times[-1] - times[0] - sum(spells[-1:], _NONE)
+    is_seldom = len(spells) <= max(1, span / (3 * DAY))
+    # In a short history, the one long pause may be its only weekend.
+    counted_spells = spells[:-1] if span >= 2 * WEEK else spells
+    return is_seldom and sum(counted_spells, _NONE) <= _MOST_TIME_STALE * span
+
+
+def _load_ends(times: Times, period: timedelta) -> Times:
+    """Rows that follow each other closely are one load. None if loads fill most of the period."""
+    ends, start, longest, pause = [], times[0], period * 0.6, period / 3
+    for arrival, following in pairwise([*times, times[-1] + period]):
+        if arrival - start > longest:
+            return []
+        if following - arrival > pause:
+            ends.append(arrival)
+            start = following
+    return ends
+
+
+def _usual_hour(clocks: Sequence[datetime]) -> timedelta:
+    """The median time of day, to a quarter of an hour, also where that is near midnight."""
+    hour = _delay(clocks[-1], _NONE)
+    for _ in range(2):
+        hour += median_high(_delay(clock, hour) for clock in clocks)
+    return round(hour / (15 * _MINUTE)) * 15 * _MINUTE % DAY
+
+
+def _delay(clock: datetime, hour: timedelta) -> timedelta:
+    """From the nearest time that the wall clock showed this hour."""
+    since_midnight = clock - clock.replace(hour=0, minute=0, second=0, microsecond=0)
+    return (since_midnight - hour + DAY / 2) % DAY - DAY / 2
+
+
+def _loads_in(ends: Times) -> str:
+    return f"{counted(len(ends), 'load')} in {_span(ends)}"
+
+
+def _span(times: Times) -> str:
+    return roughly(round((times[-1] - times[0]) / DAY) * DAY)

@@ -1,0 +1,1 @@
+"""What the monitor has seen over time, in our own SQL database."""

@@ -1,0 +1,1 @@
+"""Alembic's script directory. A migration that has been released is never edited."""

@@ -1,0 +1,126 @@
+"""Stores the states in which each watched clock was seen.
+
+A change to the table needs a migration, and a new `revision` in `SCHEMA`.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from pydantic import TypeAdapter
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Date,
+    MetaData,
+    Table,
+    Text,
+    bindparam,
+    func,
+    select,
+    tuple_,
+)
+
+from datahub_freshness_action.common.slices import slices
+from datahub_freshness_action.databases.readings import Reading
+from datahub_freshness_action.freshness.decide.learning.sightings import Sighting, after_looking
+from datahub_freshness_action.storage.database import Schema, Storage
+
+SCHEMA = Schema(
+    name="freshness history",
+    url_key="history_url",
+    migrating_command="scan --write",
+    migrations=Path(__file__).with_name("migrations"),
+    revision="0001",
+    version_table="datahub_freshness_version",
+    lock=b"dh-fresh",
+)
+metadata = MetaData()
+_rows = Table(
+    "datahub_freshness_sightings",
+    metadata,
+    Column("clock", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("last_seen", Date, nullable=False),
+    Column("sighting", Text, nullable=False),
+)
+
+MOST_SIGHTINGS = 700
+"""For each clock. That is three weeks of a clock that has moved at every look."""
+_KEPT_FOR = timedelta(days=400)
+_CLOCKS_PER_QUERY = 500
+_JSON = TypeAdapter(Sighting)
+
+Looks = Mapping[str, tuple[Reading, datetime]]
+"""By clock: what was read, and when."""
+
+
+class SightingStore:
+    """A clock is named by a digest of the dataset's URN and of how it is read."""
+
+    def __init__(self, url: str, *, writable: bool, now: datetime) -> None:
+        self._storage = Storage(url, SCHEMA, writable=writable)
+        self._storage.migrate()
+        if writable:
+            with self._storage.writing() as connection:
+                connection.execute(
+                    _rows.delete().where(_rows.c.last_seen < (now - _KEPT_FOR).date())
+                )
+
+    def all_of(self, clocks: Collection[str]) -> dict[str, list[Sighting]]:
+        """The oldest first."""
+        found = defaultdict(list)
+        with self._storage.reading() as connection:
+            for piece in slices(clocks, _CLOCKS_PER_QUERY) if connection else ():
+                query = _rows.select().where(_rows.c.clock.in_(piece)).order_by(_rows.c.number)
+                for row in connection.execute(query) if connection else ():
+                    found[row.clock].append(_JSON.validate_json(row.sighting))
+        return found
+
+    def note(self, looks: Looks) -> dict[str, Sighting]:
+        """The latest sighting of each clock, with this look. It is saved only by a writer."""
+        storage = self._storage
+        with storage.writing() if storage.is_writable else storage.reading() as connection:
+            latest = _latest(connection, looks) if connection else {}
+            numbered = {clock: _next(latest.get(clock), *look) for clock, look in looks.items()}
+            if connection and storage.is_writable:
+                _save(connection, numbered)
+        return {clock: sighting for clock, (_, sighting) in numbered.items()}
+
+    def close(self) -> None:
+        self._storage.close()
+
+
+def _latest(connection: Connection, clocks: Collection[str]) -> dict[str, tuple[int, Sighting]]:
+    latest = {}
+    for piece in slices(clocks, _CLOCKS_PER_QUERY):
+        last = select(_rows.c.clock, func.max(_rows.c.number)).where(_rows.c.clock.in_(piece))
+        is_last = tuple_(_rows.c.clock, _rows.c.number).in_(last.group_by(_rows.c.clock))
+        for row in connection.execute(_rows.select().where(is_last)):
+            latest[row.clock] = row.number, _JSON.validate_json(row.sighting)
+    return latest
+
+
+def _next(
+    latest: tuple[int, Sighting] | None, reading: Reading, at: datetime
+) -> tuple[int, Sighting]:
+    number, last = latest or (0, None)
+    sighting = after_looking(last, reading, at)
+    return number + (last is None or sighting.first_seen != last.first_seen), sighting
+
+
+def _save(connection: Connection, numbered: Mapping[str, tuple[int, Sighting]]) -> None:
+    rows = [
+        {
+            "clock": clock,
+            "number": number,
+            "last_seen": sighting.last_seen.date(),
+            "sighting": _JSON.dump_json(sighting, exclude_defaults=True).decode(),
+        }
+        for clock, (number, sighting) in numbered.items()
+    ]
+    replaced = _rows.c.number.in_([bindparam("number"), bindparam("number") - MOST_SIGHTINGS])
+    connection.execute(_rows.delete().where(_rows.c.clock == bindparam("clock"), replaced), rows)
+    connection.execute(_rows.insert(), rows)
