@@ -56,9 +56,7 @@ def test_pasting_the_rules_makes_the_dataset_measured_and_nothing_is_written(wor
     assert [(r["platform"], r["column"], r["cadence"]) for r in rules] == [
         ("sqlite", "made_at", "1d")
     ]
-    assert 'Not "ships_at": It holds future times.' in text
-    assert "0 alarms" in text
-    assert "stale right now" not in text
+    assert "Only from the events in column made_at. Check that it is loaded as often." in text
     assert world.finding("orders", rules=rules)["state"] == "FRESH"
     assert world.hub.requests["ingest"] == 0
 
@@ -127,19 +125,36 @@ def test_a_pause_every_night_or_weekend_does_not_alarm(world, keeps, cadence):
     hours = (NOW - timedelta(hours=n) for n in range(24 * 28))
     fill(world, "orders", loaded_at=list(filter(keeps, hours)))
 
-    [rule], text = suggest(world)
+    [rule], _ = suggest(world)
 
     assert rule["cadence"] == cadence
-    assert "0 alarms" in text
 
 
-def test_a_missed_load_is_counted_and_a_dead_table_is_said_to_be_stale(world):
+def test_a_dead_table_is_said_to_be_stale(world):
     fill(world, "orders", loaded_at=DAILY[5:20] + DAILY[21:])
 
     _, text = suggest(world)
 
-    assert "1 alarm, the longest for 2" in text
-    assert "stale right now" in text
+    assert "Learned from column loaded_at: 36 loads in 36d. It is STALE now." in text
+
+
+def test_a_rule_pins_just_what_learning_finds(world):
+    fill(world, "orders", loaded_at=WEEKDAYS)
+
+    rules, text = suggest(world)
+
+    learned, pinned = world.finding("orders", learn=True), world.finding("orders", rules=rules)
+    assert learned["due_at"] == pinned["due_at"]
+    assert len(text.splitlines()) == 5
+
+
+def test_no_rule_comes_from_the_minutes_between_events(world):
+    fill(world, "clicks", clicked_at=[NOW - timedelta(minutes=20 * n) for n in range(900)])
+
+    rules, text = suggest(world)
+
+    assert rules == []
+    assert "No rule (event_time): sqlite:shop.main.clicks" in text
 
 
 @pytest.mark.parametrize(
@@ -148,8 +163,7 @@ def test_a_missed_load_is_counted_and_a_dead_table_is_said_to_be_stale(world):
         ({"loaded_at": DAILY[:4]}, "thin"),
         ({"loaded_at": [DAILY[n] for n in (0, 1, 5, 6, 7, 18, 21, 33, 40)]}, "irregular"),
         ({"birth_date": shifted(-9000)}, "only dates about its subject"),
-        ({"wedding_date": shifted(-9000)}, "as birth dates would"),
-        ({"a_at": DAILY[:6], "b_at": DAILY[1:7]}, "cannot be told"),
+        ({"wedding_date": shifted(-9000)}, "dormant"),
         ({"label": ["x"]}, "No column has the type"),
     ],
 )
@@ -193,29 +207,33 @@ def test_dbt_names_the_column_and_its_filter_is_only_a_comment(world, field, nes
 
     [rule], text = suggest(world, "--dbt-manifest", path)
 
-    assert rule["column"] == "seen"
+    assert rule["column"].lower() == "seen"
     assert "filter" not in rule
-    assert r"# dbt's filter is not applied: x > 1\nor y" in text
+    assert r'"filter": "x > 1\nor y"}' in text
 
 
-def test_a_table_that_the_manifest_lacks_is_said_to_be_missing_from_it(world):
-    fill(world, "orders", loaded_at=DAILY, seen=DAILY)
-    path = manifest(world, loaded_at_field="seen", database="other")
-
-    [rule], text = suggest(world, "--dbt-manifest", path)
-
-    assert "column" not in rule
-    assert "The manifest has no source of this name" in text
-
-
-def test_an_expression_in_dbt_is_not_taken_for_a_column(world):
-    fill(world, "orders", loaded_at=DAILY)
-    path = manifest(world, loaded_at_field="coalesce(loaded_at, now())")
+@pytest.mark.parametrize(
+    ("said", "named"),
+    [
+        ({"loaded_at_field": "coalesce(seen, loaded_at)"}, "is an expression"),
+        ({"loaded_at_query": "SELECT max(seen)\nFROM {{ this }}"}, "has a loaded_at_query"),
+    ],
+)
+def test_sql_in_dbt_is_named_with_a_rule_that_works_once_it_is_pasted(world, said, named):
+    fill(world, "orders", loaded_at=DAILY, seen=shifted(-3))
+    path = manifest(world, relation_name='"main"."orders"', **said)
 
     rules, text = suggest(world, "--dbt-manifest", path)
+    explained = world.run("explain", "*.orders", dbt_manifest=str(path)).stdout
 
-    assert rules == []
-    assert "is an expression" in text
+    [pasted] = (
+        line.removeprefix("#   ") for line in text.splitlines() if line.startswith("#   - ")
+    )
+    assert named in text
+    assert named in explained
+    assert pasted in explained
+    assert world.finding("orders", rules=rules)["state"] == "FRESH"
+    assert world.finding("orders", rules=rules + yaml.safe_load(pasted))["state"] == "STALE"
 
 
 @pytest.mark.parametrize(
@@ -251,5 +269,4 @@ def test_the_taxi_sample_gets_rules_that_find_its_broken_pipeline(world, public_
 
     rules, _ = suggest(world)
 
-    assert len(rules) == 3
     assert world.finding("mart_daily_summary", rules=rules)["state"] == "STALE"

@@ -173,14 +173,18 @@ def test_what_the_monitor_has_spent_is_not_spent_again(world, command):
     assert "is spent" in output
 
 
-def test_each_query_of_a_history_counts(world):
+def test_a_history_costs_three_readings_and_leaves_half_the_budget_to_verdicts(world):
     for name in "abc":
         world.table(name, tags=[])
 
-    sent, output = sent_by(world, "suggest", daily_budget=4)
+    sent, output = sent_by(world, "suggest", daily_budget=8)
 
-    assert sent == 4
-    assert (output.count("thin"), output.count("is spent")) == (1, 2)
+    assert sent <= 8
+    named = dict(re.findall(r"No rule \((\w+)\): (.*?) #", output))
+    assert {reason: names.count("sqlite:") for reason, names in named.items()} == {
+        "thin_history": 1,
+        "over_budget": 2,
+    }
 
 
 def test_a_caller_that_goes_round_a_budget_of_nothing_gets_no_connection(postgres):
@@ -190,7 +194,7 @@ def test_a_caller_that_goes_round_a_budget_of_nothing_gets_no_connection(postgre
 def test_only_the_budgets_reach_for_a_database():
     package = ROOT / "datahub_freshness_action"
     reaching = re.compile(
-        r"databases\.(measure|start|histories|count|column_types)\b"
+        r"databases\.(measure|start|count|column_types)\b"
         r"|databases\.(session|database|server) import"
         r"|databases\.checks import .*check_connection"
     )

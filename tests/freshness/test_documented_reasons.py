@@ -3,7 +3,8 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-TAKE_A_REASON = {"Unreadable", "Unmeasured", "Uncovered", "Fault", "_unreadable", "_no_metadata"}
+TAKE_A_REASON = {"Unreadable", "Unmeasured", "Uncovered", "Fault", "_unreadable", "lacking"}
+TAKE_A_REASON |= {"Declined"}
 OF_THE_UNCOVERED = {"absent", "removed", "unknown"}
 
 

@@ -57,8 +57,7 @@ def test_suggest_studies_the_column_that_the_monitor_reads(shop):
 
     output = shop.world.run("suggest", "*.t").stdout
 
-    assert 'Column "_fivetran_synced"' in output
-    assert "chosen as the loader's own column" in output
+    assert "Learned from column _fivetran_synced" in output
     assert "column:" not in output
 
 

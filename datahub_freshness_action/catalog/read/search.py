@@ -1,7 +1,7 @@
 """Questions for DataHub's index, which lags: what it names is a candidate, to be confirmed."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -115,13 +115,16 @@ def queries_about(connection: Connection, urn: str, most: int) -> list[str]:
 def edges_into(
     connection: Connection,
     destinations: Sequence[str],
-    relationships: Iterable[str],
+    relationships: Sequence[str],
     page_size: float = PAGE_SIZE,
 ) -> Iterator[Edge]:
     """Each page is fetched when it is reached, so a caller that stops early pays for no more."""
     criterion = {"field": "urn", "condition": "EQUAL", "values": list(destinations)}
     body = {"destinationFilter": {"and": [{"criteria": [criterion]}]}}
     params = {"relationshipTypes": list(relationships), "count": int(min(page_size, PAGE_SIZE))}
+    if "Consumes" in relationships:
+        # Each run of a job consumes its inputs too, and there can be thousands.
+        params["sourceTypes"] = ["dataset", "dataJob", "chart", "dashboard"]
     return _edges(connection, body, params)
 
 

@@ -1,7 +1,7 @@
 """Measures one dataset, and shows each step from its declarations to its role. Writes nothing."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from datetime import datetime
 
 from click import style
@@ -69,7 +69,7 @@ def _steps(pipeline: FreshnessPipeline, urn: str, progress: Progress) -> dict[st
         "SQL": _SQL_LINE.findall(reading.sql) if reading else (),
         "Reading": _reading(reading, finding, now),
         "Deadline": _deadline(planned, reading, finding, now),
-        "Lineage": _lineage(urn, evaluation.nodes),
+        "Lineage": _lineage(urn, evaluation.nodes, evaluation.learning.views),
         "Catalog": _stored(planned.record, now),
         "Finding": _finding(finding),
     }
@@ -207,7 +207,7 @@ def _deadline(
         yield f"late from {_when(verdict.late_at, now)}"
 
 
-def _lineage(urn: str, nodes: dict[str, Node]) -> Iterator[str]:
+def _lineage(urn: str, nodes: dict[str, Node], views: Container[str]) -> Iterator[str]:
     """Depth first, each node expanded once."""
     if not nodes[urn].lineage_complete:
         yield "DataHub would not show all of it"
@@ -220,6 +220,8 @@ def _lineage(urn: str, nodes: dict[str, Node]) -> Iterator[str]:
         upstream, depth = waiting.pop()
         node = nodes.get(upstream)
         status = "seen above" if upstream in shown else _status(upstream, node)
+        if upstream in views and upstream not in shown and node and not node.stale:
+            status = "a view, looked through"
         yield f"{'  ' * min(depth, _DEEPEST_INDENT)}<- {short_name(upstream)}: {status}"
         if node and upstream not in shown:
             waiting += [(each, depth + 1) for each in reversed(node.upstreams)]

@@ -18,7 +18,7 @@ from datahub_freshness_action.freshness.decide.attribution import Node
 from datahub_freshness_action.freshness.decide.declarations import NO_CADENCE
 from datahub_freshness_action.freshness.decide.last_known import LastKnown
 from datahub_freshness_action.freshness.decide.learning.learner import (
-    Feed,
+    Feeder,
     Past,
     best_clock,
     learn,
@@ -199,7 +199,7 @@ class Learning:
     ) -> Past:
         feeding = [each for each in sources_of(urn, nodes).urns if each in datasets]
         sources = [
-            Feed(printable(short_name(each)), expectation, self._newest(datasets[each]))
+            Feeder(printable(short_name(each)), expectation, self._newest(datasets[each]))
             for each in feeding
             if (expectation := datasets[each].expectation) and not expectation.doubt
         ]

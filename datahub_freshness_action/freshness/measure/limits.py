@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
-from math import ceil
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -117,7 +116,7 @@ class Budgets:
         """
         refused: dict[str, Unreadable] = {}
         for (database, budget), asking in self._by_budget(urns).items():
-            limit = budget if price == 1 else ceil(budget / 2)
+            limit = budget if price == 1 else min(max(budget // 2, price), budget)
             granted = self._take(database, now, limit, len(asking), save=save, price=price)
             if granted is None:
                 refused |= dict.fromkeys(asking, _UNCOUNTED)

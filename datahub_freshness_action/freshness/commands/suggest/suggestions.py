@@ -8,6 +8,7 @@ from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.text import listed, quoted
 from datahub_freshness_action.common.times import format_duration
 from datahub_freshness_action.freshness.commands.targets import choose_targets
+from datahub_freshness_action.freshness.decide.cadence import DAY, parse_cadence
 from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.decide.learning.lesson import Lesson
 from datahub_freshness_action.freshness.decide.learning.patterns import Declined
@@ -16,7 +17,9 @@ from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipelin
 from datahub_freshness_action.freshness.plan.manifest import LoadedAt
 from datahub_freshness_action.freshness.plan.plans import Declarations
 
-_VIEW = Declined("view", "With `learn: true`, a view takes the verdict of its least fresh source.")
+_VIEW = Declined(
+    reason="view", detail="With `learn: true`, a view takes the verdict of its least fresh source."
+)
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,22 @@ def _suggestion(finding: Finding, evaluation: Evaluation) -> Suggestion:
     dbt = declared.dbt if declared and declared.dbt and declared.dbt.remark else None
     if urn in evaluation.learning.views:
         return Suggestion({}, declined=_VIEW, dbt=dbt)
+    if declared and lesson.origin == "events":
+        return _from_events(lesson, declared, dbt)
     if finding.reason and not (lesson.pattern and finding.reason == "no_change_seen"):
         return Suggestion({}, declined=Declined(finding.reason, finding.verdict.detail), dbt=dbt)
     if lesson.reason or declared is None:
         return Suggestion({}, declined=Declined(lesson.reason, lesson.detail), dbt=dbt)
     origin = f"Learned from {lesson.evidence}. " if lesson.pattern else ""
     return Suggestion(_keys(lesson, declared), f"{origin}It is {finding.state} now.", dbt=dbt)
+
+
+def _from_events(lesson: Lesson, declared: Declarations, dbt: LoadedAt | None) -> Suggestion:
+    """Events that are hours apart are mostly loaded in batches, where their rule would alarm."""
+    if parse_cadence(lesson.cadence).length < DAY:
+        return Suggestion({}, declined=Declined(lesson.reason, lesson.detail), dbt=dbt)
+    evidence = f"Only from {lesson.evidence}. Check that it is loaded as often."
+    return Suggestion(_keys(lesson, declared), evidence, dbt=dbt)
 
 
 def _keys(lesson: Lesson, declared: Declarations) -> dict[str, str]:

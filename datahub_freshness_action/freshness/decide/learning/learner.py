@@ -1,13 +1,13 @@
 """From all that is known of a dataset's past, to its clock and its rhythm. Never a guess."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from statistics import median_high
 from typing import NamedTuple
 
 from datahub_freshness_action.common.text import printable, shortened
-from datahub_freshness_action.common.times import format_duration, format_instant
+from datahub_freshness_action.common.times import format_duration
 from datahub_freshness_action.databases.clock_column import names_a_load, names_a_write
 from datahub_freshness_action.databases.readings import (
     CATALOG_CLOCKS,
@@ -28,15 +28,18 @@ from datahub_freshness_action.freshness.decide.learning.patterns import (
     Declined,
     Pattern,
     Times,
-    alarms,
     find_pattern,
     gaps,
     rounded_up,
     since,
 )
+from datahub_freshness_action.freshness.decide.learning.review import (
+    loads_at,
+    loads_seen,
+    replacement,
+)
 from datahub_freshness_action.freshness.decide.learning.sightings import (
     Sighting,
-    overdue,
     pattern_of,
 )
 
@@ -45,12 +48,15 @@ _NONE, _TICK = timedelta(0), timedelta(seconds=1)
 _LONGEST_RUN = timedelta(hours=1)
 _NO_HISTORY_IN_ROWS = ("no_column", "ambiguous_column", "timeout")
 _LONGEST_NAME = 100
-_ALARMS_OF_A_NEW_SCHEDULE = 3
-_MOST_SCHEDULES_TRIED = 6
 _EVENT_TIME = Declined(
     "event_time",
     "Its clock is the time of its events, which does not show how often it is loaded. The Action "
     "learns that by watching it for a week or more. Or declare a cadence.",
+)
+_DORMANT = Declined(
+    "dormant",
+    f"It had been silent for over {DORMANT_AFTER.days} days and three periods when it was first "
+    "seen, so no data is expected. If some is, declare a cadence.",
 )
 _NO_HISTORY = Declined(
     "thin_history",
@@ -59,7 +65,7 @@ _NO_HISTORY = Declined(
 )
 
 
-class Feed(NamedTuple):
+class Feeder(NamedTuple):
     """A dataset with a cadence, from which the one that is studied gets its rows."""
 
     name: str
@@ -79,7 +85,7 @@ class Past:
     reported_as: ClockName = "run"
     sightings: Sequence[Sighting] = ()
     """Of the clock that the last lesson chose."""
-    sources: Sequence[Feed] = ()
+    sources: Sequence[Feeder] = ()
     is_built_here: bool = False
     """It is built from tables of its own database, whose load times it may only have copied."""
     cheap_clock: ClockName | None = None
@@ -146,11 +152,11 @@ class _Learner:
         if self._past.is_built_here or choice.history.is_date:
             return None
         # Rows that are written in one burst a day were written by a job, and not by users.
-        is_batch = not pattern.is_stream and pattern.length >= DAY and _comes_in_bursts(choice)
+        is_batch = pattern.is_steady and pattern.length >= DAY and _comes_in_bursts(choice)
         is_stamp = names_a_write(choice.column) or bool(self._past.probe.columns)
         if names_a_load(choice.column) or (is_batch and is_stamp):
             lesson = replace(self._column(choice), is_load_time=True)
-            return _with(lesson, pattern, "rows", f"of column {_shown(choice.column)}")
+            return _with(lesson, pattern, "rows", f"column {_shown(choice.column)}")
         return None
 
     def _by_sightings(self) -> Lesson | None:
@@ -159,7 +165,7 @@ class _Learner:
         if isinstance(pattern, Declined):
             return None
         lesson = replace(last, newest=sightings[-1].known_time)
-        return _with(lesson, pattern, "sightings", f"seen by watching {_clock_of(last)}")
+        return _with(lesson, pattern, "sightings", f"watching {_clock_of(last)}")
 
     def _by_lineage(self) -> Lesson | None:
         """The column shows the data's age, and what feeds the table says how old that may be."""
@@ -167,8 +173,9 @@ class _Learner:
             return None
         lesson, builds = self._column(choice), self._builds
         newest = choice.history.times[-1]
-        if lesson.is_load_time and isinstance(builds, Pattern) and self._is_of_last_run(newest):
-            return _with(lesson, builds, "reports", f"among its {self._past.reported_as}s")
+        if isinstance(builds, Pattern) and self._is_written_by_runs(choice, builds):
+            lesson = replace(lesson, is_load_time=True)
+            return _with(lesson, builds, "reports", f"its {self._past.reported_as}s")
         source = _nearest(self._past.sources, newest)
         if source is None or not (lesson.is_load_time or isinstance(choice.pattern, Pattern)):
             return None
@@ -181,19 +188,23 @@ class _Learner:
             steps.append(choice.pattern.expectation(zone).longest_wait)
         cadence = rounded_up(max(steps))
         grace = min(rounded_up(sum(steps, _NONE) - cadence + cadence / 4), cadence)
-        pattern = Pattern(format_duration(cadence), grace, f"its source {source.name}")
-        return _with(lesson, pattern, "upstream")
+        pattern = Pattern(format_duration(cadence), grace, "")
+        return _with(lesson, pattern, "upstream", f"its source {source.name}")
 
-    def _is_of_last_run(self, stamp: datetime) -> bool:
-        """Otherwise the run only copied it from a source."""
-        return -CLOCK_SKEW <= self._reports[-1] - stamp < _LONGEST_RUN
+    def _is_written_by_runs(self, choice: Choice, builds: Pattern) -> bool:
+        """Otherwise they only copy the times from a source."""
+        is_of_last_run = -CLOCK_SKEW <= self._reports[-1] - choice.history.times[-1] < _LONGEST_RUN
+        has_own_rhythm = (
+            isinstance(choice.pattern, Pattern) and choice.pattern.length != builds.length
+        )
+        return names_a_load(choice.column) and is_of_last_run and not has_own_rhythm
 
     def _by_reports(self) -> Lesson | None:
         past, clock = self._past, self._reported_clock()
         if not (clock and isinstance(self._builds, Pattern)):
             return None
         lesson = Lesson(clock=clock, is_load_time=True, newest=self._reports[-1])
-        return _with(lesson, self._builds, "reports", f"among its {past.reported_as}s")
+        return _with(lesson, self._builds, "reports", f"its {past.reported_as}s")
 
     def _to_watch(self) -> Lesson:
         """No rhythm is known yet. The clock that will show one soonest is read until it has."""
@@ -205,7 +216,9 @@ class _Learner:
         if choice and isinstance(choice.pattern, Pattern):
             lacking = _EVENT_TIME
             if not past.prefers_metadata:
-                return _lacking(_with(lesson, choice.pattern, "events", "of its events"), lacking)
+                spacing = choice.pattern._replace(evidence="")
+                where = f"the events in column {_shown(choice.column)}"
+                return _lacking(_with(lesson, spacing, "events", where), lacking)
         elif choice and isinstance(choice.pattern, Declined) and _has_loads(choice):
             lacking = choice.pattern
         if clock := self._clock_to_watch():
@@ -243,12 +256,8 @@ class _Learner:
             period = median_high(gaps(times))
         if self._now - newest <= max(DORMANT_AFTER, 3 * period):
             return lesson
-        detail = (
-            f"It has had no new data since {format_instant(newest)}, long before it was first "
-            "seen, so none is expected. If some is, declare a cadence."
-        )
         return replace(
-            _lacking(lesson, Declined("dormant", detail)),
+            _lacking(lesson, _DORMANT),
             cadence="",
             grace=None,
             origin=None,
@@ -278,13 +287,13 @@ class _Learner:
         return "run" if past.reported_as == "run" and past.rows else past.cheap_clock
 
 
-def _with(lesson: Lesson, pattern: Pattern, origin: Origin, where: str = "") -> Lesson:
+def _with(lesson: Lesson, pattern: Pattern, origin: Origin, where: str) -> Lesson:
     return replace(
         lesson,
         cadence=pattern.cadence,
         grace=pattern.grace,
         origin=origin,
-        evidence=f"{pattern.evidence} {where}".strip(),
+        evidence=f"{where}: {pattern.evidence}" if pattern.evidence else where,
         reason="",
         detail="",
     )
@@ -305,10 +314,10 @@ def _comes_in_bursts(choice: Choice) -> bool:
     return busy < (times[-1] - times[0]) / 12
 
 
-def _nearest(sources: Sequence[Feed], newest: datetime) -> Feed | None:
+def _nearest(sources: Sequence[Feeder], newest: datetime) -> Feeder | None:
     """The newest rows came from the source that was loaded soonest after their time."""
 
-    def distance(source: Feed) -> tuple[bool, timedelta, str]:
+    def distance(source: Feeder) -> tuple[bool, timedelta, str]:
         ahead = source.newest - newest if source.newest else DAY
         # A date stands for the end of its day, which may lie after its load.
         return ahead < -DAY, abs(ahead), source.name
@@ -327,48 +336,14 @@ def _shown(column: str) -> str:
 
 
 def _reviewed(last: Lesson, old: Pattern, past: Past) -> Lesson:
-    """A stricter rhythm is taken at once. A looser one must be a new schedule, and no outage."""
-    zone, expectation = past.zone, old.expectation(past.zone)
-    choice = _choice_in(past) if last.origin == "rows" else None
+    """By the same evidence as before. The clock stays, whatever else has become possible."""
     if last.origin == "sightings":
-        seen = past.sightings
-        times: Times = [each.first_seen for each in seen]
-        late = [each.first_seen for each in overdue(expectation, seen)]
-        where = f"seen by watching {_clock_of(last)}"
-
-        def pattern_since(start: datetime) -> Pattern | Declined:
-            later = [each for each in seen if each.first_seen >= start]
-            return pattern_of(later, zone, is_load_time=last.is_load_time)
-
+        loads = loads_seen(past.sightings, past.zone, is_load_time=last.is_load_time)
+    elif last.origin == "rows":
+        choice = _choice_in(past)
+        loads = loads_at(choice.history.times if choice else (), past.zone)
     else:
-        times = choice.history.times if choice else past.reports if last.origin != "rows" else ()
-        late = list(alarms(expectation, times, is_date=False)) if times else []
-        where = f"of column {_shown(choice.column)}" if choice else f"among its {past.reported_as}s"
-
-        def pattern_since(start: datetime) -> Pattern | Declined:
-            return find_pattern(since(times, start), zone)
-
-    new = _replacement(old, times, late, pattern_since) if times else None
-    return _with(last, new, last.origin or "rows", where) if new else last
-
-
-def _replacement(
-    old: Pattern,
-    times: Times,
-    late: Times,
-    pattern_since: Callable[[datetime], Pattern | Declined],
-) -> Pattern | None:
-    """`late` holds the arrivals that the next did not follow in time."""
-    whole = pattern_since(times[0])
-    if isinstance(whole, Pattern) and not whole.is_stream and whole.length < old.length:
-        return whole
-    lately = since(late, times[-1] - 2 * WEEK)
-    is_daily_alarm = len({each.date() for each in lately}) >= WEEK.days
-    starts = late[: len(late) - _ALARMS_OF_A_NEW_SCHEDULE + 1] if len(late) > 1 else ()
-    for start in (*starts[:1], *starts[1:][-_MOST_SCHEDULES_TRIED:]):
-        new = pattern_since(start)
-        if isinstance(new, Pattern) and (
-            is_daily_alarm or (new.cadence != old.cadence and not new.is_stream)
-        ):
-            return new
-    return None
+        loads = loads_at(past.reports, past.zone)
+    if (new := replacement(old, loads)) is None:
+        return last
+    return _with(last, new, last.origin or "rows", last.evidence.rpartition(": ")[0])

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
 from statistics import median_high
@@ -38,7 +38,8 @@ class Pattern(NamedTuple):
     grace: timedelta
     evidence: str
     """Such as `56 loads in 55d`."""
-    is_stream: bool = False
+    is_steady: bool = True
+    """False if it allows for pauses, as in a stream or in loads that often bring no row."""
 
     def expectation(self, zone: tzinfo) -> Expectation:
         return Expectation(parse_cadence(self.cadence), "learned", zone, self.grace)
@@ -71,13 +72,15 @@ def find_pattern(times: Times, zone: tzinfo, *, is_date: bool = False) -> Patter
     # Less than a week says nothing of weekends.
     if len(times) < _FEWEST_LOADS or times[-1] - times[0] < WEEK:
         return THIN
-    histories = [times]
-    if _FEWEST_DAYS <= len(lately := since(times, times[-1] - _SINCE_A_CHANGE)) < len(times):
-        histories.append(lately)
-    for history in histories:
-        for pattern, studied in _candidates(history, zone, is_date=is_date):
-            if pattern and _is_quiet(pattern.expectation(zone), studied, is_date=is_date):
-                return pattern
+    found = _first_fit(times, zone, is_date=is_date)
+    lately = since(times, times[-1] - (_SINCE_A_CHANGE if found is None else WEEK + DAY))
+    if _FEWEST_DAYS <= len(lately) < len(times) and not (found and found.is_steady):
+        # The schedule may have changed, or later loads may have overwritten all of an earlier one.
+        recent = _first_fit(lately, zone, is_date=is_date)
+        if recent and (found is None or (recent.is_steady and recent.length < DAY)):
+            found = recent
+    if found:
+        return found
     loads = 1 + sum(gap > 2 * SLOT for gap in gaps(times))
     return THIN if loads < _FEWEST_LOADS else IRREGULAR
 
@@ -106,22 +109,36 @@ def rounded_up(length: timedelta) -> timedelta:
     return next((each for each in _ROUND_LENGTHS if each >= length), -(-length // DAY) * DAY)
 
 
-def _candidates(
-    times: Times, zone: tzinfo, *, is_date: bool
-) -> Iterator[tuple[Pattern | None, Times]]:
+def _first_fit(times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
     recent = since(times, times[-1] - _RECENT)
-    yield _on_certain_days(recent, zone, is_date=is_date), recent
+    cron = _on_certain_days(recent, zone, is_date=is_date)
+    if cron and _are_outages(alarms(cron.expectation(zone), recent, is_date=is_date), recent):
+        return cron
     for period in _PERIODS:
         length = parse_cadence(period).length
         if length >= DAY or not is_date:
             studied = since(times, times[-1] - max(_RECENT, 14 * length))
             pattern = _every(period, studied, zone, is_date=is_date)
-            yield pattern, studied
-            if pattern and length < DAY:
-                often_missed = f"{pattern.evidence}, which often miss one"
-                yield Pattern(period, pattern.grace + length, often_missed), studied
-    if not is_date:
-        yield _stream(recent), recent
+            if pattern := pattern and _if_quiet(pattern, studied, zone, is_date=is_date):
+                return pattern
+    stream = None if is_date else _stream(recent)
+    if stream and _are_outages(alarms(stream.expectation(zone), recent, is_date=False), recent):
+        return stream
+    return None
+
+
+def _if_quiet(pattern: Pattern, times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
+    """A load that finds nothing new leaves no row. Where that is common, one miss is forgiven."""
+    spells = alarms(pattern.expectation(zone), times, is_date=is_date)
+    longer = [each for each in spells.values() if each > pattern.length]
+    rare = 1 + (times[-1] - times[0]) // (4 * WEEK)
+    if len(spells) <= rare or 2 * len(longer) > len(spells):
+        return pattern if _are_outages(spells, times) else None
+    if len(longer) > rare or pattern.length > WEEK:
+        return None
+    twice = format_duration(2 * pattern.length)
+    evidence = f"{pattern.evidence}, with one often missed"
+    return Pattern(twice, pattern.grace, evidence, is_steady=False)
 
 
 def _every(period: str, times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
@@ -160,7 +177,8 @@ def _on_certain_days(times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | 
     expected = sum(possible[day] for day in working)
     if not 2 <= len(working) <= 6 or len(jitter) < _SHARE_ON_TIME * len(clocks):
         return None
-    if kept < _SHARE_ON_TIME * expected or len(days) - kept > len(days) / 10:
+    is_off_day_used = any(loaded[day] > possible[day] / 4 for day in possible.keys() - working)
+    if kept < _SHARE_ON_TIME * expected or is_off_day_used:
         return None
     hour, minute = divmod(usual // _MINUTE, 60)
     is_run = working == list(range(working[0], working[-1] + 1))
@@ -179,7 +197,7 @@ def _stream(times: Times) -> Pattern | None:
         return None
     cadence = min(rounded_up(max(2 * usual, 3 * SLOT)), DAY)
     evidence = f"steady arrivals for {_span(times)}"
-    return Pattern(format_duration(cadence), _NONE, evidence, is_stream=True)
+    return Pattern(format_duration(cadence), _NONE, evidence, is_steady=False)
 
 
 def _grace(jitter: timedelta, period: timedelta, *, is_date: bool) -> timedelta:
@@ -192,9 +210,9 @@ def _grace(jitter: timedelta, period: timedelta, *, is_date: bool) -> timedelta:
     return max(grace, _GRACE_FOR_DATES) if is_date else grace
 
 
-def _is_quiet(expectation: Expectation, times: Times, *, is_date: bool) -> bool:
+def _are_outages(alarming: Mapping[datetime, timedelta], times: Times) -> bool:
     """A missed load or one long outage may alarm. A pause every night or weekend may not."""
-    spells = sorted(alarms(expectation, times, is_date=is_date).values())
+    spells = sorted(alarming.values())
     span = times[-1] - times[0] - sum(spells[-1:], _NONE)
     is_seldom = len(spells) <= max(1, span / (3 * DAY))
     # In a short history, the one long pause may be its only weekend.

@@ -1,0 +1,203 @@
+"""What is learned from the rows when a table is first seen, and what outranks it."""
+
+from datetime import timedelta
+
+import pytest
+
+from datahub_freshness_action.databases.usage import queries_sent
+
+
+def queries(action):
+    before = sum(queries_sent().values())
+    action()
+    return sum(queries_sent().values()) - before
+
+
+@pytest.mark.parametrize(
+    ("every", "count", "declared"),
+    [
+        ("15m", 900, "every 15m, grace 11m (learned from column loaded_at: 900 loads in 9d)"),
+        ("1h", 300, "every 1h, grace 45m (learned from column loaded_at: 300 loads in 12d)"),
+        ("1d", 30, "every 1d, grace 8h (learned from column loaded_at: 30 loads in 29d)"),
+        ("7d", 12, "every 7d, grace 3d (learned from column loaded_at: 12 loads in 77d)"),
+    ],
+)
+def test_a_regular_table_gets_its_cadence_and_is_stale_within_two_periods(
+    shop, every, count, declared
+):
+    shop.table("t", shop.loads(every, count, last="0s"))
+
+    assert (shop.finding("t")["declared"], shop.condition("t")) == (declared, "FRESH")
+    shop.world.advance(every)
+    assert shop.condition("t") == "FRESH"
+    shop.world.advance(every)
+    assert shop.condition("t") == "STALE"
+
+
+def test_without_the_key_nothing_is_learned_and_no_undeclared_table_is_read(shop):
+    shop.table("t", shop.loads("1d", 30))
+    shop.finding("t", write=True)
+
+    assert queries(lambda: shop.finding("t", learn=False)) == 0
+    assert shop.condition("t", learn=False) == "no_cadence"
+
+
+def test_an_excluded_source_is_not_studied_for_its_descendant(shop):
+    shop.table("raw", shop.loads("1d", 30))
+    shop.table("mart", shop.loads("1d", 30), upstreams=["raw"])
+
+    running = shop.start(exclude="*.raw")
+
+    assert {urn for call in running.calls for urn in call} == {shop.world.urn("mart")}
+
+
+def test_a_restart_learns_nothing_again(shop):
+    shop.table("t", shop.loads("1d", 30))
+    first = shop.finding("t", write=True)
+    shop.add("t", shop.world.now, replace=True)
+
+    again = shop.finding("t")
+
+    assert (again["state"], again["declared"]) == ("FRESH", first["declared"])
+    assert shop.start().calls == []
+
+
+def test_a_dry_run_learns_once_too(shop):
+    shop.table("t", shop.loads("1d", 30))
+    running = shop.start(dry_run=True)
+    shop.add("t", shop.world.now, replace=True)
+
+    shop.live(running, "2d", step="12h")
+
+    assert shop.world.record("t") == {}
+    assert running.pipeline.lessons.latest(shop.world.urn("t"), None).cadence == "1d"
+
+
+def test_whatever_is_declared_outranks_what_was_learned(shop):
+    shop.table("t", shop.loads("1d", 30))
+    shop.finding("t", write=True)
+
+    by_grace = shop.finding("t", rules=[{"match": "*", "grace": "1h"}])
+    shop.world.set_property("t", "freshness.cadence", "1h")
+    by_property = shop.finding("t")
+
+    assert by_grace["declared"].startswith("every 1d, grace 1h (learned")
+    assert by_property["declared"] == "every 1h (property freshness.cadence)"
+    assert by_property["state"] == "STALE"
+
+
+def test_deleting_a_cadence_does_not_let_a_learned_one_end_the_bad_news(shop):
+    shop.table("t", shop.loads("7d", 12, last="3d"))
+    shop.finding("t", write=True)
+    shop.world.set_tags("t", "daily_refresh")
+    assert shop.condition("t", write=True) == "STALE"
+
+    shop.world.set_tags("t")
+
+    assert shop.finding("t", write=True)["role"] == "broken"
+    shop.add("t", shop.world.now)
+    assert shop.finding("t", write=True)["role"] is None
+
+
+@pytest.mark.parametrize(
+    ("every", "silent", "condition"),
+    [
+        ("1d", "29d", "STALE"),
+        ("1d", "31d", "dormant"),
+        ("14d", "40d", "STALE"),
+        ("14d", "43d", "dormant"),
+    ],
+)
+def test_a_table_is_dormant_after_30_days_and_three_periods(shop, every, silent, condition):
+    shop.table("t", shop.loads(every, 12, last=silent))
+
+    assert shop.condition("t") == condition
+
+
+def test_a_table_that_stops_under_watch_never_turns_dormant(shop):
+    shop.table("t", shop.loads("1d", 30))
+    shop.finding("t", write=True)
+
+    for _ in range(3):
+        shop.world.advance("40d")
+        assert shop.condition("t", write=True) == "STALE"
+
+
+def test_one_load_into_a_dormant_table_does_not_bring_its_old_schedule_back(shop):
+    shop.table("t", shop.loads("1d", 60, last="35d"))
+    assert shop.condition("t", write=True) == "dormant"
+    shop.add("t", shop.world.now)
+    shop.world.advance("8d")
+
+    assert shop.condition("t", write=True) == "thin_history"
+
+    shop.world.advance("20d")
+    shop.add("t", *shop.loads("1d", 14))
+    assert shop.condition("t", write=True) == "FRESH"
+
+
+@pytest.mark.parametrize(
+    ("days_ago", "reason"),
+    [([1, 2, 3, 4], "thin_history"), ([1, 2, 6, 7, 8, 19, 22, 34, 41], "irregular_history")],
+)
+def test_thin_or_irregular_history_gives_no_verdict_and_no_cadence(shop, days_ago, reason):
+    shop.table("t", [shop.world.now - timedelta(days=n) for n in days_ago])
+
+    finding = shop.finding("t")
+
+    assert (finding["state"], finding["reason"], finding["declared"]) == (
+        "UNMEASURED",
+        reason,
+        None,
+    )
+
+
+def test_loads_that_often_bring_no_row_are_not_held_to_every_period(shop):
+    hourly = shop.loads("1h", 24 * 28, last="0s")
+    shop.table("t", [each for n, each in enumerate(hourly) if n % 50 != 7])
+
+    shop.world.advance("130m")
+
+    assert shop.finding("t")["declared"].startswith("every 2h, grace 45m")
+    assert shop.condition("t") == "FRESH"
+
+
+def test_an_outage_in_the_past_is_not_learned_as_a_habit(shop):
+    daily = shop.loads("1d", 50)
+    shop.table("t", daily[:20] + daily[30:])
+
+    assert shop.finding("t")["declared"].startswith("every 1d, grace 8h")
+
+
+def test_a_database_that_is_down_teaches_nothing_and_is_tried_again(shop):
+    shop.table("t", shop.loads("1d", 30))
+    away = shop.world.path.rename(shop.world.path.with_suffix(".away"))
+    running = shop.start()
+    assert shop.world.record("t")["reason"] == "unreachable"
+
+    away.rename(shop.world.path)
+    shop.live(running, "5m", step="1m")
+
+    assert shop.world.record("t")["state"] == "FRESH"
+
+
+def test_a_dbt_seed_is_not_read_and_hides_no_root_cause(shop):
+    shop.table("countries", shop.loads("1d", 30, last="5d"))
+    shop.dbt_node("countries", "Seed")
+    shop.world.table("mart", "3d", upstreams=["countries"])
+
+    assert queries(lambda: shop.finding("countries")) == 0
+    assert shop.condition("countries") == "static"
+    assert shop.finding("mart")["role"] == "root_cause"
+
+
+def test_a_partition_is_left_to_its_parent(shop, on_postgres):
+    on_postgres.execute(
+        "CREATE TABLE t (loaded_at timestamptz) PARTITION BY RANGE (loaded_at);"
+        "CREATE TABLE old PARTITION OF t FOR VALUES FROM (MINVALUE) TO ('2026-03-01');"
+        "CREATE TABLE new PARTITION OF t DEFAULT"
+    )
+    on_postgres.execute("INSERT INTO t SELECT unnest(%s::timestamptz[])", [shop.loads("1d", 40)])
+    urns = [shop.world.table(on_postgres.warehouse.urn(n), None, tags=()) for n in ("t", "old")]
+
+    assert list(map(shop.condition, urns)) == ["FRESH", "partition"]
