@@ -15,11 +15,11 @@ from benchmarks import (
     outputs,
     scan,
     size,
-    suggestions,
     trust,
 )
 from benchmarks.always_on import backlog, day, deadlines, holding, isolation, latency, scale, shapes
 from benchmarks.claims import accuracy, audit, proxy, trial
+from benchmarks.learning import month, speed
 from scripts.local_model import MODELS
 
 # Each takes the parsed options, prints its table, and returns its targets with whether each held.
@@ -30,7 +30,8 @@ BENCHMARKS = {
     "outputs": outputs.run,
     "size": size.run,
     "answers": answers.run,
-    "suggestions": suggestions.run,
+    "learning": speed.run,
+    "month": month.run,
     "latency": latency.run,
     "isolation": isolation.run,
     "holding": holding.run,
@@ -52,6 +53,8 @@ DEFAULT = [
     "scan",
     "chain",
     "measuring",
+    "learning",
+    "month",
     "latency",
     "isolation",
     "holding",
@@ -72,7 +75,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {list(BENCHMARKS)}; by default, {DEFAULT}")
     parser.add_argument("--only", choices=BENCHMARKS, action="append", default=[], help="a name")
-    parser.add_argument("--tables", type=int, help="for scan (1,000, then 10,000) and claims_audit")
+    parser.add_argument(
+        "--tables", type=int, help="for scan and learning (1,000, then 10,000), and claims_audit"
+    )
+    parser.add_argument("--seed", type=int, action="append", help="for month: 100 tables each")
     parser.add_argument("--rows", type=int, default=5_000_000, help="for size: the larger table")
     parser.add_argument("--engine", choices=size.ENGINES, action="append", help="for size")
     parser.add_argument(

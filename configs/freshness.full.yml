@@ -60,6 +60,9 @@ action:
 
     include: ["*"]
     exclude: ["*.tmp_*"]
+    learn: true
+    dbt_manifest: target/manifest.json
+    history_url: sqlite:///freshness.history.db
     cadence_properties: [showcase.dataFreshnessSla]
     cadence_aliases: {Real-time: 15m}
     columns_from_catalog: true

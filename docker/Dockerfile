@@ -26,7 +26,7 @@ ENV PATH=/opt/freshness/bin:$PATH \
     DATAHUB_TELEMETRY_ENABLED=false \
     FRESHNESS_LISTEN=0.0.0.0:9464
 USER 10001:10001
-# Dead letters and the trust history go here. Point the ledger's `history_url` here too: only this
+# Dead letters and the histories go here. Point the ledger's `history_url` here too: only this
 # and /tmp need to be writable.
 WORKDIR /var/lib/freshness
 EXPOSE 9464

@@ -96,7 +96,8 @@ spec:
           configMap: {name: datahub-freshness}
         - name: secrets
           secret: {secretName: datahub-freshness, defaultMode: 288}  # 0440
-        # Dead letters outlive the container, but not the pod. Use a persistent volume to keep them.
+        # Dead letters and watched loads outlive the container, but not the pod. Use a persistent
+        # volume to keep them.
         - name: state
           emptyDir: {sizeLimit: 1Gi}
         - name: tmp

@@ -20,7 +20,7 @@ _COMMANDS = {
     "scan": "Measure datasets now and report what is stale.",
     "status": "Report the stored findings, without touching a database.",
     "explain": "Show why one dataset has its finding.",
-    "suggest": "Propose rules for unmeasured datasets, from their history.",
+    "suggest": "Print what is learned for undeclared datasets, as rules.",
     "schema": "Print the JSON Schema of the pipeline file, for editors.",
     "grant": "Give a DataHub user the least privileges that the pipeline needs.",
     "setup": "Create the tags and properties that findings are written with.",

@@ -1,6 +1,6 @@
 """A small shop for docs/start/first-hour.md. It stands in for a loader, dbt and ingestion.
 
-python shop.py create   Write shop.db and catalog.json. The orders stopped three days ago.
+python shop.py create   Write shop.db, catalog.json and target/manifest.json. The orders stopped.
 python shop.py load     Load the missing orders, rebuild the model, and report that to DataHub.
 """
 
@@ -18,6 +18,7 @@ from datahub.emitter.rest_emitter import DataHubRestEmitter
 from datahub.metadata import schema_classes as model
 
 NOW = datetime.now(UTC).replace(microsecond=0)
+RAW_TABLES = ("raw_orders", "raw_customers")
 
 
 def urn(table: str) -> str:
@@ -32,13 +33,21 @@ def run_loader(table: str, days_ago: range) -> None:
         database.executemany(f"INSERT INTO {table} VALUES (?)", rows)
 
 
-def run_model() -> None:
-    """Rebuild `orders`, as dbt does for a model that is a table."""
+def run_models() -> None:
+    """Rebuild the view `stg_orders` and the table `orders`, as dbt does."""
     with closing(sqlite3.connect("shop.db")) as database:
         database.executescript(
-            "DROP TABLE IF EXISTS orders;"
-            "CREATE TABLE orders AS SELECT _fivetran_synced AS loaded_at FROM raw_orders;"
+            "DROP VIEW IF EXISTS stg_orders; DROP TABLE IF EXISTS orders;"
+            "CREATE VIEW stg_orders AS SELECT _fivetran_synced AS loaded_at FROM raw_orders;"
+            "CREATE TABLE orders AS SELECT * FROM stg_orders;"
         )
+
+
+def manifest() -> dict[str, object]:
+    """As much of dbt's manifest as names the sources and their `loaded_at_field`."""
+    place = {"database": "main", "schema": "main", "loaded_at_field": "_fivetran_synced"}
+    sources = {f"source.shop.{table}": place | {"identifier": table} for table in RAW_TABLES}
+    return {"sources": sources}
 
 
 def built_from(upstream: str) -> model.UpstreamLineageClass:
@@ -46,22 +55,14 @@ def built_from(upstream: str) -> model.UpstreamLineageClass:
 
 
 def catalog() -> list[MetadataChangeProposalWrapper]:
-    """The tables, their lineage, and a source freshness limit for each raw table."""
-    aspects = [(urn("orders"), built_from(urn("raw_orders")))]
-    for table in ("raw_orders", "raw_customers", "orders"):
+    """The tables and their lineage. Nothing says how often they are loaded."""
+    aspects = [
+        (urn("stg_orders"), model.SubTypesClass(["View"])),
+        (urn("stg_orders"), built_from(urn("raw_orders"))),
+        (urn("orders"), built_from(urn("stg_orders"))),
+    ]
+    for table in (*RAW_TABLES, "stg_orders", "orders"):
         aspects.append((urn(table), model.DatasetPropertiesClass(name=table)))
-    for table in ("raw_orders", "raw_customers"):
-        limit = model.AssertionInfoClass(
-            type="CUSTOM",
-            customAssertion=model.CustomAssertionInfoClass("dbt Freshness", urn(table)),
-            customProperties={
-                "dbt_unique_id": f"source.shop.main.{table}",
-                "dbt_freshness_test": "true",
-                "error_after_count": "12",
-                "error_after_period": "hour",
-            },
-        )
-        aspects.append((f"urn:li:assertion:shop-{table}", limit))
     return [MetadataChangeProposalWrapper(entityUrn=key, aspect=value) for key, value in aspects]
 
 
@@ -77,14 +78,16 @@ def create() -> None:
     Path("shop.db").unlink(missing_ok=True)
     run_loader("raw_orders", range(3, 30))
     run_loader("raw_customers", range(30))
-    run_model()
+    run_models()
     proposals = [each.to_obj(simplified_structure=True) for each in catalog()]
     Path("catalog.json").write_text(json.dumps(proposals, indent=2))
+    Path("target").mkdir(exist_ok=True)
+    Path("target/manifest.json").write_text(json.dumps(manifest(), indent=2))
 
 
 def load() -> None:
     run_loader("raw_orders", range(3))
-    run_model()
+    run_models()
     report_load("raw_orders")
 
 

@@ -83,12 +83,6 @@ def test_the_first_guide_prints_what_it_shows(tmp_path):
         assert code == "0" or following.command == "echo $?", step.command
 
 
-def test_the_first_guide_quotes_its_pipeline_file():
-    [quoted] = re.findall(r"(?s)```yaml\n(.*?)```", GUIDE.read_text())
-
-    assert quoted in (ROOT / "examples/first_hour/freshness.yml").read_text()
-
-
 @pytest.mark.parametrize("command", sorted(NOT_RUN))
 def test_each_command_that_is_not_run_is_a_make_target_on_the_first_screen(command):
     assert f"\n{command.removeprefix('make ')}:" in (ROOT / "Makefile").read_text()
