@@ -1,13 +1,13 @@
-"""A month of the Action with `learn` and incidents on, over SQLite tables and a moved clock.
+"""A month of the Action with `learn` and incidents on, over PostgreSQL tables and a moved clock.
 
 Half of the tables stop for good, each at a moment of its own. An incident is false if its table
 had missed no load by then.
 """
 
-import sqlite3
 import sys
 from argparse import Namespace
 from collections import deque
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.always_on import rig
 from benchmarks.learning.schedules import DAY, KINDS, MINUTE, Kind, Load, loads_of
+from datahub_freshness_action.common.urns import dataset_urn
 from datahub_freshness_action.events.change import Change
 from datahub_freshness_action.sandbox.sandbox import Sandbox
 from tests.support.world import World
@@ -87,23 +88,25 @@ def _live(tables: list[_Table]) -> None:
         Sandbox() as sandbox,
         TemporaryDirectory(prefix="freshness-bench-") as folder,
         closing(World(sandbox, Path(folder))) as world,
-        closing(sqlite3.connect(world.path)) as database,
+        rig.warehouse(()) as server,
+        server.connect() as database,
     ):
         world.now = _START
-        database.execute("PRAGMA synchronous = off")
+        world.database = {"platform": "postgres", "url": server.url, "timezone": "UTC"}
         for table in tables:
             column = "event_time" if table.kind.rows == "events" else "loaded_at"
-            database.executescript(
-                f"CREATE TABLE {table.name} ({column} TIMESTAMP);"
-                f"CREATE INDEX by_{table.name} ON {table.name} ({column})"
+            database.execute(
+                f"CREATE TABLE {table.name} ({column} timestamptz);"
+                f"CREATE INDEX ON {table.name} ({column})"
             )
-        by_urn = {world.table(each.name, None, tags=()): each for each in tables}
+        by_urn = {dataset_urn("postgres", f"bench.public.{each.name}"): each for each in tables}
+        for urn in by_urn:
+            world.table(urn, None, tags=())
         history = f"sqlite:///{folder}/history.db"
         running, seen = world.start(learn=True, incidents=True, history_url=history), 0
         while world.now < _END:
-            with database:
-                for table in tables:
-                    _land(table, database, world.now)
+            if landing := [sql for table in tables for sql in _landing(table, world.now)]:
+                database.execute(";".join(landing))
             running.settle()
             for change in sandbox.changes[seen:]:
                 if change.aspect_name == "incidentInfo" and _opens(change):
@@ -115,12 +118,15 @@ def _live(tables: list[_Table]) -> None:
         running.close()
 
 
-def _land(table: _Table, database: sqlite3.Connection, now: datetime) -> None:
+def _landing(table: _Table, now: datetime) -> Iterator[str]:
+    loads = []
     while table.coming and table.coming[0].lands_at <= now:
-        if table.kind.rows == "replaced":
-            database.execute(f"DELETE FROM {table.name}")
-        cells = [(f"{each:%F %T}",) for each in table.coming.popleft().times]
-        database.executemany(f"INSERT INTO {table.name} VALUES (?)", cells)
+        loads.append(table.coming.popleft())
+    if loads and table.kind.rows == "replaced":
+        loads = loads[-1:]
+        yield f"DELETE FROM {table.name}"
+    if rows := ", ".join(f"('{time}')" for load in loads for time in load.times):
+        yield f"INSERT INTO {table.name} VALUES {rows}"
 
 
 def _opens(change: Change) -> bool:

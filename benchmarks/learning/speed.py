@@ -12,7 +12,8 @@ from benchmarks.harness import Figures, Run, compare, print_table
 from datahub_freshness_action.common.urns import dataset_urn
 from tests.support.postgres import PostgresDatabase, PostgresServer
 
-_PLAIN, _FIRST, _LATER = "`scan`, all declared", "First `scan` with `learn`", "A later one"
+_PLAIN, _FIRST = "`scan`, all declared", "First `scan` with `learn`"
+_PLAIN_LATER, _LATER = "`scan` after a write, all declared", "`scan` after a write, all learned"
 # Of ten tables: the cadence, the minutes between loads, and how many loads there have been.
 _KINDS = [("daily", 1_440, 90)] * 7 + [("hourly", 60, 24 * 30)] * 2 + [("15m", 15, 96 * 14)]
 _MOST_MIB = 512
@@ -23,16 +24,15 @@ def run(options: Namespace) -> dict[str, bool]:
     figures = {count: _compare_on(count, min(options.rounds, 3)) for count in counts}
     targets = {}
     for count, medians in figures.items():
-        plain, first, later = (medians[each]["wall_seconds"] for each in (_PLAIN, _FIRST, _LATER))
+        seconds = {name: each["wall_seconds"] for name, each in medians.items()}
+        first, later = seconds[_FIRST] / seconds[_PLAIN], seconds[_LATER] / seconds[_PLAIN_LATER]
         peak = medians[_FIRST]["peak_mib"]
         targets[f"learning {count:,} takes under {_MOST_MIB} MiB ({peak:.0f})"] = peak < _MOST_MIB
-        targets[
-            f"a later scan of {count:,} is within a fifth of a plain one ({later / plain:.2f})"
-        ] = later <= 1.2 * plain
+        targets[f"a later scan of {count:,} is within a fifth of a plain one ({later:.2f})"] = (
+            later <= 1.2
+        )
         if count == 1_000:
-            targets[f"learning 1,000 takes at most 10 plain scans ({first / plain:.1f})"] = (
-                first <= 10 * plain
-            )
+            targets[f"learning 1,000 takes at most 10 plain scans ({first:.1f})"] = first <= 10
     if len(figures) > 1:
         small, large = (figures[count][_FIRST]["wall_seconds"] for count in counts)
         targets[f"ten times the tables take at most 12 times as long ({large / small:.1f})"] = (
@@ -89,8 +89,9 @@ def _compare_on(count: int, rounds: int) -> dict[str, Figures]:
                 if run_scan(datahub, config, "--write").answer != verdicts:
                     sys.exit("A first write gave a wrong answer, so speed means nothing.")
             contenders = {
-                _PLAIN: partial(run_scan, plain, declared),
+                _PLAIN: partial(run_scan, empty, declared),
                 _FIRST: partial(run_scan, empty, learning),
+                _PLAIN_LATER: partial(run_scan, plain, declared),
                 _LATER: partial(run_scan, learned, learning),
             }
             medians = compare(contenders, verdicts, rounds, warm_up=False)

@@ -37,7 +37,7 @@ class Trait(IntFlag):
     NULLS_LAST = 8
     """Its index serves a descending order only with `NULLS LAST`."""
     INDEXED = 16
-    """An index gives its values in order. The engine then needs `slots_by_index_sql`."""
+    """An index gives its values in order. The engine then needs arrays and `slots_by_index_sql`."""
     PARTITION = 32
 
 

@@ -170,6 +170,17 @@ def test_each_kind_of_search_finds_the_newest_time_that_is_not_future(warehouse)
     ]
 
 
+@pytest.mark.parametrize("column_type", ["timestamptz", "timestamp", "bigint", "text"])
+def test_a_history_is_read_in_the_warehouses_own_sql(warehouse, column_type):
+    times = [utc(LOADED) + timedelta(minutes=minutes) for minutes in (-700, 1, 2)]
+    cells = [int(t.timestamp()) if column_type == "bigint" else f"{t:%F %T}" for t in times]
+    warehouse.create("t", column_type, *cells)
+
+    reading = warehouse.read("t", Probe(("at",), wants_history=True))
+
+    assert reading.arrivals["at"].times == (times[0], times[2])
+
+
 def test_rows_are_counted_in_the_warehouses_own_sql(warehouse):
     warehouse.create("t", "text", "A", "b", "b", "12", "2026-03-01", None)
     warehouse.create("times", "timestamp", LOADED, "2020-01-01")

@@ -155,14 +155,14 @@ class Postgres(Engine):
 
     def slots_by_index_sql(self, newest: str, column: str, count: int) -> str:
         slot = (
-            "date_trunc('minute', step.freshness_cell::timestamp) "
-            "- extract(minute FROM step.freshness_cell::timestamp)::int % 10 * interval '1 minute'"
+            "date_trunc('minute', step.freshness_cell::timestamp) - make_interval("
+            "mins => date_part('minute', step.freshness_cell::timestamp)::int % 10)"
         )
         return (
             f"WITH RECURSIVE step(freshness_cell) AS (({newest}) UNION ALL "
             f"SELECT ({newest} AND {column} < {slot}) FROM step "
             "WHERE step.freshness_cell IS NOT NULL) "
-            f"SELECT freshness_cell::text FROM step WHERE freshness_cell IS NOT NULL LIMIT {count}"
+            f"SELECT freshness_cell FROM step WHERE freshness_cell IS NOT NULL LIMIT {count}"
         )
 
     def write_count_sql(self, table: Table) -> str:

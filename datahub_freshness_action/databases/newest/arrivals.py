@@ -91,7 +91,7 @@ class _History:
         """None if the column holds no times."""
         if self._kind is Kind.OTHER:
             return None
-        cells = yield self._sql.newest_rows(self._may_be_a_time(), MOST_STRAYS + 1)
+        cells = yield self._sql.newest_values(self._may_be_a_time(), MOST_STRAYS + 1)
         self._unit = self._unit_of(cells)
         values = list(filter(None, map(self._decode, cells)))
         past = [value for value in values if self._times.instant_of(value)]
@@ -132,18 +132,25 @@ class _History:
         day = date(newest.year, newest.month, newest.day)
         low, high = self._literal(day - length), self._literal(day + 2 * _DAY)
         within = f"{self._column} >= {low} AND {self._column} < {high}"
-        cells = yield StreamedQuery(self._slots_sql(within), lambda rows: [row[0] for row in rows])
+        cells = yield self._slots_query(within)
         instants = (self._times.instant_of(self._decode(cell)) for cell in cells)
         return tuple(sorted(set(filter(None, instants))))
 
-    def _slots_sql(self, within: str) -> str:
-        engine, newest = self._engine, self._engine.aggregate_sql("max", self._column)
+    def _slots_query(self, within: str) -> Query:
+        engine, sql = self._engine, self._sql
+        newest = engine.aggregate_sql("max", self._column)
+
+        def grouped(cell: str) -> str:
+            groups = f"{sql.select(f'{cell} AS newest_cell', within)} GROUP BY {self._slot_sql()}"
+            return engine.first_rows_sql(groups, f"{newest} DESC", MOST_SLOTS)
+
+        select = grouped(newest)
         if self._kind in _TYPED and self._target.column.has(Trait.INDEXED):
-            select = self._sql.select(newest, within)
-            return engine.slots_by_index_sql(select, self._column, MOST_SLOTS)
-        select = self._sql.select(f"{self._sql.loadable(newest)} AS newest_cell", within)
-        grouped = f"{select} GROUP BY {self._slot_sql()}"
-        return engine.first_rows_sql(grouped, f"{newest} DESC", MOST_SLOTS)
+            select = engine.slots_by_index_sql(sql.select(newest, within), self._column, MOST_SLOTS)
+        if as_array := sql.array(select):
+            # A hundred of these would outlast the time that a shared statement gets.
+            return as_array._replace(alone=True)
+        return StreamedQuery(grouped(sql.loadable(newest)), lambda rows: [row[0] for row in rows])
 
     def _slot_sql(self) -> str:
         engine, column = self._engine, self._column

@@ -89,8 +89,8 @@ class ColumnSql:
         """In one round trip and, where the engine has arrays, in one scan."""
         present = f"{self._column} IS NOT NULL"
         newest = self._first_rows(self._column, present, nth)
-        if sql := self._engine.array_sql(newest, self._target.column.kind):
-            values = yield self.scalar(sql)
+        if as_array := self.array(newest):
+            values = yield as_array
             return values[0] if values else None, values[-1] if len(values) == nth else None
         largest, other = yield self._scalars(self.aggregate("max").sql, self._nth_row(present, nth))
         return largest, other
@@ -101,6 +101,15 @@ class ColumnSql:
     def newest_rows(self, condition: str, count: int) -> StreamedQuery:
         sql = self._first_rows(f"{self.loadable(self._column)} AS newest_cell", condition, count)
         return StreamedQuery(sql, lambda rows: [row[0] for row in rows])
+
+    def newest_values(self, condition: str, count: int) -> Scalar | StreamedQuery:
+        """As `newest_rows`, but it can share a statement where the engine has arrays."""
+        as_array = self.array(self._first_rows(self._column, condition, count))
+        return as_array or self.newest_rows(condition, count)
+
+    def array(self, select: str) -> Scalar | None:
+        sql = self._engine.array_sql(select, self._target.column.kind)
+        return self.scalar(sql) if sql else None
 
     def newest_values_and_clock(self, condition: str, count: int) -> StreamedQuery:
         values = self._first_rows(f"DISTINCT {self._column}", condition, count)

@@ -137,15 +137,17 @@ class NewestTimes:
 
     def instant_of(self, value: date | None) -> datetime | None:
         """None for a placeholder or a future value."""
-        alone = NewestTimes(self.zone, self.horizon)
-        alone.add(value)
-        return alone.newest
+        if value is None or value.year < EARLIEST.year:
+            return None
+        if (start := self._instant(value)) > self.horizon:
+            return None
+        return start if isinstance(value, datetime) else self._instant(value + _DAY)
 
     def _instant(self, value: date) -> datetime:
         moment = value if isinstance(value, datetime) else datetime.combine(value, time.min)
         try:
             # An hour that the clocks repeat is read as its first pass, which is never too fresh.
-            return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
+            return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
         except OverflowError:
             return LATEST
 

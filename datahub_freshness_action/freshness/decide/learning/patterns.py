@@ -11,7 +11,12 @@ from typing import NamedTuple
 from datahub_freshness_action.common.text import counted
 from datahub_freshness_action.common.times import format_duration, parse_duration, roughly
 from datahub_freshness_action.databases.readings import SLOT
-from datahub_freshness_action.freshness.decide.cadence import DAY, Expectation, parse_cadence
+from datahub_freshness_action.freshness.decide.cadence import (
+    DAY,
+    Expectation,
+    Interval,
+    parse_cadence,
+)
 
 Times = Sequence[datetime]
 
@@ -22,6 +27,7 @@ _PERIODS = (*_SHORT_PERIODS, "1d", "2d", "3d", "1w", "2w", "1mo", "3mo")
 _ROUND_LENGTHS = sorted(
     map(parse_duration, (*_SHORT_PERIODS, "45m", "90m", "18h", "1d", "36h", "2d", "3d", "4d", "6d"))
 )
+_A_DAY_OFF = 30 * _HOUR
 _RECENT = 8 * WEEK
 _SINCE_A_CHANGE = 15 * DAY
 _FEWEST_LOADS = 6
@@ -88,9 +94,11 @@ def find_pattern(times: Times, zone: tzinfo, *, is_date: bool = False) -> Patter
 def alarms(expectation: Expectation, times: Times, *, is_date: bool) -> dict[datetime, timedelta]:
     """For each arrival that the next did not follow in time, how long the alarm would have been."""
     spells, due = {}, times[0]
+    is_interval = isinstance(expectation.cadence, Interval) and not is_date
+    least = expectation.length + (expectation.grace or _NONE) if is_interval else _NONE
     for arrival, following in pairwise(times):
-        # Newer data is never due sooner, which spares most of a cron's arithmetic.
-        if following > due:
+        # Newer data is never due sooner. That, and a short gap, spare most of the arithmetic.
+        if following > due and following - arrival >= least:
             due = expectation.due_at(arrival, is_date=is_date)
             if following > due:
                 spells[arrival] = following - due
@@ -114,9 +122,10 @@ def _first_fit(times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
     cron = _on_certain_days(recent, zone, is_date=is_date)
     if cron and _are_outages(alarms(cron.expectation(zone), recent, is_date=is_date), recent):
         return cron
+    # No period is much shorter than most gaps, and a date shows none under a day.
+    shortest = max(median_high(gaps(recent) or [_NONE]) * 0.8, DAY * is_date)
     for period in _PERIODS:
-        length = parse_cadence(period).length
-        if length >= DAY or not is_date:
+        if (length := parse_cadence(period).length) >= shortest:
             studied = since(times, times[-1] - max(_RECENT, 14 * length))
             pattern = _every(period, studied, zone, is_date=is_date)
             if pattern := pattern and _if_quiet(pattern, studied, zone, is_date=is_date):
@@ -145,10 +154,14 @@ def _every(period: str, times: Times, zone: tzinfo, *, is_date: bool) -> Pattern
     expectation = Expectation(parse_cadence(period), "", zone)
     length = expectation.length
     ends = _load_ends(times, length)
-    if len(ends) < _FEWEST_LOADS or abs(median_high(gaps(ends)) - length) > length / 8:
+    apart = gaps(ends)
+    if len(ends) < _FEWEST_LOADS or abs(median_high(apart) - length) > length / 8:
         return None
-    delays = [end - expectation.due_at(before, is_date=is_date) for before, end in pairwise(ends)]
-    jitter = [delay for delay in delays if abs(delay) <= min(length * 0.4, 6 * DAY)]
+    delays, most = [gap - length for gap in apart], min(length * 0.4, 6 * DAY)
+    if expectation.longest_wait != length:
+        # Months differ in length.
+        delays = [end - expectation.due_at(before) for before, end in pairwise(ends)]
+    jitter = [delay for delay in delays if abs(delay) <= most]
     if len(jitter) < _SHARE_ON_TIME * len(delays):
         return None
     grace = _grace(max(map(abs, jitter)), length, is_date=is_date)
@@ -157,7 +170,7 @@ def _every(period: str, times: Times, zone: tzinfo, *, is_date: bool) -> Pattern
 
 def _on_certain_days(times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
     """Loads that end at about the same hour, on some days of the week and not on the others."""
-    if times[-1] - times[0] < 2 * WEEK or sum(gap > DAY * 1.3 for gap in gaps(times)) < 2:
+    if times[-1] - times[0] < 2 * WEEK or sum(gap > _A_DAY_OFF for gap in gaps(times)) < 2:
         return None
     ends = _load_ends(times, DAY) or [
         *{each.astimezone(zone).date(): each for each in times}.values()
