@@ -23,6 +23,11 @@ _LOCKED = [Dataset(rig.urn_of(f"locked_{number}")) for number in range(4)]
 _DISTANT_INSTANCE = 99
 _DISTANT = [Dataset(rig.urn_of(f"t{number:03}", _DISTANT_INSTANCE)) for number in range(20)]
 
+_UNDECLARED = [
+    Dataset(rig.urn_of(f"loaded_{n % _TABLES}", n // _TABLES), state="UNMEASURED")
+    for n in range(10_000)
+]
+
 Keep = Callable[[], None]
 """Called before each event, to keep the trouble going."""
 
@@ -59,6 +64,7 @@ def run(options: Namespace) -> dict[str, bool]:
         with _scene(database, wide) as scene:
             events = latency.events(database, scene.call, scene.action)
             times[f"A fan-out to {len(wide) - 1:,} children"] = _during(_wide(scene, wide), events)
+        times[f"It learns {len(_UNDECLARED):,} tables"] = _while_learning(database)
 
     alone = rig.percentile(times["Alone"], 99)
     rows = [
@@ -86,6 +92,26 @@ def _scene(database: PostgresDatabase, others: list[Dataset]) -> Iterator[_Scene
             action.discover()
             action.catch_up()
             yield _Scene(database, call, action, line)
+
+
+def _while_learning(database: PostgresDatabase) -> list[float]:
+    """Each table has a month of hourly loads. The Action starts with nothing learned."""
+    for table in catalogs.tables_of(_UNDECLARED):
+        database.execute(
+            f"CREATE TABLE {table} AS SELECT now() - n * interval '1 hour' AS loaded_at "
+            f"FROM generate_series(0, 720) AS n; CREATE INDEX ON {table} (loaded_at)"
+        )
+    datasets, urns = [*latency.FAMILY, *_UNDECLARED], [each.urn for each in _UNDECLARED]
+    config = rig.action_config(database, datasets) | {"learn": True}
+    with hub.serving(datasets) as call, rig.running(database, call, datasets, config) as action:
+        action.verified([each.urn for each in latency.FAMILY], "FRESH")
+        times = []
+        for milliseconds in islice(latency.events(database, call, action), _EVENTS):
+            times.append(milliseconds)
+            if call(hub.verified_at, urns, "FRESH"):
+                break
+        action.verified(urns, "FRESH")
+    return times
 
 
 def _during(trouble: AbstractContextManager[Keep], events: Iterator[float]) -> list[float]:

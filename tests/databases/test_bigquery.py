@@ -18,6 +18,7 @@ LOADED = suite.LOADED
 AT = Probe(("at",))
 test_each_kind_of_search = suite.test_each_kind_of_search_finds_the_newest_time_that_is_not_future
 test_a_filter_and_the_nth_row = suite.test_a_filter_and_the_nth_newest_row_are_understood
+test_a_history_is_read = suite.test_a_history_is_read_in_the_warehouses_own_sql
 test_a_short_load_is_found = suite.test_a_short_load_is_found
 
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from datahub_freshness_action.catalog.documents import Documents
 from datahub_freshness_action.databases.usage import queries_sent
 
 
@@ -60,6 +61,32 @@ def test_a_restart_learns_nothing_again(shop):
 
     assert (again["state"], again["declared"]) == ("FRESH", first["declared"])
     assert shop.start().calls == []
+
+
+def test_a_lesson_is_stored_in_a_form_that_later_releases_must_read(shop):
+    urn = shop.table("t", [shop.world.now])
+    catalog = shop.world.monitor().catalog
+    lesson = {
+        "basis": "41c9e6df",
+        "review_at": "2026-03-17T12:00:00Z",
+        "clock": "column",
+        "column": "loaded_at",
+        "is_load_time": True,
+        "cadence": "6h",
+        "grace": "PT4H30M",
+        "origin": "rows",
+        "evidence": "column loaded_at: 9 loads in 8d",
+    }
+    documents = Documents(catalog, "", "last-known")
+
+    def store(**changes):
+        content = {"format": 1, "lesson": lesson | changes}
+        documents.save(shop.world.monitor().writer, documents.read([urn]), {urn: content})
+        return shop.finding("t")
+
+    assert store()["declared"] == "every 6h, grace 4h30m (learned from " + lesson["evidence"] + ")"
+    for damage in ({"cadence": "often"}, {"clock": "sundial"}, {"review_at": "2026-03-17T12:00"}):
+        assert store(**damage)["reason"] == "thin_history"
 
 
 def test_a_dry_run_learns_once_too(shop):

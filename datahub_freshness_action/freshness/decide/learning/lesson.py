@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from datahub_freshness_action.databases.readings import ClockName
+from datahub_freshness_action.freshness.decide.cadence import parse_cadence
 from datahub_freshness_action.freshness.decide.learning.patterns import WEEK, Pattern
 
 Origin = Literal["rows", "reports", "sightings", "upstream", "events"]
@@ -40,6 +41,13 @@ class Lesson:
     """Loads up to this time belong to a schedule that has ended."""
     grace_for: str = ""
     """The declared cadence to which `grace` belongs, if it was learned for one."""
+
+    def __post_init__(self) -> None:
+        """A stored one that makes no sense must be refused as it is read, and not as it is used."""
+        if self.cadence:
+            parse_cadence(self.cadence)
+        if any(t and not t.tzinfo for t in (self.review_at, self.newest, self.dormant_since)):
+            raise ValueError("a time has no zone")
 
     @property
     def is_about_rhythm(self) -> bool:
