@@ -49,6 +49,10 @@ class Probe:
     """Takes a time and `is_date`. Given this, an overdue table is checked for hidden rows."""
     wants_history: bool = field(default=False, repr=False)
     """Read when all rows arrived, in place of the newest time."""
+    only_if_materialized: bool = field(default=False, repr=False)
+    """The catalog calls it a plain view. If that is so, its history is not read."""
+    is_for_learning: bool = field(default=False, repr=False)
+    """No verdict needs this reading yet, so it must leave enough of a budget to those that do."""
 
     @property
     def is_default(self) -> bool:
@@ -147,6 +151,9 @@ class Unreadable:
     sql: str = field(default="", compare=False, repr=False)
     driver_message: str = field(default="", compare=False, repr=False)
     """It can quote a cell, so it may be shown locally and never sent to the catalog."""
+
+
+PLAIN_VIEW = Unreadable(reason="plain_view", detail="It is a view, and stores no rows.")
 
 
 class TimedReading(NamedTuple):

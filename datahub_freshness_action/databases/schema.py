@@ -39,6 +39,8 @@ class Trait(IntFlag):
     INDEXED = 16
     """An index gives its values in order. The engine then needs arrays and `slots_by_index_sql`."""
     PARTITION = 32
+    MATERIALIZED = 64
+    """It is a view that stores its rows."""
 
 
 HOW_TO_DECLARE = "with the `freshness.column` property or a rule's `column`"

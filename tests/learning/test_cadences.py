@@ -3,9 +3,14 @@
 from datetime import timedelta
 
 import pytest
+from dateutil.relativedelta import relativedelta
 
 from datahub_freshness_action.catalog.documents import Documents
+from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.databases.usage import queries_sent
+from datahub_freshness_action.freshness.decide.learning.patterns import alarms
+from datahub_freshness_action.freshness.outcomes import Work
+from datahub_freshness_action.freshness.reconcile.reconciliation import reconcile
 
 
 def queries(action):
@@ -75,7 +80,8 @@ def test_a_lesson_is_stored_in_a_form_that_later_releases_must_read(shop):
         "cadence": "6h",
         "grace": "PT4H30M",
         "origin": "rows",
-        "evidence": "column loaded_at: 9 loads in 8d",
+        "source": "column loaded_at",
+        "evidence": "9 loads in 8d",
     }
     documents = Documents(catalog, "", "last-known")
 
@@ -84,9 +90,15 @@ def test_a_lesson_is_stored_in_a_form_that_later_releases_must_read(shop):
         documents.save(shop.world.monitor().writer, documents.read([urn]), {urn: content})
         return shop.finding("t")
 
-    assert store()["declared"] == "every 6h, grace 4h30m (learned from " + lesson["evidence"] + ")"
-    for damage in ({"cadence": "often"}, {"clock": "sundial"}, {"review_at": "2026-03-17T12:00"}):
-        assert store(**damage)["reason"] == "thin_history"
+    assert (
+        store()["declared"]
+        == "every 6h, grace 4h30m (learned from column loaded_at: 9 loads in 8d)"
+    )
+    for key, damaged in [
+        *[("cadence", "often"), ("clock", "sundial"), ("clock", None)],
+        *[("grace", "P9999999D"), ("grace", "-P9D"), ("review_at", "2026-03-17T12:00")],
+    ]:
+        assert store(**{key: damaged})["reason"] == "thin_history"
 
 
 def test_a_dry_run_learns_once_too(shop):
@@ -187,6 +199,68 @@ def test_loads_that_often_bring_no_row_are_not_held_to_every_period(shop):
 
     assert shop.finding("t")["declared"].startswith("every 2h, grace 45m")
     assert shop.condition("t") == "FRESH"
+
+
+def at_hours(shop, days, keeps):
+    """A load some minutes after each hour that is kept."""
+    hours = (shop.world.now - timedelta(hours=n, minutes=-(n * 7 % 5)) for n in range(1, 24 * days))
+    return sorted(filter(keeps, hours))
+
+
+@pytest.mark.parametrize("days", [16, 30, 90])
+@pytest.mark.parametrize(
+    "keeps",
+    [
+        pytest.param(lambda t: t.weekday() < 6, id="hourly but on Sundays"),
+        pytest.param(lambda t: t.weekday() < 6 and t.hour % 12 == 5, id="twice but on Sundays"),
+        pytest.param(lambda t: t.weekday() < 6 or t.hour > 6, id="a weekly maintenance window"),
+        pytest.param(lambda t: t.weekday() < 5 and 8 <= t.hour <= 18, id="business hours"),
+        pytest.param(lambda t: t.weekday() < 5 and t.hour in (7, 16), id="twice on weekdays"),
+        pytest.param(lambda t: t.hour in (2, 12), id="twice, ten hours apart"),
+        pytest.param(lambda t: t.hour in (6, 14), id="twice, eight hours apart"),
+    ],
+)
+def test_a_weekly_timetable_is_learned_and_never_alarms(shop, keeps, days):
+    start = shop.world.now
+    shop.table("t", at_hours(shop, days, keeps))
+    shop.finding("t", write=True)
+    monitor = shop.world.monitor(**shop.config)
+    [outcome] = reconcile(
+        monitor, Work(named={shop.world.urn("t")}), Progress(), write=False
+    ).outcomes.values()
+    shop.world.advance("14d")
+
+    coming = [each for each in at_hours(shop, 16, keeps) if each > start - timedelta(days=1)]
+
+    assert outcome.finding.state == "FRESH"
+    assert alarms(outcome.expectation, coming, is_date=False) == {}
+
+
+def test_quarterly_loads_and_the_dates_of_loads_give_a_cadence_too(shop):
+    last = shop.world.now - timedelta(days=20)
+    shop.table("quarterly", [last - relativedelta(months=3 * n) for n in range(12)])
+    dates = [each.date() for each in shop.loads("1d", 30, last="10d")]
+    shop.table("stopped", dates, column="load_date")
+
+    assert shop.finding("quarterly")["declared"].startswith("every 3mo")
+    assert shop.condition("stopped") == "STALE"
+
+
+@pytest.mark.parametrize(("column", "hour"), [("created_at", 1), ("day", 0), ("loaded_at", 0)])
+def test_times_that_only_name_a_day_do_not_say_when_it_was_loaded(shop, column, hour):
+    yesterday = shop.world.now.replace(hour=hour) - timedelta(days=1)
+    shop.table("t", [yesterday - timedelta(days=n) for n in range(30)], column=column)
+
+    assert shop.condition("t", rules=[{"match": "*", "column": column}]) != "STALE"
+
+
+def test_only_a_table_that_was_silent_when_first_seen_is_dormant(shop):
+    shop.table("t", shop.loads("10m", 2_000, last="0s"), column="event_time")
+    assert shop.condition("t", write=True) == "FRESH"
+
+    shop.world.advance("40d")
+
+    assert shop.condition("t", write=True) == "event_time"
 
 
 def test_an_outage_in_the_past_is_not_learned_as_a_habit(shop):

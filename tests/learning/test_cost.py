@@ -86,3 +86,21 @@ def test_events_are_served_while_a_history_cannot_be_read_yet(shop, on_postgres)
 
     assert world.record(slow)["state"] == "FRESH"
     assert "learned from its source" in world.record(mart)["declared"]
+
+
+def test_watching_leaves_half_of_the_budget_to_the_declared_tables(shop):
+    for name in "abcde":
+        shop.table(name, [shop.world.now])
+    shop.world.table("declared", tags=["hourly_refresh"])
+    running = shop.start(databases=[shop.world.database | {"daily_budget": 40}])
+
+    states = set()
+
+    def load():
+        states.add(shop.world.record("declared")["state"])
+        shop.world.load("declared")
+
+    shop.live(running, "11h", load, step="1h")
+
+    assert states == {"FRESH"}
+    assert shop.world.record("a")["reason"] == "over_budget"

@@ -114,3 +114,75 @@ def test_a_daily_build_is_not_blamed_for_the_weekly_time_that_it_copies(shop):
         shop.run("mart", end)
 
     assert shop.condition("mart") == "FRESH"
+
+
+def test_a_materialized_view_that_the_catalog_calls_plain_is_read_itself(shop, on_postgres):
+    warehouse = on_postgres.warehouse
+    loads = shop.loads("1d", 50)
+    warehouse.create("raw", "timestamptz", *loads[:30], column="loaded_at")
+    warehouse.execute(
+        "CREATE MATERIALIZED VIEW stored AS TABLE raw; CREATE VIEW plain AS TABLE raw"
+    )
+    warehouse.execute("CREATE VIEW above AS TABLE stored")
+    warehouse.execute("INSERT INTO raw SELECT unnest(%s::timestamptz[])", [loads[30:]])
+    raw = shop.world.table(warehouse.urn("raw"), None, tags=())
+    stored, plain = (shop.world.view(warehouse.urn(name), raw) for name in ("stored", "plain"))
+    for end in shop.loads("1d", 10):
+        shop.run(plain, end)
+    above = shop.world.view(warehouse.urn("above"), stored)
+
+    for _ in range(2):
+        findings = shop.world.scan(write=True, **shop.config)["findings"]
+        assert [findings[urn]["role"] for urn in (plain, stored, above)] == [
+            None,
+            "root_cause",
+            "echo",
+        ]
+        assert (findings[plain]["state"], findings[plain]["clock"]) == ("FRESH", None)
+
+
+@pytest.mark.parametrize("evidence", ["lineage", "runs"])
+def test_a_nightly_copy_in_another_database_is_not_held_to_its_sources_loads(shop, evidence):
+    loads = shop.loads("1h", 300, last="10m")
+    shop.table("raw", loads)
+    raw = shop.world.table(shop.world.urn("raw").replace("shop.", "other."), None, tags=())
+    shop.table("mart", loads[:-10], upstreams=[raw] * (evidence == "lineage"))
+    for end in shop.loads("1d", 20, last="10h") * (evidence == "runs"):
+        shop.run("mart", end)
+    databases = [shop.world.database, shop.world.database | {"platform_instance": "other"}]
+
+    assert shop.condition("mart", databases=databases) == "FRESH"
+
+
+def test_lineage_that_is_ingested_after_its_table_corrects_what_was_learned(shop):
+    loads = shop.loads("1h", 300, last="10m")
+    shop.table("raw", loads)
+    shop.table("mart", loads[:-10])
+    running = shop.start()
+    assert shop.world.record("mart")["state"] == "STALE"
+
+    shop.world.set_upstreams("mart", "raw")
+    running.settle()
+
+    assert shop.world.record("mart")["state"] == "FRESH"
+
+
+@pytest.mark.parametrize(
+    ("column", "condition"), [("loaded_at", "STALE"), ("sold_at", "event_time")]
+)
+def test_a_monthly_source_does_not_keep_a_stopped_daily_mart_fresh(shop, column, condition):
+    shop.table("orders", shop.loads("1d", 40))
+    shop.table("rates", shop.loads("30d", 9, last="10d"))
+    shop.table(
+        "mart", shop.loads("1d", 40, last="10d"), column=column, upstreams=["orders", "rates"]
+    )
+
+    assert shop.condition("mart") == condition
+
+
+@pytest.mark.parametrize(("age", "condition"), [("5h", "FRESH"), ("4d", "thin_history")])
+def test_a_source_does_not_say_how_often_a_full_refresh_is_built(shop, age, condition):
+    shop.table("raw", shop.loads("1d", 30))
+    shop.table("mart", shop.loads("1d", 1, last=age), upstreams=["raw"])
+
+    assert shop.condition("mart") == condition

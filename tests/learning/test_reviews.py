@@ -83,3 +83,38 @@ def test_a_review_is_not_put_off_by_a_clock_that_was_wrong(shop):
     shop.add("t", *shop.loads("1d", 20))
 
     assert shop.condition("t", write=True) == "FRESH"
+
+
+def test_a_daily_scan_that_never_finds_the_table_fresh_still_learns_its_new_schedule(shop):
+    shop.table("t", shop.loads("1h", 300, last="0s"))
+    shop.finding("t", write=True)
+
+    for _ in range(16):
+        shop.world.advance("1d")
+        shop.add("t", shop.world.now - timedelta(hours=9))
+        finding = shop.finding("t", write=True)
+
+    assert finding["state"] == "FRESH"
+    assert terms(finding).startswith("every 1d")
+
+
+def test_failed_builds_do_not_relax_a_rhythm_that_came_from_a_source(shop):
+    shop.table("raw", shop.loads("1d", 30))
+    shop.table("t", shop.loads("1d", 30), upstreams=["raw"])
+
+    for day in range(28):
+        for name in ("raw", "t")[: 1 if day in (2, 7, 11, 17, 22) else 2]:
+            shop.add(name, shop.world.now)
+        assert terms(shop.finding("t", write=True)).startswith("every 1d")
+        shop.world.advance("1d")
+
+
+def test_a_weekly_pause_that_a_short_history_hid_is_learned_after_three_alarms(shop):
+    shop.table("t", shop.loads("1h", 24 * 9, last="0s"))
+    shop.finding("t", write=True)
+
+    def outside_the_window(time):
+        return time.weekday() < 6 or time.hour > 6
+
+    assert go_on(shop, "1h", 24 * 14, outside_the_window) == "every 1h, grace 45m"
+    assert go_on(shop, "1h", 24 * 14, outside_the_window) == "every 1d"

@@ -1,5 +1,6 @@
 """What the Action learns by seeing loads happen."""
 
+import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
@@ -160,3 +161,29 @@ def test_the_migration_makes_the_table_and_only_the_latest_sightings_are_kept(
         options = {"version_table": sightings.SCHEMA.version_table}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, sightings.metadata) == []
+
+
+def test_a_learned_cadence_comes_to_allow_for_rows_that_show_long_after_their_time(shop):
+    def commit():
+        if shop.world.now.minute == 50:
+            shop.add("t", shop.world.now.replace(minute=0))
+
+    shop.table("t", [shop.world.now - timedelta(hours=n) for n in range(1, 300)])
+    running = shop.start()
+    shop.live(running, "5h", commit, step="5m")
+
+    states = set()
+    shop.live(running, "2h", lambda: (states.add(shop.world.record("t")["state"]), commit()), "5m")
+
+    assert states == {"FRESH"}
+    assert shop.world.record("t")["declared"].endswith("3 loads that were alike late)")
+
+
+def test_a_note_that_was_overwritten_is_passed_over(shop):
+    shop.table("t", [shop.world.now])
+    shop.finding("t", write=True)
+    with closing(sqlite3.connect(shop.world.directory / "history.db")) as history, history:
+        history.execute("UPDATE datahub_freshness_sightings SET sighting = '{}'")
+    shop.world.advance("2d")
+
+    assert shop.condition("t", write=True) == "thin_history"

@@ -157,6 +157,8 @@ class Engine(ABC):
     """Asks how far a replica has replayed. `replica_in` reads the answer."""
     tells_of_hidden_rows = False
     """Whether to call `has_row_policy` and `replica_of` for a table that looks overdue."""
+    hides_materialization = False
+    """Whether DataHub's connector calls its materialized views plain. It then gives that trait."""
     counts_writes = False
     """Whether it has `write_count_sql`."""
     explain = "EXPLAIN"

@@ -12,7 +12,7 @@ class Cockroach(Postgres):
     schemes = ("postgresql", "postgres", "cockroachdb")
     replica_sql = None
     tables_sql = None
-    counts_writes = False
+    counts_writes = hides_materialization = False
     own_settings = ""
     tells_of_hidden_rows = True
     explain = "EXPLAIN (VERBOSE)"

@@ -90,7 +90,7 @@ class Postgres(Engine):
         "SELECT FROM pg_catalog.pg_stat_wal_receiver "
         "WHERE pg_last_wal_replay_lsn() >= greatest(pg_last_wal_receive_lsn(), latest_end_lsn))"
     )
-    counts_writes = True
+    counts_writes = hides_materialization = True
     own_settings = "SET LOCAL jit = off; "
 
     def load_driver(self, address: Address) -> Driver:

@@ -33,6 +33,7 @@ from datahub_freshness_action.databases.parsing.values import (
 from datahub_freshness_action.databases.readings import (
     CLOCK_SKEW,
     MOST_STRAYS,
+    PLAIN_VIEW,
     SLOT,
     Arrivals,
     Probe,
@@ -46,7 +47,7 @@ MOST_SLOTS = 2_500
 """Over two weeks, however many rows there are."""
 _MOST_COLUMNS = 12
 _DAY = timedelta(days=1)
-_RECENT, _LONGEST = 56 * _DAY, 400 * _DAY
+_RECENT, _LONGEST = 56 * _DAY, 600 * _DAY
 _DAYS_THAT_SUFFICE = 14
 _TYPED = (Kind.INSTANT, Kind.ZONELESS, Kind.DATE)
 _ISO_SLOT = len("2026-03-10 06:4")
@@ -60,6 +61,8 @@ def by_history(
     """Reads the column that a reading would choose or, if it cannot choose, every candidate."""
     if found.has(Trait.PARTITION):
         return _PARTITION
+    if probe.only_if_materialized and not found.has(Trait.MATERIALIZED):
+        return PLAIN_VIEW
     clock = choose_clock(found.columns, probe)
     if isinstance(clock, Clock):
         columns = [clock.column]

@@ -107,7 +107,7 @@ def _learned(lesson: Lesson | None, now: datetime, *, is_view: bool) -> Iterator
         yield "it is a plain view, so it is not read, and takes its least fresh source's verdict"
     if not (lesson and lesson.is_about_rhythm and lesson.review_at):
         return
-    yield f"from {lesson.evidence}" if lesson.pattern else f"no cadence yet: {lesson.detail}"
+    yield f"from {lesson.grounds}" if lesson.pattern else f"no cadence yet: {lesson.detail}"
     if lesson.is_watching and lesson.clock not in CATALOG_CLOCKS:
         yield "the Action and `scan --write` note each load that they see"
     yield f"to be reviewed at {_when(lesson.review_at, now)}, unless it is stale then"

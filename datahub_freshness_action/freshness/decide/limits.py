@@ -14,6 +14,7 @@ from datahub_freshness_action.freshness.decide.timing import back_off
 from datahub_freshness_action.freshness.decide.verdict import Fresh, Unmeasured
 
 _WITHOUT_A_QUERY = {"unreachable", "missing_driver", "no_database", "over_budget"}
+_WITHOUT_A_QUERY |= {"partition", "plain_view"}
 _DETAIL = (
     "It needs another reading, which its database's `min_interval` does not allow yet. "
     "If this recurs, lower that or lengthen the cadence."

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import (
     BigInteger,
     Column,
@@ -71,12 +71,12 @@ class SightingStore:
 
     def all_of(self, clocks: Collection[str]) -> dict[str, list[Sighting]]:
         """The oldest first."""
-        found = defaultdict(list)
+        found: dict[str, list[Sighting]] = defaultdict(list)
         with self._storage.reading() as connection:
             for piece in slices(clocks, _CLOCKS_PER_QUERY) if connection else ():
                 query = _rows.select().where(_rows.c.clock.in_(piece)).order_by(_rows.c.number)
                 for row in connection.execute(query) if connection else ():
-                    found[row.clock].append(_JSON.validate_json(row.sighting))
+                    found[row.clock] += filter(None, [_parsed(row.sighting)])
         return found
 
     def note(self, looks: Looks) -> dict[str, Sighting]:
@@ -93,18 +93,28 @@ class SightingStore:
         self._storage.close()
 
 
-def _latest(connection: Connection, clocks: Collection[str]) -> dict[str, tuple[int, Sighting]]:
+def _parsed(text: str) -> Sighting | None:
+    """None if someone has replaced it with something else."""
+    try:
+        return _JSON.validate_json(text)
+    except ValidationError:
+        return None
+
+
+def _latest(
+    connection: Connection, clocks: Collection[str]
+) -> dict[str, tuple[int, Sighting | None]]:
     latest = {}
     for piece in slices(clocks, _CLOCKS_PER_QUERY):
         last = select(_rows.c.clock, func.max(_rows.c.number)).where(_rows.c.clock.in_(piece))
         is_last = tuple_(_rows.c.clock, _rows.c.number).in_(last.group_by(_rows.c.clock))
         for row in connection.execute(_rows.select().where(is_last)):
-            latest[row.clock] = row.number, _JSON.validate_json(row.sighting)
+            latest[row.clock] = row.number, _parsed(row.sighting)
     return latest
 
 
 def _next(
-    latest: tuple[int, Sighting] | None, reading: Reading, at: datetime
+    latest: tuple[int, Sighting | None] | None, reading: Reading, at: datetime
 ) -> tuple[int, Sighting]:
     number, last = latest or (0, None)
     sighting = after_looking(last, reading, at)

@@ -43,7 +43,6 @@ from datahub_freshness_action.freshness.decide.verdict import (
     Measured,
     Uncovered,
     Unmeasured,
-    judge,
 )
 from datahub_freshness_action.freshness.decide.views import finding_of_view, sources_of
 from datahub_freshness_action.freshness.measure.background import SliceReadings
@@ -58,6 +57,11 @@ from datahub_freshness_action.freshness.plan.plans import Plan
 
 _DATASETS_PER_STEP = 2_000
 _ONLY_TO_SEE_A_LOAD = Declaration("24h", "assumed, only to see its next load")
+_AFTER_BAD_NEWS = Unmeasured(
+    "no_cadence",
+    "It was stale or broken under an earlier cadence, so none is learned until it has loaded "
+    "again. Load it, or declare a cadence.",
+)
 _NOT_COVERED = {
     "absent": "The catalog has no such dataset. Check the URN's spelling and letter case.",
     "removed": "The dataset is soft-deleted.",
@@ -158,7 +162,7 @@ class Evaluation:
             with self._turn_at(needed):
                 self._measure(needed)
             self._leave_out_waiting()
-            self._measure_by_better_clocks()
+            self._learn_from_readings()
             self.nodes = {
                 urn: self._node(urn, upstreams)
                 for urn, upstreams in self._upstreams.items()
@@ -259,31 +263,36 @@ class Evaluation:
         is_due = self.learning.is_due(urn, self._known[urn], self._pipeline.clock())
         return is_due and not self._stand_in(urn)
 
-    def _study(self, urns: set[str]) -> None:
-        if not urns:
-            return
-        nodes = {
+    def _study(self, urns: set[str], nodes: dict[str, Node] | None = None) -> None:
+        if urns:
+            nodes = nodes or self._bare_nodes()
+            self.learning.study(urns, nodes, self.datasets, self._read_as_it_is)
+            self._leave_out_waiting()
+
+    def _bare_nodes(self) -> dict[str, Node]:
+        """The lineage, before anything in it is judged."""
+        return {
             urn: Node(None, upstreams.urns if upstreams else (), self._is_a_source(urn))
             for urn, upstreams in self._upstreams.items()
             if self.cache[urn].presence != "removed"
         }
-        self.learning.study(urns, nodes, self.datasets, self._read_as_it_is)
-        self._leave_out_waiting()
 
     def _is_a_source(self, urn: str) -> bool:
         planned = self.datasets.get(urn)
         return bool(planned and (planned.holds_data or planned.expectation))
 
-    def _measure_by_better_clocks(self) -> None:
-        """For the datasets whose cadence is declared, and whose columns gave no clock."""
-        now, judged = self._pipeline.clock(), self.judged if self._may_study else {}
-        lacking = {
-            urn: self.datasets[urn].plan
-            for urn, finding in judged.items()
-            if self.learning.lacks_clock(urn, finding.reason, self._known[urn], now)
-        }
-        self._study(set(lacking))
-        changed = [u for u in lacking if u in self.judged and self.datasets[u].plan != lacking[u]]
+    def _learn_from_readings(self) -> None:
+        """Measures again those whose plan a review, a better clock or a longer grace changes."""
+        if not self._may_study:
+            return
+        read = self.readings.keys() & self.judged.keys() & self._upstreams.keys()
+        plans, nodes = {urn: self.datasets[urn].plan for urn in read}, self._bare_nodes()
+        self.learning.lengthen_graces(self.datasets)
+        is_due = self.learning.is_due_after
+        self._study({u for u in read if is_due(self.judged[u], self._known[u], nodes)}, nodes)
+        changed = [
+            u for u in sorted(read) if u in self.judged and self.datasets[u].plan != plans[u]
+        ]
         for piece in slices(changed, _DATASETS_PER_STEP):
             self._measure_slice(piece)
         self._leave_out_waiting()
@@ -315,7 +324,7 @@ class Evaluation:
         )
         if not isinstance(last_plan, Plan):
             return planned
-        self._without_cadence[urn] = plan
+        self._without_cadence[urn] = _AFTER_BAD_NEWS if self._pipeline.config.learn else plan
         expectation = replace(last_plan.expectation, grace=None)
         return replace(planned, plan=replace(last_plan, expectation=expectation))
 
@@ -398,14 +407,6 @@ class Evaluation:
         plans = {urn: self.datasets[urn].plan for urn in urns}
         findings, readings = take_measurements(self._pipeline, plans, self._progress, self._read)
         self.readings |= readings
-        recovered = [u for u, f in findings.items() if self._known[u].is_bad and f.state == "FRESH"]
-        for planned in self.learning.with_learned_grace(recovered, self.datasets):
-            urn, better = planned.entity.urn, planned.plan
-            if isinstance(better, Plan):
-                self.datasets[urn], plans[urn] = planned, better
-                read_at = findings[urn].checked_at
-                verdict = judge(better.expectation, better.probe, readings[urn], read_at)
-                findings[urn] = replace(findings[urn], verdict=verdict)
         for urn, finding in findings.items():
             self._borrow(self.datasets[urn])
             plan, reading = plans[urn], readings.get(urn)

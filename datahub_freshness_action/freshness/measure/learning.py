@@ -1,8 +1,8 @@
 """One evaluation's learning: which datasets to study, and the plans that their lessons give."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from datahub_freshness_action.catalog.read import subtypes
@@ -11,19 +11,26 @@ from datahub_freshness_action.catalog.read.identity import Identity
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.text import printable
-from datahub_freshness_action.common.urns import short_name
-from datahub_freshness_action.databases.readings import Probe, Reading, TimedReading, Unreadable
+from datahub_freshness_action.common.urns import parse_dataset_urn, short_name
+from datahub_freshness_action.databases.readings import (
+    PLAIN_VIEW,
+    Probe,
+    Reading,
+    TimedReading,
+    Unreadable,
+)
 from datahub_freshness_action.freshness.decide import graphs
 from datahub_freshness_action.freshness.decide.attribution import Node
+from datahub_freshness_action.freshness.decide.cadence import Interval
 from datahub_freshness_action.freshness.decide.declarations import NO_CADENCE
+from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.decide.last_known import LastKnown
 from datahub_freshness_action.freshness.decide.learning.learner import (
-    Feeder,
-    Past,
     best_clock,
     learn,
 )
 from datahub_freshness_action.freshness.decide.learning.lesson import Lesson
+from datahub_freshness_action.freshness.decide.learning.past import Feeder, Past
 from datahub_freshness_action.freshness.decide.learning.sightings import learned_grace
 from datahub_freshness_action.freshness.decide.signature import clock_digest
 from datahub_freshness_action.freshness.decide.verdict import Unmeasured
@@ -70,6 +77,8 @@ class Learning:
         self._learnable: dict[str, _Learnable] = {}
         self._stored: dict[str, Lesson | None] = {}
         self._studied: set[str] = set()
+        self._newest_read: dict[str, datetime] = {}
+        self._were_late: set[str] = set()
         self.lessons: dict[str, Lesson | None] = {}
         """What to store for each dataset."""
         self.views: set[str] = set()
@@ -88,8 +97,10 @@ class Learning:
         if plan == NO_CADENCE:
             plan = plan_with_cadence(declarations, self._pipeline.planner.declared.aliases)
             if isinstance(plan, Plan) and plan.probe.is_default and not planned.holds_data:
-                self.views.add(urn)
-                return planned
+                if not (declarations.engine and declarations.engine.hides_materialization):
+                    self.views.add(urn)
+                    return planned
+                planned = replace(planned, may_be_materialized=True)
             if any(map(subtypes.is_seed, Identity(self._cache).siblings(urn))):
                 plan = _SEED
         if isinstance(plan, Unmeasured):
@@ -102,24 +113,35 @@ class Learning:
         return planned
 
     def is_due(self, urn: str, known: LastKnown, now: datetime) -> bool:
-        """Nothing is learned or reviewed during an outage."""
+        """Whether it must be studied before it can be read. Bad news must end first."""
         learnable, lesson = self._learnable.get(urn), self.lessons[urn]
         if not learnable or learnable.has_cadence or known.is_bad or urn in self._studied:
             return False
-        return not (lesson and lesson.is_about_rhythm) or lesson.is_due(now)
+        return not (lesson and lesson.is_about_rhythm) or (
+            not lesson.pattern and lesson.is_due(now)
+        )
 
-    def lacks_clock(self, urn: str, reason: str | None, known: LastKnown, now: datetime) -> bool:
-        """A clock that was once read is never replaced, or losing it would end the bad news."""
+    def is_due_after(self, finding: Finding, known: LastKnown, nodes: Mapping[str, Node]) -> bool:
+        """Whether the reading that was just made calls for a study."""
+        urn, now = finding.urn, self._pipeline.clock()
         learnable, lesson = self._learnable.get(urn), self.lessons[urn]
-        if not (learnable and learnable.has_cadence and learnable.plan.probe.is_default):
+        if learnable is None or urn in self._studied:
             return False
-        is_new = known.state is None and urn not in self._studied
-        return is_new and reason in _NO_CLOCK and (lesson is None or lesson.is_due(now))
+        if learnable.has_cadence:
+            # A clock that was once read is never replaced, or losing it would end the bad news.
+            lacks_clock = finding.reason in _NO_CLOCK and learnable.plan.probe.is_default
+            return lacks_clock and known.state is None and (lesson is None or lesson.is_due(now))
+        if not (lesson and lesson.pattern and (newest := self._newest_read.get(urn))):
+            return False
+        if lesson.is_outdated_by(is_built=self._is_built(urn, nodes)):
+            return True
+        # An outage brings no load, and so nothing to review.
+        return lesson.is_due(now) and newest != lesson.newest
 
     def study(
         self,
         urns: Collection[str],
-        nodes: Mapping[str, Node],
+        nodes: dict[str, Node],
         datasets: dict[str, PlannedDataset],
         read: Read,
     ) -> None:
@@ -129,13 +151,14 @@ class Learning:
         downstream, waiting = graphs.reversed_graph(upstreams), set[str]()
         for step, piece in enumerate(slices(ordered, _STUDIES_PER_STEP)):
             self._progress.report("Learning", step * _STUDIES_PER_STEP, len(ordered))
-            studies = {urn: self._study_of(urn, datasets[urn]) for urn in piece}
+            studies = {urn: self._study_of(urn, datasets[urn], nodes) for urn in piece}
             pasts = gather(self._pipeline, studies, self._cache, read)
             waiting |= graphs.reachable(downstream, studies.keys() - pasts.keys())
             for urn in (each for each in piece if each not in waiting):
                 self._studied.add(urn)
                 if isinstance(past := pasts[urn], Past):
                     datasets[urn] = self._learn(urn, self._placed(urn, past, nodes, datasets))
+                    nodes[urn] = replace(nodes[urn], holds_data=datasets[urn].holds_data)
                 elif datasets[urn].plan == NO_CADENCE:
                     datasets[urn] = replace(
                         datasets[urn], plan=Unmeasured(past.reason, past.detail)
@@ -151,27 +174,26 @@ class Learning:
         """Returns the readings, with each count of writes turned into a time."""
         plans = {urn: plan for urn in readings if isinstance(plan := datasets[urn].plan, Plan)}
         late = [u for u in plans if self._may_be_late(u, plans[u], readings[u], was_bad(u))]
+        self._were_late.update(filter(was_bad, late))
         probes = {u: p.probe for u, p in plans.items() if p.expectation.watch_every}
         probes |= {urn: plans[urn].probe for urn in late}
-        return {**readings, **self._pipeline.watching.note(probes, readings, save=self._may_write)}
+        dated = {**readings, **self._pipeline.watching.note(probes, readings, save=self._may_write)}
+        for urn in dated.keys() & self._learnable.keys():
+            if isinstance(reading := dated[urn].reading, Reading):
+                self._newest_read[urn] = reading.newest
+        return dated
 
-    def with_learned_grace(
-        self, recovered: Collection[str], datasets: Mapping[str, PlannedDataset]
-    ) -> Iterator[PlannedDataset]:
-        """Those of the datasets that have just loaded late, and always do."""
-        plans = {
-            urn: plan
-            for urn in recovered
-            if self._may_learn_grace(urn) and isinstance(plan := datasets[urn].plan, Plan)
-        }
+    def lengthen_graces(self, datasets: dict[str, PlannedDataset]) -> None:
+        """Replans those that have just been seen to load late, and that always do."""
+        late, self._were_late = self._were_late & datasets.keys(), set()
+        plans = {urn: plan for urn in late if isinstance(plan := datasets[urn].plan, Plan)}
         seen = self._pipeline.watching.sightings({urn: plan.probe for urn, plan in plans.items()})
         for urn, sightings in seen.items():
             expectation = plans[urn].expectation
-            if grace := learned_grace(expectation, sightings):
-                lesson = self.lessons[urn] or Lesson()
-                yield self._keep(
-                    urn, replace(lesson, grace=grace, grace_for=str(expectation.cadence))
-                )
+            grace = learned_grace(expectation, sightings)
+            if grace and grace > (expectation.grace or timedelta(0)):
+                lesson = replace(self.lessons[urn] or Lesson(), grace=grace)
+                datasets[urn] = self._keep(urn, replace(lesson, grace_for=str(expectation.cadence)))
 
     def _under(self, urn: str, lesson: Lesson) -> PlannedDataset:
         planned, declarations, plan = learnable = self._learnable[urn]
@@ -181,14 +203,26 @@ class Learning:
         self.lessons[urn] = lesson
         if not lesson.is_about_rhythm:
             return planned
+        if lesson.reason == PLAIN_VIEW.reason:
+            self.views.add(urn)
+            return replace(planned, may_be_materialized=False)
+        self.views.discard(urn)
         aliases = self._pipeline.planner.declared.aliases
         return replace(planned, plan=learned_plan(declarations, aliases, lesson))
 
-    def _study_of(self, urn: str, present: PlannedDataset) -> Study:
+    def _study_of(self, urn: str, present: PlannedDataset, nodes: Mapping[str, Node]) -> Study:
         learnable, last = self._learnable[urn], self.lessons[urn]
         probe: Probe | None = present.plan.probe if isinstance(present.plan, Plan) else None
         last = last if last and last.is_about_rhythm else None
-        return Study(learnable.plan, learnable.declarations.engine, last, probe)
+        engine, is_view = learnable.declarations.engine, learnable.planned.may_be_materialized
+        return Study(learnable.plan, engine, last, probe, is_view, self._is_built(urn, nodes))
+
+    def _is_built(self, urn: str, nodes: Mapping[str, Node]) -> bool:
+        """A loader's source lies on another platform, or is none of the configured databases."""
+        if not nodes[urn].upstreams:
+            return False
+        served = filter(self._pipeline.databases.serves, sources_of(urn, nodes).urns)
+        return _platform(urn) in map(_platform, served)
 
     def _placed(
         self,
@@ -203,9 +237,7 @@ class Learning:
             for each in feeding
             if (expectation := datasets[each].expectation) and not expectation.doubt
         ]
-        label_for = self._pipeline.databases.label_for
-        is_built_here = any(label_for(each) == label_for(urn) for each in feeding)
-        return replace(past, sources=sources, is_built_here=is_built_here)
+        return replace(past, sources=sources)
 
     def _newest(self, planned: PlannedDataset) -> datetime | None:
         lesson = self.lessons.get(planned.entity.urn)
@@ -216,23 +248,33 @@ class Learning:
         now, last = self._pipeline.clock(), self.lessons[urn]
         if self._learnable[urn].has_cadence:
             return self._keep(urn, best_clock(past, now))
-        return self._keep(urn, learn(past, last if last and last.is_about_rhythm else None, now))
+        lesson = learn(past, last if last and last.is_about_rhythm else None, now)
+        return self._keep(urn, replace(lesson, newest=self._newest_read.get(urn, lesson.newest)))
 
     def _keep(self, urn: str, lesson: Lesson) -> PlannedDataset:
         lesson = replace(lesson, basis=clock_digest(self._learnable[urn].plan.probe))
         self._pipeline.lessons.note(urn, lesson, self._stored[urn])
         return self._under(urn, lesson)
 
-    def _may_learn_grace(self, urn: str) -> bool:
-        learnable = self._learnable.get(urn)
-        return bool(
-            learnable and may_learn_grace(learnable.plan.expectation, learnable.declarations)
-        )
+    def _may_learn_grace(self, urn: str, plan: Plan) -> bool:
+        if (learnable := self._learnable.get(urn)) is None:
+            return False
+        if learnable.has_cadence:
+            return may_learn_grace(plan.expectation, learnable.declarations)
+        is_firm = isinstance(plan.expectation.cadence, Interval) and not plan.expectation.doubt
+        has_lesson = bool((lesson := self.lessons[urn]) and lesson.pattern)
+        return is_firm and has_lesson and learnable.declarations.defaults.rule.grace is None
 
     def _may_be_late(self, urn: str, plan: Plan, timed: TimedReading, was_bad: bool) -> bool:
         """Whether this look may show a late load, or the wait for one."""
         reading: Reading | Unreadable = timed.reading
-        if not (self._may_write and isinstance(reading, Reading) and self._may_learn_grace(urn)):
+        if not (
+            self._may_write and isinstance(reading, Reading) and self._may_learn_grace(urn, plan)
+        ):
             return False
         due_at = plan.expectation.due_at(reading.newest, is_date=reading.day is not None)
         return was_bad or timed.at >= due_at
+
+
+def _platform(urn: str) -> str | None:
+    return dataset.platform if (dataset := parse_dataset_urn(urn)) else None

@@ -72,7 +72,7 @@ class Budgets:
         self, probes: Mapping[str, Probe], now: datetime, progress: Progress, *, save: bool
     ) -> dict[str, Reading | Unreadable]:
         """An answer for each URN. Without `save`, only this process remembers what was spent."""
-        refused = self.pay(probes, now, save=save, price=(price := _price(probes)))
+        refused, price = self._pay_for(probes, now, save=save), _price(probes)
         allowed = {urn: probe for urn, probe in probes.items() if urn not in refused}
         readings = (
             progress.during(partial(self._databases.measure, allowed, now)) if allowed else {}
@@ -88,7 +88,7 @@ class Budgets:
         while self._ended:
             urn, (reading, paid_at), price = self._ended.popleft()
             self.refund({urn: reading}, paid_at, price)
-        refused = self.pay(probes, now, save=save, price=(price := _price(probes)))
+        refused, price = self._pay_for(probes, now, save=save), _price(probes)
         allowed = {urn: probe for urn, probe in probes.items() if urn not in refused}
         futures = self._databases.start(allowed, clock, urgent=urgent)
         for urn in chain.from_iterable(self._by_budget(futures).values()):
@@ -108,22 +108,32 @@ class Budgets:
         return check_connection(config) if is_allowed else None
 
     def pay(
-        self, urns: Iterable[str], now: datetime, *, save: bool, price: int = 1
+        self, urns: Iterable[str], now: datetime, *, save: bool, for_learning: int = 0
     ) -> dict[str, Unreadable]:
         """Pay for a reading of each dataset in advance, and answer for those that get none.
 
-        A history has a higher price. It leaves half of the day's budget to the verdicts.
+        `for_learning` is the price of each, if it must leave half of the budget to the verdicts.
         """
         refused: dict[str, Unreadable] = {}
+        answer, price = (_NOT_TODAY, for_learning) if for_learning else (OVER_BUDGET.answer, 1)
         for (database, budget), asking in self._by_budget(urns).items():
-            limit = budget if price == 1 else min(max(budget // 2, price), budget)
+            limit = min(max(budget // 2, price), budget) if for_learning else budget
             granted = self._take(database, now, limit, len(asking), save=save, price=price)
             if granted is None:
                 refused |= dict.fromkeys(asking, _UNCOUNTED)
             else:
-                answer = OVER_BUDGET.answer if price == 1 else _NOT_TODAY
                 refused |= dict.fromkeys(asking[granted:], answer)
         return refused
+
+    def _pay_for(
+        self, probes: Mapping[str, Probe], now: datetime, *, save: bool
+    ) -> dict[str, Unreadable]:
+        if not self._databases.has_budgets:
+            return {}
+        needed = [urn for urn, probe in probes.items() if not probe.is_for_learning]
+        others = [urn for urn, probe in probes.items() if probe.is_for_learning]
+        refused = self.pay(needed, now, save=save)
+        return refused | self.pay(others, now, save=save, for_learning=_price(probes))
 
     def _note_end(
         self, urn: str, paid_at: datetime, price: int, future: Future[TimedReading]
@@ -182,6 +192,7 @@ class Budgets:
 
 
 def _price(probes: Mapping[str, Probe]) -> int:
+    """Histories are never asked for along with other readings."""
     return QUERIES_FOR_A_HISTORY if any(each.wants_history for each in probes.values()) else 1
 
 

@@ -99,7 +99,8 @@ def take_measurements(
 @lru_cache(maxsize=1_000)
 def _with_deadline(probe: Probe, expectation: Expectation) -> Probe:
     """A plan's own probe has none, since a new cadence alone calls for no new reading."""
-    return replace(probe, period=expectation.length, due_at=expectation.due_at)
+    timed = replace(probe, period=expectation.length, due_at=expectation.due_at)
+    return replace(timed, is_for_learning=True) if expectation.doubt else timed
 
 
 def _read_operations(

@@ -17,8 +17,8 @@ from datahub_freshness_action.databases.readings import (
     TimedReading,
     Unreadable,
 )
-from datahub_freshness_action.freshness.decide.learning.learner import Past
 from datahub_freshness_action.freshness.decide.learning.lesson import Lesson
+from datahub_freshness_action.freshness.decide.learning.past import Past
 from datahub_freshness_action.freshness.decide.learning.patterns import Pattern, find_pattern
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.plan.plans import Plan
@@ -34,6 +34,8 @@ class Study(NamedTuple):
     last: Lesson | None
     present: Probe | None
     """How the dataset is read under the last lesson."""
+    is_called_a_view: bool
+    is_built: bool
 
 
 def gather(
@@ -58,6 +60,7 @@ def gather(
             reported_as="run" if by_runs else "operation",
             sightings=sightings.get(urn, ()),
             cheap_clock=_cheap_clock(engine),
+            is_built=study.is_built,
             is_metered=bool(engine and engine.metered),
         )
     probes = {u: p for u, study in studies.items() if (p := _history_probe(study, pasts[u]))}
@@ -76,14 +79,17 @@ def _history_probe(study: Study, past: Past) -> Probe | None:
     probe, last = study.declared.probe, study.last
     if probe.clock != "column" or probe.query or probe.format or probe.partition_by:
         return None
-    if last and last.pattern and last.origin != "upstream":
-        is_own = last.origin == "rows" and study.present
-        return replace(study.present or probe, wants_history=True) if is_own else None
-    if past.prefers_metadata and (
+    if last and last.pattern and not last.is_outdated_by(is_built=past.is_built):
+        if last.origin != "rows":
+            return None
+        probe = study.present or probe
+    elif past.prefers_metadata and (
         last or isinstance(find_pattern(past.reports, past.zone), Pattern)
     ):
         return None
-    return replace(probe, wants_history=True)
+    return replace(
+        probe, wants_history=True, is_for_learning=True, only_if_materialized=study.is_called_a_view
+    )
 
 
 def _may_pass(answer: Unreadable) -> bool:

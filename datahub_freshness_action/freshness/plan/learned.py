@@ -18,6 +18,7 @@ WATCH_INTERVAL = timedelta(minutes=45)
 _SLOWEST_WATCH = timedelta(hours=6)
 _ANY_CADENCE = "1d"
 _LONGEST_NAME = 100
+_LATE_LOADS = f"grace learned from {LATE_LOADS} loads that were alike late"
 
 
 def plan_with_cadence(
@@ -44,7 +45,7 @@ def improved_plan(plan: Plan, declarations: Declarations, lesson: Lesson) -> Pla
         lesson.grace_for == str(expectation.cadence)
     ):
         expectation = replace(expectation, grace=lesson.grace)
-        remarks.append(f"grace learned from {LATE_LOADS} loads that were alike late")
+        remarks.append(_LATE_LOADS)
     expectation = replace(expectation, source="; ".join([expectation.source, *remarks]))
     return Plan(watched(expectation, probe, declarations.engine), probe, plan.configured)
 
@@ -63,7 +64,9 @@ def _learned_plan(
     if lesson.clock is None:
         return Unmeasured(lesson.reason, lesson.detail)
     caveat = ", and never stale by this" if lesson.reason else ""
-    source = f"learned from {lesson.evidence}{caveat}"
+    source = (
+        f"learned from {lesson.grounds}{caveat}{f'; {_LATE_LOADS}' if lesson.grace_for else ''}"
+    )
     plan = plan_with_cadence(declarations, aliases, lesson.cadence or _ANY_CADENCE, source)
     if isinstance(plan, Unmeasured):
         return plan
@@ -73,7 +76,9 @@ def _learned_plan(
         grace=lesson.grace if grace is None else grace,
         doubt=Doubt(lesson.reason, lesson.detail, bool(lesson.cadence)) if lesson.reason else None,
     )
-    if lesson.is_watching and probe.clock not in CATALOG_CLOCKS:
+    # A budget is for verdicts, and this one can do without further looks.
+    is_spared = declarations.has_budget and not lesson.reason
+    if lesson.is_watching and not is_spared and probe.clock not in CATALOG_CLOCKS:
         expectation = replace(expectation, watch_every=_watch(lesson, expectation, declarations))
     return Plan(watched(expectation, probe, declarations.engine), probe, plan.configured)
 

@@ -55,6 +55,8 @@ class PlannedDataset:
     is_alias: bool = False
     """It is another name for a dataset: a dbt node, an unmeasured twin or a misspelling."""
     declarations: Declarations | None = None
+    may_be_materialized: bool = False
+    """The catalog calls it a plain view, and the database has not confirmed that."""
 
     @property
     def may_learn(self) -> bool:
@@ -66,7 +68,7 @@ class PlannedDataset:
 
     @property
     def holds_data(self) -> bool:
-        return not self.is_alias and subtypes.holds_rows(self.entity)
+        return self.may_be_materialized or (not self.is_alias and subtypes.holds_rows(self.entity))
 
 
 class Planner:
@@ -121,6 +123,7 @@ class Planner:
             defaults,
             database.timezone if database else None,
             database.chosen_engine if database else None,
+            database is not None and database.daily_budget is not None,
             self.manifest.current().loaded_at(name.name) if is_unsaid else None,
         )
 

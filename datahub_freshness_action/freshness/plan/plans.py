@@ -36,6 +36,7 @@ class Declarations(NamedTuple):
     defaults: Defaults
     database_zone: str | None
     engine: Engine | None = None
+    has_budget: bool = False
     dbt: LoadedAt | None = None
     """What the manifest says, unless a rule says how the table is read."""
 

@@ -64,7 +64,7 @@ def _suggestion(finding: Finding, evaluation: Evaluation) -> Suggestion:
         return Suggestion({}, declined=Declined(finding.reason, finding.verdict.detail), dbt=dbt)
     if lesson.reason or declared is None:
         return Suggestion({}, declined=Declined(lesson.reason, lesson.detail), dbt=dbt)
-    origin = f"Learned from {lesson.evidence}. " if lesson.pattern else ""
+    origin = f"Learned from {lesson.grounds}. " if lesson.pattern else ""
     return Suggestion(_keys(lesson, declared), f"{origin}It is {finding.state} now.", dbt=dbt)
 
 
@@ -72,7 +72,7 @@ def _from_events(lesson: Lesson, declared: Declarations, dbt: LoadedAt | None) -
     """Events that are hours apart are mostly loaded in batches, where their rule would alarm."""
     if parse_cadence(lesson.cadence).length < DAY:
         return Suggestion({}, declined=Declined(lesson.reason, lesson.detail), dbt=dbt)
-    evidence = f"Only from {lesson.evidence}. Check that it is loaded as often."
+    evidence = f"Only from {lesson.grounds}. Check that it is loaded as often."
     return Suggestion(_keys(lesson, declared), evidence, dbt=dbt)
 
 

@@ -1,36 +1,32 @@
-"""From all that is known of a dataset's past, to its clock and its rhythm. Never a guess."""
+"""From a dataset's past, to its clock and its rhythm. Never a guess."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 from statistics import median_high
-from typing import NamedTuple
 
 from datahub_freshness_action.common.text import printable, shortened
-from datahub_freshness_action.common.times import format_duration
 from datahub_freshness_action.databases.clock_column import names_a_load, names_a_write
 from datahub_freshness_action.databases.readings import (
     CATALOG_CLOCKS,
     CLOCK_SKEW,
     ClockName,
-    Probe,
     Reading,
     Unreadable,
 )
-from datahub_freshness_action.freshness.decide.cadence import DAY, Expectation
-from datahub_freshness_action.freshness.decide.learning.lesson import Lesson, Origin
+from datahub_freshness_action.freshness.decide.cadence import DAY, parse_cadence
+from datahub_freshness_action.freshness.decide.learning.borrowing import borrow
+from datahub_freshness_action.freshness.decide.learning.lesson import Lesson
 from datahub_freshness_action.freshness.decide.learning.load_column import (
     Choice,
     choose_load_column,
 )
+from datahub_freshness_action.freshness.decide.learning.past import Past
 from datahub_freshness_action.freshness.decide.learning.patterns import (
     WEEK,
     Declined,
     Pattern,
-    Times,
     find_pattern,
     gaps,
-    rounded_up,
     since,
 )
 from datahub_freshness_action.freshness.decide.learning.review import (
@@ -38,10 +34,7 @@ from datahub_freshness_action.freshness.decide.learning.review import (
     loads_seen,
     replacement,
 )
-from datahub_freshness_action.freshness.decide.learning.sightings import (
-    Sighting,
-    pattern_of,
-)
+from datahub_freshness_action.freshness.decide.learning.sightings import pattern_of
 
 DORMANT_AFTER = 30 * DAY
 _NONE, _TICK = timedelta(0), timedelta(seconds=1)
@@ -65,45 +58,11 @@ _NO_HISTORY = Declined(
 )
 
 
-class Feeder(NamedTuple):
-    """A dataset with a cadence, from which the one that is studied gets its rows."""
-
-    name: str
-    expectation: Expectation
-    newest: datetime | None
-
-
-@dataclass(frozen=True)
-class Past:
-    probe: Probe
-    """As it is declared."""
-    zone: tzinfo
-    rows: Reading | Unreadable | None = None
-    """The history of its columns. None if that was not read."""
-    reports: Times = ()
-    """The ends of its successful runs or, failing those, its reported loads."""
-    reported_as: ClockName = "run"
-    sightings: Sequence[Sighting] = ()
-    """Of the clock that the last lesson chose."""
-    sources: Sequence[Feeder] = ()
-    is_built_here: bool = False
-    """It is built from tables of its own database, whose load times it may only have copied."""
-    cheap_clock: ClockName | None = None
-    """One that reads no rows, if its engine has any."""
-    is_metered: bool = False
-
-    @property
-    def prefers_metadata(self) -> bool:
-        return bool(self.is_metered and self.cheap_clock and self.probe.is_default)
-
-
 def learn(past: Past, last: Lesson | None, now: datetime) -> Lesson:
-    if last and last.pattern and last.origin != "upstream":
+    if last and last.pattern and not last.is_outdated_by(is_built=past.is_built):
         lesson = _reviewed(last, last.pattern, past)
     else:
-        lesson = _Learner(past, last or Lesson(), now).lesson()
-        if last and last.pattern and not (lesson.pattern and _same_clock(lesson, last)):
-            lesson = last
+        lesson = _Learner(past, last, now).lesson()
     is_settled = lesson.pattern or lesson.reason == "dormant" or not lesson.clock
     return replace(lesson, review_at=now + (WEEK if is_settled else DAY))
 
@@ -113,9 +72,23 @@ def best_clock(past: Past, now: datetime) -> Lesson:
     lesson, choice = Lesson(review_at=now + WEEK), _choice_in(past)
     if choice and (names_a_load(choice.column) or isinstance(choice.pattern, Pattern)):
         return replace(lesson, clock="column", column=choice.column)
-    if past.reports and past.reported_as == "run":
-        return replace(lesson, clock="run")
-    return replace(lesson, clock=past.cheap_clock)
+    return replace(lesson, clock="run" if past.has_runs else past.cheap_clock)
+
+
+def _reviewed(last: Lesson, old: Pattern, past: Past) -> Lesson:
+    """The clock stays, whatever else has become possible."""
+    if last.origin == "rows":
+        choice = _choice_in(past)
+        new = replacement(old, loads_at(choice.history.times if choice else (), past.zone))
+    elif last.origin == "reports":
+        new = replacement(old, loads_at(past.reports, past.zone))
+    else:
+        new = replacement(
+            old, loads_seen(past.sightings, past.zone, is_load_time=last.is_load_time)
+        )
+        if new:
+            return last.with_rhythm(new, "sightings", _watching(last))
+    return last.with_rhythm(new, last.origin or "rows", last.source) if new else last
 
 
 def _choice_in(past: Past, after: datetime | None = None) -> Choice | None:
@@ -125,39 +98,62 @@ def _choice_in(past: Past, after: datetime | None = None) -> Choice | None:
     return choose_load_column(histories, past.zone) if histories else None
 
 
-def _same_clock(one: Lesson, other: Lesson) -> bool:
-    return (one.clock, one.column) == (other.clock, other.column)
-
-
 class _Learner:
-    """For a dataset that has no rhythm of its own yet. The most direct evidence comes first."""
+    """For a dataset that has no rhythm yet. The most direct evidence comes first."""
 
-    def __init__(self, past: Past, last: Lesson, now: datetime) -> None:
-        self._past, self._last, self._now = past, last, now
-        after = last.dormant_since and last.dormant_since + _TICK
+    def __init__(self, past: Past, last: Lesson | None, now: datetime) -> None:
+        self._past, self._last, self._now = past, last or Lesson(), now
+        self._may_be_dormant = last is None or last.reason == "dormant"
+        after = self._last.dormant_since and self._last.dormant_since + _TICK
         self._choice = _choice_in(past, after)
         self._reports = since(past.reports, after) if after else past.reports
-        self._builds = find_pattern(self._reports, past.zone)
+        builds = find_pattern(self._reports, past.zone)
+        self._builds = builds if isinstance(builds, Pattern) else None
+        self._borrowed = self._by_lineage()
 
     def lesson(self) -> Lesson:
-        found = self._by_rows() or self._by_sightings() or self._by_lineage() or self._by_reports()
-        lesson = found or self._to_watch()
+        rows = self._past.rows
+        if isinstance(rows, Unreadable) and rows.reason not in _NO_HISTORY_IN_ROWS:
+            return Lesson(reason=rows.reason, detail=rows.detail)
+        found = (self._by_rows(), self._by_sightings(), self._borrowed, self._by_reports())
+        lesson = next((each for each in found if each and each.pattern), None) or self._to_watch()
         lesson = replace(lesson, dormant_since=self._last.dormant_since)
-        return lesson if self._last.pattern else self._unless_dormant(lesson)
+        return self._unless_dormant(lesson) if self._may_be_dormant else lesson
 
     def _by_rows(self) -> Lesson | None:
-        choice = self._choice
-        if not (choice and isinstance(pattern := choice.pattern, Pattern)):
+        if (choice := self._choice) is None:
             return None
-        if self._past.is_built_here or choice.history.is_date:
+        lesson, pattern, builds = self._column(choice), choice.pattern, self._builds
+        if builds and self._is_written_by_runs(choice, builds):
+            return replace(lesson, is_load_time=True).with_rhythm(builds, "reports", self._reported)
+        if not isinstance(pattern, Pattern) or self._past.is_built:
             return None
-        # Rows that are written in one burst a day were written by a job, and not by users.
-        is_batch = pattern.is_steady and pattern.length >= DAY and _comes_in_bursts(choice)
-        is_stamp = names_a_write(choice.column) or bool(self._past.probe.columns)
-        if names_a_load(choice.column) or (is_batch and is_stamp):
-            lesson = replace(self._column(choice), is_load_time=True)
-            return _with(lesson, pattern, "rows", f"column {_shown(choice.column)}")
-        return None
+        # Runs that are slower than the times can only have copied them.
+        if builds and self._past.has_runs and builds.length > pattern.length:
+            return None
+        if not (names_a_load(choice.column) or self._is_stamped_by_a_job(choice, pattern)):
+            return None
+        if not choice.history.is_date and _is_midnight(choice, self._past.zone):
+            pattern = pattern._replace(grace=max(pattern.grace, DAY))
+        lesson = replace(lesson, is_load_time=True)
+        return lesson.with_rhythm(pattern, "rows", f"column {_shown(choice.column)}")
+
+    def _is_written_by_runs(self, choice: Choice, builds: Pattern) -> bool:
+        """Otherwise they only copy the times from a source."""
+        is_of_last_run = -CLOCK_SKEW <= self._reports[-1] - choice.history.times[-1] < _LONGEST_RUN
+        if isinstance(pattern := choice.pattern, Pattern):
+            is_of_last_run &= self._past.is_built and pattern.length == builds.length
+        return names_a_load(choice.column) and is_of_last_run
+
+    def _is_stamped_by_a_job(self, choice: Choice, pattern: Pattern) -> bool:
+        """Users do not write all of a day's rows in one short burst."""
+        times = choice.history.times
+        if not (names_a_write(choice.column) or self._past.probe.columns):
+            return False
+        if pattern.length < DAY or choice.history.is_date or _names_only_days(choice):
+            return False
+        busy = sum((gap for gap in gaps(times) if gap < DAY / 3), _NONE)
+        return pattern.is_steady and busy < (times[-1] - times[0]) / 12
 
     def _by_sightings(self) -> Lesson | None:
         last, sightings = self._last, self._past.sightings
@@ -165,85 +161,89 @@ class _Learner:
         if isinstance(pattern, Declined):
             return None
         lesson = replace(last, newest=sightings[-1].known_time)
-        return _with(lesson, pattern, "sightings", f"watching {_clock_of(last)}")
+        return lesson.with_rhythm(pattern, "sightings", _watching(last))
 
     def _by_lineage(self) -> Lesson | None:
         """The column shows the data's age, and what feeds the table says how old that may be."""
         if (choice := self._choice) is None:
             return None
-        lesson, builds = self._column(choice), self._builds
-        newest = choice.history.times[-1]
-        if isinstance(builds, Pattern) and self._is_written_by_runs(choice, builds):
-            lesson = replace(lesson, is_load_time=True)
-            return _with(lesson, builds, "reports", f"its {self._past.reported_as}s")
-        source = _nearest(self._past.sources, newest)
-        if source is None or not (lesson.is_load_time or isinstance(choice.pattern, Pattern)):
-            return None
-        zone = self._past.zone
-        # Unless its runs say otherwise, a table is taken to be built once a day.
-        steps = [source.expectation.longest_wait, DAY]
-        if isinstance(builds, Pattern):
-            steps[1] = builds.expectation(zone).longest_wait
+        zone, sources, is_load = self._past.zone, self._past.sources, names_a_load(choice.column)
+        pause = _NONE
         if isinstance(choice.pattern, Pattern):
-            steps.append(choice.pattern.expectation(zone).longest_wait)
-        cadence = rounded_up(max(steps))
-        grace = min(rounded_up(sum(steps, _NONE) - cadence + cadence / 4), cadence)
-        pattern = Pattern(format_duration(cadence), grace, "")
-        return _with(lesson, pattern, "upstream", f"its source {source.name}")
-
-    def _is_written_by_runs(self, choice: Choice, builds: Pattern) -> bool:
-        """Otherwise they only copy the times from a source."""
-        is_of_last_run = -CLOCK_SKEW <= self._reports[-1] - choice.history.times[-1] < _LONGEST_RUN
-        has_own_rhythm = (
-            isinstance(choice.pattern, Pattern) and choice.pattern.length != builds.length
+            pause = choice.pattern.expectation(zone).longest_wait
+            # Load times cannot come from a source that is loaded less often than they show.
+            sources = [
+                s for s in sources if not is_load or s.expectation.longest_wait <= pause
+            ] or (sources)
+        elif not is_load or _has_loads(choice):
+            return None
+        # Unless its runs say otherwise, a table is taken to be built once a day.
+        build = self._builds.expectation(zone).longest_wait if self._builds else DAY
+        if not (borrowed := borrow(sources, choice.history.times[-1], pause=pause, build=build)):
+            return None
+        lesson = self._column(choice).with_rhythm(
+            borrowed.pattern, "upstream", f"its source {borrowed.source}"
         )
-        return names_a_load(choice.column) and is_of_last_run and not has_own_rhythm
+        if not pause:
+            return lesson.lacking(_NO_HISTORY)
+        return lesson if borrowed.is_sure else lesson.lacking(_EVENT_TIME)
 
     def _by_reports(self) -> Lesson | None:
-        past, clock = self._past, self._reported_clock()
-        if not (clock and isinstance(self._builds, Pattern)):
+        past, clock = self._past, self._past.probe.clock
+        if self._builds is None or (clock == "column" and not past.probe.is_default):
             return None
-        lesson = Lesson(clock=clock, is_load_time=True, newest=self._reports[-1])
-        return _with(lesson, self._builds, "reports", f"its {past.reported_as}s")
+        # An operation may be ingested hours late, so the engine's own note is read instead.
+        chosen = "run" if past.has_runs and past.rows else past.cheap_clock
+        if not (best := chosen if clock == "column" else clock):
+            return None
+        lesson = Lesson(clock=best, is_load_time=True, newest=self._reports[-1])
+        return lesson.with_rhythm(self._builds, "reports", self._reported)
+
+    @property
+    def _reported(self) -> str:
+        return f"its {self._past.reported_as}s"
 
     def _to_watch(self) -> Lesson:
         """No rhythm is known yet. The clock that will show one soonest is read until it has."""
-        past, choice, rows = self._past, self._choice, self._past.rows
-        if isinstance(rows, Unreadable) and rows.reason not in _NO_HISTORY_IN_ROWS:
-            return Lesson(reason=rows.reason, detail=rows.detail)
-        lesson = self._column(choice) if choice else Lesson(newest=self._last.dormant_since)
-        lacking = _NO_HISTORY
-        if choice and isinstance(choice.pattern, Pattern):
-            lacking = _EVENT_TIME
-            if not past.prefers_metadata:
-                spacing = choice.pattern._replace(evidence="")
-                where = f"the events in column {_shown(choice.column)}"
-                return _lacking(_with(lesson, spacing, "events", where), lacking)
-        elif choice and isinstance(choice.pattern, Declined) and _has_loads(choice):
-            lacking = choice.pattern
-        if clock := self._clock_to_watch():
-            reported = self._reports[-1:] if clock in CATALOG_CLOCKS else ()
-            newest = max(filter(None, [lesson.newest, *reported]), default=None)
-            lesson = Lesson(clock=clock, is_load_time=clock == "table_metadata", newest=newest)
-        elif isinstance(rows, Unreadable):
-            lacking = Declined(rows.reason, rows.detail)
-        elif choice is None:
-            lesson = replace(lesson, clock=self._last.clock, column=self._last.column)
-        return _lacking(lesson, lacking)
-
-    def _clock_to_watch(self) -> ClockName | None:
-        """None for the column that was chosen, if any was."""
         past, choice = self._past, self._choice
+        if choice is None:
+            return self._without_a_column()
+        pattern, column = choice.pattern, self._column(choice)
+        lack = _EVENT_TIME if isinstance(pattern, Pattern) else pattern
+        lack = lack if _has_loads(choice) else _NO_HISTORY
+        if past.prefers_metadata:
+            return self._watching_by(past.cheap_clock, column.newest).lacking(lack)
+        if self._borrowed:
+            return self._borrowed
+        if isinstance(pattern, Pattern):
+            source = f"the events in column {_shown(choice.column)}"
+            return column.with_rhythm(pattern._replace(evidence=""), "events", source).lacking(lack)
+        if past.probe.is_default and not names_a_load(choice.column) and self._other_clock:
+            return self._watching_by(self._other_clock, column.newest).lacking(lack)
+        return column.lacking(lack)
+
+    def _without_a_column(self) -> Lesson:
+        past, rows, last = self._past, self._past.rows, self._last
         if not past.probe.is_default:
-            return None if choice else past.probe.clock
-        if choice and names_a_load(choice.column) and not past.prefers_metadata:
-            return None
-        if past.cheap_clock:
-            return past.cheap_clock
-        if past.reports and past.reported_as == "run":
-            return "run"
-        is_slow = isinstance(past.rows, Unreadable) and past.rows.reason == "timeout"
-        return "column" if is_slow else None
+            return self._watching_by(past.probe.clock).lacking(_NO_HISTORY)
+        if isinstance(rows, Reading) and last.dormant_since and last.clock == "column":
+            return last.lacking(_NO_HISTORY)
+        is_slow = isinstance(rows, Unreadable) and rows.reason == "timeout"
+        if clock := self._other_clock or ("column" if is_slow else None):
+            return self._watching_by(clock).lacking(_NO_HISTORY)
+        if isinstance(rows, Unreadable):
+            return Lesson(reason=rows.reason, detail=rows.detail)
+        return Lesson().lacking(_NO_HISTORY)
+
+    @property
+    def _other_clock(self) -> ClockName | None:
+        return self._past.cheap_clock or ("run" if self._past.has_runs else None)
+
+    def _watching_by(self, clock: ClockName | None, newest: datetime | None = None) -> Lesson:
+        reported = self._reports[-1:] if clock in CATALOG_CLOCKS else ()
+        known = filter(None, [newest, self._last.dormant_since, *reported])
+        is_load_time = clock == "table_metadata"
+        return Lesson(clock=clock, is_load_time=is_load_time, newest=max(known, default=None))
 
     def _unless_dormant(self, lesson: Lesson) -> Lesson:
         seen = [each.first_seen for each in self._past.sightings[-1:] if each.missed_at]
@@ -251,56 +251,26 @@ class _Learner:
             return lesson
         period = _NONE
         if lesson.cadence:
-            period = Pattern(lesson.cadence, _NONE, "").length
+            period = parse_cadence(lesson.cadence).length
         elif self._choice and len(times := self._choice.history.times) > 1:
             period = median_high(gaps(times))
         if self._now - newest <= max(DORMANT_AFTER, 3 * period):
             return lesson
-        return replace(
-            _lacking(lesson, _DORMANT),
-            cadence="",
-            grace=None,
-            origin=None,
-            dormant_since=newest,
-        )
+        silent = replace(lesson, cadence="", grace=None, origin=None, dormant_since=newest)
+        return silent.lacking(_DORMANT)
 
     def _column(self, choice: Choice) -> Lesson:
         past, history = self._past, choice.history
         is_default = isinstance(past.rows, Reading) and past.rows.chosen_as
         # A reading does not trust a column of its own choosing that holds a future time.
         is_named = past.probe.columns or (is_default and not history.future_values)
-        is_copied = past.is_built_here and _has_loads(choice)
         return Lesson(
             clock="column",
             column="" if is_named else choice.column,
-            is_load_time=names_a_load(choice.column) and not (is_copied or history.is_date),
+            is_load_time=names_a_load(choice.column)
+            and not (past.is_built or history.is_date or isinstance(choice.pattern, Pattern)),
             newest=history.times[-1],
         )
-
-    def _reported_clock(self) -> ClockName | None:
-        """An operation may be ingested hours late, so the engine's own note is read instead."""
-        past = self._past
-        if past.probe.clock != "column":
-            return past.probe.clock
-        if not (past.probe.is_default and past.reports):
-            return None
-        return "run" if past.reported_as == "run" and past.rows else past.cheap_clock
-
-
-def _with(lesson: Lesson, pattern: Pattern, origin: Origin, where: str) -> Lesson:
-    return replace(
-        lesson,
-        cadence=pattern.cadence,
-        grace=pattern.grace,
-        origin=origin,
-        evidence=f"{where}: {pattern.evidence}" if pattern.evidence else where,
-        reason="",
-        detail="",
-    )
-
-
-def _lacking(lesson: Lesson, declined: Declined) -> Lesson:
-    return replace(lesson, reason=declined.reason, detail=declined.detail)
 
 
 def _has_loads(choice: Choice) -> bool:
@@ -308,42 +278,23 @@ def _has_loads(choice: Choice) -> bool:
     return choice.history.times[-1] - choice.history.times[0] > DAY / 8
 
 
-def _comes_in_bursts(choice: Choice) -> bool:
-    times = choice.history.times
-    busy = sum((gap for gap in gaps(times) if gap < DAY / 3), _NONE)
-    return busy < (times[-1] - times[0]) / 12
+def _names_only_days(choice: Choice) -> bool:
+    """Times that all stand on one full hour are dates, which do not show when a load landed."""
+    times = {each.time() for each in choice.history.times[-7:]}
+    is_full_hour = all(not (each.minute or each.second or each.microsecond) for each in times)
+    return is_full_hour and len(times) <= 2 and median_high(gaps(choice.history.times)) >= DAY
 
 
-def _nearest(sources: Sequence[Feeder], newest: datetime) -> Feeder | None:
-    """The newest rows came from the source that was loaded soonest after their time."""
-
-    def distance(source: Feeder) -> tuple[bool, timedelta, str]:
-        ahead = source.newest - newest if source.newest else DAY
-        # A date stands for the end of its day, which may lie after its load.
-        return ahead < -DAY, abs(ahead), source.name
-
-    return min(sources, key=distance, default=None)
+def _is_midnight(choice: Choice, zone: tzinfo) -> bool:
+    newest = choice.history.times[-1]
+    return _names_only_days(choice) and 0 in (newest.hour, newest.astimezone(zone).hour)
 
 
-def _clock_of(lesson: Lesson) -> str:
+def _watching(lesson: Lesson) -> str:
     if lesson.column:
-        return f"column {_shown(lesson.column)}"
-    return "its column" if lesson.clock == "column" else f"the {lesson.clock} clock"
+        return f"watching column {_shown(lesson.column)}"
+    return f"watching {'its column' if lesson.clock == 'column' else f'the {lesson.clock} clock'}"
 
 
 def _shown(column: str) -> str:
     return printable(shortened(column, _LONGEST_NAME))
-
-
-def _reviewed(last: Lesson, old: Pattern, past: Past) -> Lesson:
-    """By the same evidence as before. The clock stays, whatever else has become possible."""
-    if last.origin == "sightings":
-        loads = loads_seen(past.sightings, past.zone, is_load_time=last.is_load_time)
-    elif last.origin == "rows":
-        choice = _choice_in(past)
-        loads = loads_at(choice.history.times if choice else (), past.zone)
-    else:
-        loads = loads_at(past.reports, past.zone)
-    if (new := replacement(old, loads)) is None:
-        return last
-    return _with(last, new, last.origin or "rows", last.evidence.rpartition(": ")[0])

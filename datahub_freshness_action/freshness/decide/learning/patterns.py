@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
-from statistics import median_high
+from operator import add
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 from datahub_freshness_action.common.text import counted
@@ -27,7 +28,8 @@ _PERIODS = (*_SHORT_PERIODS, "1d", "2d", "3d", "1w", "2w", "1mo", "3mo")
 _ROUND_LENGTHS = sorted(
     map(parse_duration, (*_SHORT_PERIODS, "45m", "90m", "18h", "1d", "36h", "2d", "3d", "4d", "6d"))
 )
-_A_DAY_OFF = 30 * _HOUR
+_A_DAY_OFF, _NEAR = 24 * _HOUR + 30 * _MINUTE, 3 * _HOUR
+_MOST_COMPARED = 20
 _RECENT = 8 * WEEK
 _SINCE_A_CHANGE = 15 * DAY
 _FEWEST_LOADS = 6
@@ -83,7 +85,7 @@ def find_pattern(times: Times, zone: tzinfo, *, is_date: bool = False) -> Patter
     if _FEWEST_DAYS <= len(lately) < len(times) and not (found and found.is_steady):
         # The schedule may have changed, or later loads may have overwritten all of an earlier one.
         recent = _first_fit(lately, zone, is_date=is_date)
-        if recent and (found is None or (recent.is_steady and recent.length < DAY)):
+        if recent and (found is None or _is_unbroken(recent, lately, zone)):
             found = recent
     if found:
         return found
@@ -117,13 +119,32 @@ def rounded_up(length: timedelta) -> timedelta:
     return next((each for each in _ROUND_LENGTHS if each >= length), -(-length // DAY) * DAY)
 
 
+def recur_weekly(starts: Times, weeks: int) -> bool:
+    """Whether most weeks have one of these at about the same time, as a maintenance window does."""
+    alike = (
+        {
+            round((other - one) / WEEK)
+            for other in starts
+            if (other - one + _NEAR) % WEEK < 2 * _NEAR
+        }
+        for one in starts[-_MOST_COMPARED:]
+    )
+    return any(len(each) >= max(2, 0.7 * weeks) for each in alike)
+
+
+def _is_unbroken(pattern: Pattern, times: Times, zone: tzinfo) -> bool:
+    is_short = pattern.is_steady and pattern.length < DAY
+    return is_short and not alarms(pattern.expectation(zone), times, is_date=False)
+
+
 def _first_fit(times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
     recent = since(times, times[-1] - _RECENT)
-    cron = _on_certain_days(recent, zone, is_date=is_date)
-    if cron and _are_outages(alarms(cron.expectation(zone), recent, is_date=is_date), recent):
-        return cron
+    for ends in _ends_of_working_days(recent, zone):
+        cron = _on_certain_days(ends, zone, is_date=is_date)
+        if cron and _are_outages(alarms(cron.expectation(zone), recent, is_date=is_date), recent):
+            return cron
     # No period is much shorter than most gaps, and a date shows none under a day.
-    shortest = max(median_high(gaps(recent) or [_NONE]) * 0.8, DAY * is_date)
+    shortest = max(median_low(gaps(recent) or [_NONE]) * 0.7, DAY * is_date)
     for period in _PERIODS:
         if (length := parse_cadence(period).length) >= shortest:
             studied = since(times, times[-1] - max(_RECENT, 14 * length))
@@ -155,7 +176,10 @@ def _every(period: str, times: Times, zone: tzinfo, *, is_date: bool) -> Pattern
     length = expectation.length
     ends = _load_ends(times, length)
     apart = gaps(ends)
-    if len(ends) < _FEWEST_LOADS or abs(median_high(apart) - length) > length / 8:
+    if len(ends) < _FEWEST_LOADS:
+        return None
+    # By pairs, since two loads a day are seldom twelve hours apart.
+    if abs(median_high(map(add, apart, apart[1:])) / 2 - length) > length / 8:
         return None
     delays, most = [gap - length for gap in apart], min(length * 0.4, 6 * DAY)
     if expectation.longest_wait != length:
@@ -168,13 +192,15 @@ def _every(period: str, times: Times, zone: tzinfo, *, is_date: bool) -> Pattern
     return Pattern(period, grace, _loads_in(ends))
 
 
-def _on_certain_days(times: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
+def _ends_of_working_days(times: Times, zone: tzinfo) -> Iterator[Times]:
+    """Nothing unless there are days off. A day may have one load, or many."""
+    if times[-1] - times[0] >= 2 * WEEK and sum(gap > _A_DAY_OFF for gap in gaps(times)) > 1:
+        yield _load_ends(times, DAY)
+        yield [*{each.astimezone(zone).date(): each for each in times}.values()]
+
+
+def _on_certain_days(ends: Times, zone: tzinfo, *, is_date: bool) -> Pattern | None:
     """Loads that end at about the same hour, on some days of the week and not on the others."""
-    if times[-1] - times[0] < 2 * WEEK or sum(gap > _A_DAY_OFF for gap in gaps(times)) < 2:
-        return None
-    ends = _load_ends(times, DAY) or [
-        *{each.astimezone(zone).date(): each for each in times}.values()
-    ]
     if len(ends) < _FEWEST_DAYS:
         return None
     clocks = [end.astimezone(zone).replace(tzinfo=None) for end in ends]
@@ -225,6 +251,8 @@ def _grace(jitter: timedelta, period: timedelta, *, is_date: bool) -> timedelta:
 
 def _are_outages(alarming: Mapping[datetime, timedelta], times: Times) -> bool:
     """A missed load or one long outage may alarm. A pause every night or weekend may not."""
+    if recur_weekly(list(alarming), (times[-1] - times[0]) // WEEK):
+        return False
     spells = sorted(alarming.values())
     span = times[-1] - times[0] - sum(spells[-1:], _NONE)
     is_seldom = len(spells) <= max(1, span / (3 * DAY))

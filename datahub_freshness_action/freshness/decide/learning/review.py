@@ -11,6 +11,7 @@ from datahub_freshness_action.freshness.decide.learning.patterns import (
     Times,
     alarms,
     find_pattern,
+    recur_weekly,
     since,
 )
 from datahub_freshness_action.freshness.decide.learning.sightings import (
@@ -55,16 +56,26 @@ def replacement(old: Pattern, loads: Loads) -> Pattern | None:
     if not loads.times:
         return None
     whole = loads.pattern_since(loads.times[0])
-    if isinstance(whole, Pattern) and whole.is_steady and whole.length < old.length:
+    if isinstance(whole, Pattern) and _is_stricter(whole, old):
         return whole
     late = loads.late_under(old)
-    # Pauses keep no schedule that would tell them from outages, unless they come most days.
+    # Pauses keep no schedule that would tell them from outages, unless they come most days,
+    # or at one time of the week.
     days_of_alarm = len({each.date() for each in since(late, loads.times[-1] - 2 * WEEK)})
     starts = late[: max(len(late) - _ALARMS_OF_A_NEW_SCHEDULE + 1, 0)]
     for start in dict.fromkeys([*starts[:1], *starts[-_MOST_STARTS_TRIED:]]):
         new = loads.pattern_since(start)
         if isinstance(new, Declined) or since(loads.late_under(new), start):
             continue
-        if days_of_alarm > WEEK.days or (new.is_steady and new.cadence != old.cadence):
+        weeks = (loads.times[-1] - start) // WEEK
+        is_habit = days_of_alarm > WEEK.days or recur_weekly(since(late, start), max(weeks, 3))
+        if is_habit or (new.is_steady and new.cadence != old.cadence):
             return new
     return None
+
+
+def _is_stricter(new: Pattern, old: Pattern) -> bool:
+    """A borrowed rhythm has no evidence of its own, so it also gives way to a shorter grace."""
+    if not old.evidence:
+        return new.length + new.grace < old.length + old.grace
+    return new.is_steady and new.length < old.length

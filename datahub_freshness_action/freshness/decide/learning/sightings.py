@@ -111,8 +111,10 @@ def learned_grace(expectation: Expectation, sightings: Sequence[Sighting]) -> ti
     for before, load in pairwise(recent):
         if abs(load.known_time - _due_at(strict, before)) > period / 4:
             return None
+        if before.last_seen - _due_at(strict, before) > period:
+            return None
         delays.append(load.first_seen - _due_at(strict, before))
-    if max(delays) > period or max(delays) - min(delays) > period / 4:
+    if max(delays) - min(delays) > period / 3:
         return None
     return min(rounded_up(max(delays) + period / 8), period)
 
