@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,17 +32,22 @@ def format_option(*formats: str) -> Callable[[_Command], _Command]:
     return click.option("--format", "output_format", type=choice, default="text", show_default=True)
 
 
-def _instant(ctx: click.Context, param: click.Parameter, text: str | None) -> datetime | None:
-    try:
-        return None if text is None else parse_instant(text)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
+def parsed_by(parse: Callable[[str], object]) -> Callable[..., object]:
+    """An option's callback, for a function that raises `ValueError`."""
+
+    def callback(ctx: click.Context, param: click.Parameter, text: str | None) -> object:
+        try:
+            return None if text is None else parse(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return callback
 
 
 now_option = click.option(
     "--now",
     metavar="INSTANT",
-    callback=_instant,
+    callback=parsed_by(parse_instant),
     help="Judge as if it were this instant, such as 2019-04-01T12:00Z.",
 )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from datahub_freshness_action.cli.reports import rendered
 from datahub_freshness_action.cli.options import (
     config_option,
     format_option,
@@ -81,14 +82,5 @@ def scan(
         report = report.ignoring_upstream()
     for urn, record in report.unwritten.items():
         click.echo(unwritten_line(urn, record), err=True)
-    click.echo(_rendered(report, output_format, monitor))
+    click.echo(rendered(report, output_format, monitor.web_address))
     raise SystemExit(report.conclusion.exit_code)
-
-
-def _rendered(report: scanning.Report, output_format: str, monitor: FreshnessPipeline) -> str:
-    if output_format != "html":
-        return render_json(report) if output_format == "json" else render_text(report)
-    # Imported here, so that the other formats do not wait for the template engine.
-    from datahub_freshness_action.freshness.commands.reports.as_html import render_html
-
-    return render_html(report, monitor.web_address)

@@ -60,6 +60,12 @@ def parse_duration(text: str) -> timedelta:
     return fixed
 
 
+def parse_positive_duration(text: str) -> timedelta:
+    if not (duration := parse_duration(text)):
+        raise ValueError(f"{quoted(text)} is no time at all")
+    return duration
+
+
 def format_duration(duration: timedelta, *, units: int = 4) -> str:
     """Such as `1d6h`, cut to the largest `units` units. `parse_duration` reads it back."""
     if timedelta(0) < duration < timedelta(seconds=1):

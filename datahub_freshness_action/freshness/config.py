@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from datahub_freshness_action.freshness.decide.mutes import Window
 from datahub_freshness_action.common.globs import Globs, is_glob
 from datahub_freshness_action.common.settings import (
     Duration,
@@ -32,7 +33,7 @@ from datahub_freshness_action.common.urns import DatasetName
 from datahub_freshness_action.databases.config import DatabaseConfig, check_distinct
 from datahub_freshness_action.databases.readings import ClockName
 from datahub_freshness_action.freshness.decide.cadence import Cadence, Interval, parse_cadence
-from datahub_freshness_action.freshness.decide.cron import days_of
+from datahub_freshness_action.freshness.decide.cron import days_of, parse_cron
 from datahub_freshness_action.freshness.decide.declarations import Aliases
 from datahub_freshness_action.runtime.config import ActionConfig
 from datahub_freshness_action.storage.url import StorageUrl
@@ -172,11 +173,60 @@ def _as_instant(value: Any) -> datetime:
     return parse_instant(value.isoformat() if isinstance(value, date) else str(value))
 
 
+Instant = Annotated[datetime, BeforeValidator(_as_instant), WithJsonSchema({"type": "string"})]
+
+
+def _is_a_cron(text: str) -> str:
+    parse_cron(text)
+    return text
+
+
 class Mute(Settings):
     match: str = Field(min_length=1)
     """A glob on the name in the dataset's URN, or a URN."""
-    until: Annotated[datetime, BeforeValidator(_as_instant), WithJsonSchema({"type": "string"})]
+    start: Instant | None = Field(default=None, alias="from")
+    """An instant with a zone, before which the mute does not apply."""
+    until: Instant | None = None
     """An instant with a zone. If the dataset is still stale then, the message is sent."""
+    cron: Annotated[str, Field(min_length=1), AfterValidator(_is_a_cron)] | None = None
+    """When a recurring window opens. A zone may follow the cron, and by default it is UTC."""
+    length: PositiveDuration | None = Field(default=None, alias="for")
+    """How long each window lasts."""
+    reason: str = ""
+    """Shown in the console."""
+
+    @model_validator(mode="after")
+    def _has_an_end(self) -> Self:
+        if self.cron and not self.length:
+            raise ValueError("a `cron` needs `for`, such as `for: 2h`.")
+        if not self.cron and self.length and (self.until or not self.start):
+            raise ValueError("without a `cron`, `for` needs `from`, and takes the place of `until`.")
+        if not (self.length or self.until):
+            raise ValueError("it never ends. Add `until`, or `for` with a `cron` or `from`.")
+        if self.start and self.until and self.until <= self.start:
+            raise ValueError("`until` must be later than `from`.")
+        return self
+
+    @property
+    def window(self) -> Window:
+        if self.start and self.length and not self.cron:
+            return Window(self.match, self.start, self.start + self.length, self.reason)
+        return Window(
+            self.match, self.start, self.until, self.reason, cron=self.cron, length=self.length
+        )
+
+
+def parse_objective(value: object) -> float:
+    """From a percentage to a share."""
+    text = str(value).strip()
+    try:
+        percent = float(text.removesuffix("%"))
+    except ValueError:
+        percent = 0
+    # A bare 0.99 could mean 99%.
+    if not (0 if text.endswith("%") else 1) < percent <= 100:
+        raise ValueError(f"{quoted(text)} is not a percentage, such as 99.5%")
+    return round(percent / 100, 10)
 
 
 def _is_a_cadence(text: str) -> str:
@@ -196,7 +246,7 @@ class FreshnessConfig(ActionConfig):
     dbt_manifest: Path | None = None
     """dbt's `manifest.json`, for each `loaded_at_field`. It is read again when it changes."""
     history_url: StorageUrl | None = None
-    """Where watched loads are noted. By default, the SQLite file `<name>.history.db`."""
+    """Where changes of state and watched loads are stored. By default, the SQLite file `<name>.history.db`."""
     cadence_properties: Texts = ()
     """The names of other structured or custom properties that hold a cadence."""
     cadence_aliases: dict[str, Annotated[str, AfterValidator(_is_a_cadence)]] = Field(default={})
@@ -209,6 +259,8 @@ class FreshnessConfig(ActionConfig):
     """Report each verdict as a DataHub assertion too, for the Quality tab and the health icon."""
     alert_after: Duration | None = None
     """The wait before an incident or a message. By default a tenth of the cadence, at most 1h."""
+    objective: Annotated[float, BeforeValidator(parse_objective, json_schema_input_type=str | float)] | None = None
+    """The share of time for which data should be fresh, such as `99.5%`, for `slo` and the console."""
     previous_names: Texts = ()
     """Names that this pipeline had before. It takes over their records and open cases at once."""
     mute: tuple[Mute, ...] = ()

@@ -11,6 +11,8 @@ from uuid import uuid4
 import requests
 from requests.utils import DEFAULT_CA_BUNDLE_PATH, select_proxy
 
+from datahub_freshness_action.common.errors import ExplainedError
+from datahub_freshness_action.notify.through_apprise import service_at
 from datahub_freshness_action.common.checks import CheckResult, ok, problem, warning
 from datahub_freshness_action.common.deadlines import Overdue, within
 from datahub_freshness_action.notify.messages import Message
@@ -28,10 +30,17 @@ from datahub_freshness_action.notify.webhook import library_key
 _SLACK_HOST = re.compile(r"(.+\.)?slack(-gov)?\.com")
 _INCOMING_WEBHOOK = re.compile(r"https://hooks\.slack(-gov)?\.com/services/T\w+/B\w+/\w+")
 _SLACK_EXAMPLE = "https://hooks.slack.com/services/T.../B.../..."
+_LENGTH_OF_A_ROUTING_KEY = 32
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def check_form(route: Route) -> Iterator[CheckResult]:
+    if route.type == "apprise":
+        try:
+            service_at(route.url)
+        except ExplainedError as error:
+            yield problem(f"It {error}")
+        return
     parts = urlsplit(route.url)
     at_slack = _SLACK_HOST.fullmatch(parts.hostname or "")
     is_incoming_webhook = _INCOMING_WEBHOOK.fullmatch(route.url)
@@ -45,6 +54,9 @@ def check_form(route: Route) -> Iterator[CheckResult]:
                 "Its `secret` is not base64, so a Standard Webhooks library must be given it as "
                 "bytes. Prefer one that starts with `whsec_`."
             )
+    elif route.routing_key:
+        if len(route.routing_key) != _LENGTH_OF_A_ROUTING_KEY:
+            yield warning("Its `routing_key` is not an integration key, which has 32 characters.")
     elif not at_slack:
         yield warning(
             f"Its `url` is not Slack's. Unless it is a relay's, expected {_SLACK_EXAMPLE}"
@@ -56,6 +68,8 @@ def check_form(route: Route) -> Iterator[CheckResult]:
 
 
 def check_connection(route: Route) -> CheckResult:
+    if route.type == "apprise":
+        return ok("Apprise takes its `url`. Only `--send-test` can show that it works.")
     try:
         return within(TIMEOUT_SECONDS, lambda: _try_connecting(route))
     except Overdue:

@@ -11,7 +11,7 @@ from threading import Thread
 
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import counted, printable
-from datahub_freshness_action.notify.messages import Message, RoutedMessage
+from datahub_freshness_action.notify.messages import ALERT_KEY, Message, RoutedMessage
 from datahub_freshness_action.notify.routes import Route, subscriptions
 from datahub_freshness_action.notify.sender import RouteSender
 from datahub_freshness_action.notify.state import OutboxState
@@ -51,7 +51,7 @@ class Outbox:
     def _add(self, by_route: dict[str, list[Message]]) -> None:
         def added(key: str, state: OutboxState) -> OutboxState:
             route, new = self._routes[key], by_route[key]
-            state = state.adding(replace(m, data={}) if route.type == "slack" else m for m in new)
+            state = state.adding(filter(None, (_as_needed_by(route, each) for each in new)))
             return replace(state, subscription=None if route.name else self._subscriptions[key])
 
         if not by_route:
@@ -118,6 +118,14 @@ class Outbox:
                     counted(len(messages), "message"),
                     printable(key),
                 )
+
+
+def _as_needed_by(route: Route, message: Message) -> Message | None:
+    """Only what the receiver uses takes up room. A pager hears only of alerts."""
+    if route.type == "pagerduty":
+        kept = {key: message.data.get(key) for key in (ALERT_KEY, "cause", "pipeline")}
+        return replace(message, data=kept) if kept[ALERT_KEY] else None
+    return message if route.type == "webhook" else replace(message, data={})
 
 
 def _in_threads(jobs: Iterable[Callable[[], object]]) -> list[Thread]:

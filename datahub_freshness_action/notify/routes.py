@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
 from hashlib import sha256
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
@@ -12,9 +13,10 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from requests import Request
 from requests.utils import requote_uri
 
+from datahub_freshness_action.notify import pagerduty
 from datahub_freshness_action.common.globs import Selector
 from datahub_freshness_action.common.redaction import register_secret
-from datahub_freshness_action.common.settings import Settings, Texts, as_keyword
+from datahub_freshness_action.common.settings import Duration, Settings, Texts, as_keyword
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.common.urns import entity_type
 from datahub_freshness_action.notify.messages import Audience
@@ -23,15 +25,20 @@ from datahub_freshness_action.notify.webhook import signing_keys
 _ENTITY_TYPES = {"owners": ("corpuser", "corpGroup"), "domains": ("domain",), "tags": ("tag",)}
 # A path such as `/datahub` hides nothing, and masking it would shred every other address.
 _PLAIN_WORD = re.compile(r"/?[a-z]{0,12}/?")
+_WITH_A_SCHEME = re.compile(r"[a-zA-Z0-9]{2,32}://\S.*")
+_SHORTEST_REMINDER = timedelta(minutes=1)
 
 
 class Route(Settings):
     """A receiver of messages. Each filter that it sets needs one entry that fits the message."""
 
-    type: Annotated[Literal["slack", "webhook"], BeforeValidator(as_keyword)]
+    type: Annotated[Literal["slack", "webhook", "pagerduty", "apprise"], BeforeValidator(as_keyword)]
     """The kind of receiver."""
     url: str = Field(repr=False)
-    """Where messages are posted. It is a secret, and reaches no log, report or catalog entity."""
+    """Where messages are posted. It is a secret, and reaches no log, report or catalog entity.
+    PagerDuty needs one only outside its US region."""
+    routing_key: Annotated[str, Field(min_length=1)] | None = Field(default=None, repr=False)
+    """The integration key of a PagerDuty service. It is a secret."""
     name: str | None = None
     """The route's name in logs. A route keeps its pending messages while this stays the same."""
     secret: str | None = Field(default=None, repr=False)
@@ -47,9 +54,31 @@ class Route(Settings):
     fallback: bool = False
     """With `true`, the route gets only the messages that no route with a filter gets."""
 
+    remind_every: Annotated[Duration, Field(ge=_SHORTEST_REMINDER)] | None = None
+    """Repeat the message about a dataset this often, until someone acknowledges it."""
+    warn_when_late: bool = False
+    """Also send a message when fresh data passes its `warn_after`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_pagerdutys_url(cls, block: Any) -> Any:
+        is_pager = isinstance(block, Mapping) and as_keyword(block.get("type")) == "pagerduty"
+        return {"url": pagerduty.URL, **block} if is_pager else block
+
+    @field_validator("routing_key")
+    @classmethod
+    def _is_a_secret(cls, key: str | None) -> str | None:
+        register_secret(key)
+        return key
+
     @field_validator("url")
     @classmethod
-    def _is_an_address(cls, url: str) -> str:
+    def _is_an_address(cls, url: str, info: ValidationInfo) -> str:
+        if info.data.get("type") == "apprise":
+            register_secret(url)
+            if not _WITH_A_SCHEME.fullmatch(url):
+                raise ValueError("expected one of Apprise's addresses, such as mailtos://...")
+            return url
         try:
             parts = urlsplit(url)
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -58,6 +87,8 @@ class Route(Settings):
             usable = False
         if not usable or " " in url or not url.isprintable():
             raise ValueError("expected an address that starts with https://. Paste it again.")
+        if info.data.get("type") == "pagerduty" and (parts.hostname or "").endswith(".pagerduty.com"):
+            return url
         for part in (url, parts.path, parts.query):
             if not _PLAIN_WORD.fullmatch(part):
                 register_secret(part)
@@ -97,6 +128,12 @@ class Route(Settings):
     def _keys_go_together(self) -> Self:
         if self.secret and self.type == "slack":
             raise ValueError("Slack checks no signature. Remove `secret`.")
+        if self.secret and self.type != "webhook":
+            raise ValueError("only a webhook's requests are signed. Remove `secret`.")
+        if (self.type == "pagerduty") != bool(self.routing_key):
+            raise ValueError("`type: pagerduty` and `routing_key` go together.")
+        if self.type == "pagerduty" and (self.remind_every or self.warn_when_late):
+            raise ValueError("PagerDuty escalates by itself, and takes no reminder or warning.")
         if self.fallback and self.has_filter:
             raise ValueError("a fallback takes no filter. Remove `fallback` or the filters.")
         return self
@@ -104,7 +141,8 @@ class Route(Settings):
     @property
     def key(self) -> str:
         """The same across restarts and replicas, and safe to show."""
-        return self.name or f"{self.type}-{sha256(self.url.encode()).hexdigest()[:8]}"
+        place = self.url + (self.routing_key or "")
+        return self.name or f"{self.type}-{sha256(place.encode()).hexdigest()[:8]}"
 
     @property
     def has_filter(self) -> bool:
@@ -148,6 +186,6 @@ def check_keys(routes: Iterable[Route]) -> None:
     """Entries that share a key share one queue, so they must lead to the same place."""
     receivers: dict[str, Any] = {}
     for route in routes:
-        receiver = (route.type, route.url, route.secret)
+        receiver = (route.type, route.url, route.secret, route.routing_key)
         if receivers.setdefault(route.key, receiver) != receiver:
             raise ValueError(f"two routes are known as {quoted(route.key)}. Name them apart.")

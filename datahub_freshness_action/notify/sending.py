@@ -13,10 +13,11 @@ from typing import Any
 import requests
 from requests.adapters import Retry
 
+from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.deadlines import Overdue, within
 from datahub_freshness_action.common.http_deadlines import note_sockets
 from datahub_freshness_action.common.redaction import scrub
-from datahub_freshness_action.notify import slack, webhook
+from datahub_freshness_action.notify import pagerduty, slack, through_apprise, webhook
 from datahub_freshness_action.notify.messages import Message
 from datahub_freshness_action.notify.routes import Route
 
@@ -74,10 +75,24 @@ def _send(route: Route, message: Message, timeout: float) -> Outcome:
         body = _encoded(webhook.payload(message))
         headers = webhook.headers(message.id, body, route.secret, int(time.time()))
         return _post(route.url, body, headers, timeout)
+    if route.type == "apprise":
+        return _through_apprise(route.url, message)
+    if route.routing_key:
+        events = pagerduty.events(message, route.routing_key)
+        outcomes = (_post(route.url, _encoded(each), {}, timeout) for each in events)
+        return next((each for each in outcomes if each != Delivered()), Delivered())
     outcome = _post(route.url, _encoded(slack.payload(message)), {}, timeout)
     if isinstance(outcome, Rejected):
         return _post(route.url, _encoded(slack.payload_without_blocks(message)), {}, timeout)
     return outcome
+
+
+def _through_apprise(url: str, message: Message) -> Outcome:
+    try:
+        is_sent = through_apprise.notify(url, message)
+    except ExplainedError as error:
+        return Deferred(str(error))
+    return Delivered() if is_sent else Deferred("did not take the message. Check its `url`.")
 
 
 def _encoded(payload: dict[str, Any]) -> bytes:
@@ -113,7 +128,12 @@ def _outcome(response: requests.Response) -> Outcome:
     status = response.status_code
     if 200 <= status < 300:
         return Delivered()
-    code = _error_code(response)
+    # PagerDuty answers a wrong key as it does a wrong event, and no page may be dropped for that.
+    start = next(response.iter_content(200), b"").decode(errors="replace").strip()
+    if "routing key" in start.lower().replace("_", " "):
+        return Deferred(f"answered {status}. Check its `routing_key`.")
+    # A word such as Slack's `no_service` is shown. Any longer answer might quote the URL.
+    code = start if re.fullmatch(r"[a-z_]{1,40}", start) else ""
     answered = f"answered {status} ({scrub(code)})" if code else f"answered {status}"
     if status in _BLAMES_THE_MESSAGE and code not in slack.ROUTE_ERRORS:
         return Rejected(f"{answered}.")
@@ -122,12 +142,6 @@ def _outcome(response: requests.Response) -> Outcome:
     if status < 400:
         return Deferred(f"{answered}, and redirects are not followed. Set `url` to the target.")
     return Deferred(f"{answered}. Check that its `url` and any `secret` are still valid.")
-
-
-def _error_code(response: requests.Response) -> str:
-    """A word such as Slack's `no_service`. Any longer answer might quote the URL."""
-    start = next(response.iter_content(64), b"").decode(errors="replace").strip()
-    return start if re.fullmatch(r"[a-z_]{1,40}", start) else ""
 
 
 def _retry_after(response: requests.Response) -> float:

@@ -9,7 +9,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from datahub_freshness_action.databases.readings import Reading
-from datahub_freshness_action.freshness.history import sightings
+from datahub_freshness_action.freshness.history import sightings, tables
+from datahub_freshness_action.freshness.history.database import FreshnessHistory
 from datahub_freshness_action.storage.database import Storage
 
 
@@ -148,19 +149,20 @@ def test_the_migration_makes_the_table_and_only_the_latest_sightings_are_kept(
     monkeypatch.setattr(sightings, "MOST_SIGHTINGS", 3)
     times = shop.loads("1d", 5)
 
-    with closing(sightings.SightingStore(history_url, writable=True, now=times[0])) as store:
+    with closing(FreshnessHistory(history_url)) as history:
         for time in times:
             for at in (time, time + timedelta(hours=1)):
-                store.note(dict.fromkeys("ab", (Reading(time, "at"), at)))
-        kept = store.all_of(["a"])
+                looks = dict.fromkeys("ab", (Reading(time, "at"), at))
+                sightings.note_looks(history.storage(writable=True), looks)
+        kept = sightings.read_sightings(history.storage(writable=False), ["a"])
 
     assert [each.data_time for each in kept["a"]] == times[-3:]
     assert kept["a"][-1].missed_at == times[-2] + timedelta(hours=1)
-    storage = Storage(history_url, sightings.SCHEMA, writable=False)
+    storage = Storage(history_url, tables.SCHEMA, writable=False)
     with closing(storage), storage.reading() as connection:
-        options = {"version_table": sightings.SCHEMA.version_table}
+        options = {"version_table": tables.SCHEMA.version_table}
         context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, sightings.metadata) == []
+        assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_learned_cadence_comes_to_allow_for_rows_that_show_long_after_their_time(shop):

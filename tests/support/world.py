@@ -146,10 +146,12 @@ class World:
     # The product
 
     def pipeline(self, name="freshness", **config):
+        history_url = f"sqlite:///{self.directory / 'freshness.history.db'}"
+        defaults = {"databases": [self.database], "history_url": history_url}
         return {
             "name": name,
             "datahub": {"server": self.hub.url, "token": self.hub.token},
-            "action": {"type": "freshness", "config": {"databases": [self.database]} | config},
+            "action": {"type": "freshness", "config": defaults | config},
         }
 
     def config_file(self, name="freshness", **config):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from datahub_freshness_action.catalog.read.stewards import stewards_in
 from datahub_freshness_action.catalog.read import aspects, identity, lineage
 from datahub_freshness_action.catalog.read.cache import ReadCache
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity, combined
@@ -62,17 +63,7 @@ def _impact(key: str, urns: Collection[str], graph: Lineage, cache: ReadCache) -
     visuals |= _visuals_on(visuals, cache)
     downstream = reached - {key, *graph.twin_group(key), *(s.urn for s in graph.siblings(key))}
     return Impact(
-        frozenset(
-            o for sibling in sibling_group for o in aspects.owner_urns(sibling.aspect("ownership"))
-        ),
-        frozenset(
-            d for sibling in sibling_group for d in sibling.aspect("domains").get("domains", ())
-        ),
-        frozenset(
-            t["tag"]
-            for sibling in sibling_group
-            for t in sibling.aspect("globalTags").get("tags", ())
-        ),
+        *stewards_in(sibling_group),
         tuple(sorted(urn for urn in downstream if _is_main_urn(urn, graph, cache))),
         _titles("dashboard", visuals, cache),
         _titles("chart", visuals, cache),

@@ -318,8 +318,8 @@ def _manifest(exam: _Exam) -> Iterator[CheckResult]:
 
 
 def _history(exam: _Exam) -> Iterator[CheckResult]:
-    exam.pipeline().watching.check()
-    yield ok("Watched loads can be looked up.")
+    exam.pipeline().history.spans_of((), exam.pipeline().clock())
+    yield ok("It can be read.")
 
 
 def _fits_any(glob: str, names: Collection[str]) -> bool:

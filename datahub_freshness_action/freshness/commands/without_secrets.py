@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +40,14 @@ class _Scopes(Settings):
     databases: tuple[DatabaseScope, ...] = ()
 
 
-def pipeline_without_secrets(path: Path) -> FreshnessPipeline:
+def pipeline_without_secrets(path: Path, *, with_history: bool = True) -> FreshnessPipeline:
+    """It measures nothing, so it needs no dbt manifest either."""
     try:
-        return FreshnessPipeline.from_file(path)
+        return FreshnessPipeline.from_file(path, dbt_manifest=None)
     except ConfigError as error:
         if not _is_about_a_secret(error):
             raise
-    pipeline = load_pipeline_file(path, trim=_drop_secrets)
+    pipeline = load_pipeline_file(path, trim=partial(_drop_secrets, with_history=with_history))
     block = dict(pipeline.action.config or {})
     with blamed_on(path):
         FreshnessPipeline.require_type(pipeline.action.type)
@@ -61,7 +63,7 @@ def pipeline_without_secrets(path: Path) -> FreshnessPipeline:
         )
     databases = tuple(scope.as_entry() for scope in scopes)
     return FreshnessPipeline(
-        pipeline.name, datahub, config.model_copy(update={"databases": databases})
+        pipeline.name, datahub, config.model_copy(update={"databases": databases, "dbt_manifest": None})
     )
 
 
@@ -74,10 +76,12 @@ def _is_about_a_secret(error: ConfigError) -> bool:
     )
 
 
-def _drop_secrets(document: dict[str, Any]) -> None:
+def _drop_secrets(document: dict[str, Any], *, with_history: bool) -> None:
     match document:
         case {"action": {"config": dict(config)}}:
             config.pop("notify", None)
+            if not with_history:
+                config.pop("history_url", None)
             entries = config.get("databases")
             for entry in entries if isinstance(entries, list) else ():
                 for key in list(entry) if isinstance(entry, dict) else ():

@@ -59,6 +59,14 @@ class Case:
     """People were told that it cannot be measured, so they also hear when it is an echo again."""
     opened_as: tuple[str, int] | None = None
     """Of an inherited case: the pipeline and the generation that its ids were made from."""
+    since: int | None = None
+    """When the data stopped being fresh. This and the next two are in seconds since the epoch."""
+    announced_at: int | None = None
+    reminded_at: int | None = None
+    alert_key: str = ""
+    """By which a pager knows it."""
+    group: tuple[str, ...] = ()
+    """The cases that were announced in one message with it, and so share its `alert_key`."""
 
     @property
     def is_open(self) -> bool:
@@ -68,10 +76,13 @@ class Case:
     def has_good_news(self) -> bool:
         return self.ending == "recovered" or (self.began_broken and self.ending == "folded")
 
-    def joined_by(self, member: str) -> "Case":
+    def joined_by(self, member: str, since: datetime) -> "Case":
         if not self.is_open:
-            return Case(self.generation + 1, (member,))
+            return Case(self.generation + 1, (member,), since=int(since.timestamp()))
         return replace(self, members=tuple(sorted({*self.members, member})))
+
+    def announced(self, now: datetime) -> "Case":
+        return replace(self, is_announced=True, announced_at=int(now.timestamp()))
 
     def left_by(self, member: str, ending: Ending) -> "Case":
         rest = tuple(each for each in self.members if each != member)

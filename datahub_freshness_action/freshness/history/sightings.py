@@ -1,55 +1,23 @@
 """Stores the states in which each watched clock was seen.
 
-A change to the table needs a migration, and a new `revision` in `SCHEMA`.
+A clock is named by a digest of the dataset's URN and of how it is read.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from datetime import datetime, timedelta
-from pathlib import Path
+from datetime import datetime
 
 from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    Connection,
-    Date,
-    MetaData,
-    Table,
-    Text,
-    bindparam,
-    func,
-    select,
-    tuple_,
-)
+from sqlalchemy import Connection, bindparam, func, select, tuple_
 
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.databases.readings import Reading
 from datahub_freshness_action.freshness.decide.learning.sightings import Sighting, after_looking
-from datahub_freshness_action.storage.database import Schema, Storage
-
-SCHEMA = Schema(
-    name="freshness history",
-    url_key="history_url",
-    migrating_command="scan --write",
-    migrations=Path(__file__).with_name("migrations"),
-    revision="0001",
-    version_table="datahub_freshness_version",
-    lock=b"dh-fresh",
-)
-metadata = MetaData()
-_rows = Table(
-    "datahub_freshness_sightings",
-    metadata,
-    Column("clock", Text, primary_key=True),
-    Column("number", BigInteger, primary_key=True),
-    Column("last_seen", Date, nullable=False),
-    Column("sighting", Text, nullable=False),
-)
+from datahub_freshness_action.freshness.history.tables import sightings as _rows
+from datahub_freshness_action.storage.database import Storage
 
 MOST_SIGHTINGS = 700
 """For each clock. That is three weeks of a clock that has moved at every look."""
-_KEPT_FOR = timedelta(days=400)
 _CLOCKS_PER_QUERY = 500
 _JSON = TypeAdapter(Sighting)
 
@@ -57,40 +25,32 @@ Looks = Mapping[str, tuple[Reading, datetime]]
 """By clock: what was read, and when."""
 
 
-class SightingStore:
-    """A clock is named by a digest of the dataset's URN and of how it is read."""
+def read_sightings(storage: Storage, clocks: Collection[str]) -> dict[str, list[Sighting]]:
+    """The oldest first."""
+    found: dict[str, list[Sighting]] = defaultdict(list)
+    with storage.reading() as connection:
+        if connection is None:
+            return {}
+        for piece in slices(clocks, _CLOCKS_PER_QUERY):
+            query = _rows.select().where(_rows.c.clock.in_(piece)).order_by(_rows.c.number)
+            for row in connection.execute(query):
+                found[row.clock] += filter(None, [_parsed(row.sighting)])
+    return found
 
-    def __init__(self, url: str, *, writable: bool, now: datetime) -> None:
-        self._storage = Storage(url, SCHEMA, writable=writable)
-        self._storage.migrate()
-        if writable:
-            with self._storage.writing() as connection:
-                connection.execute(
-                    _rows.delete().where(_rows.c.last_seen < (now - _KEPT_FOR).date())
-                )
 
-    def all_of(self, clocks: Collection[str]) -> dict[str, list[Sighting]]:
-        """The oldest first."""
-        found: dict[str, list[Sighting]] = defaultdict(list)
-        with self._storage.reading() as connection:
-            for piece in slices(clocks, _CLOCKS_PER_QUERY) if connection else ():
-                query = _rows.select().where(_rows.c.clock.in_(piece)).order_by(_rows.c.number)
-                for row in connection.execute(query) if connection else ():
-                    found[row.clock] += filter(None, [_parsed(row.sighting)])
-        return found
+def note_looks(storage: Storage, looks: Looks) -> dict[str, Sighting]:
+    """The latest sighting of each clock, with this look. It is saved only by a writer."""
+    with storage.writing() if storage.is_writable else storage.reading() as connection:
+        latest = _latest(connection, looks) if connection else {}
+        numbered = {clock: _next(latest.get(clock), *look) for clock, look in looks.items()}
+        if connection and storage.is_writable:
+            _save(connection, numbered)
+    return {clock: sighting for clock, (_, sighting) in numbered.items()}
 
-    def note(self, looks: Looks) -> dict[str, Sighting]:
-        """The latest sighting of each clock, with this look. It is saved only by a writer."""
-        storage = self._storage
-        with storage.writing() if storage.is_writable else storage.reading() as connection:
-            latest = _latest(connection, looks) if connection else {}
-            numbered = {clock: _next(latest.get(clock), *look) for clock, look in looks.items()}
-            if connection and storage.is_writable:
-                _save(connection, numbered)
-        return {clock: sighting for clock, (_, sighting) in numbered.items()}
 
-    def close(self) -> None:
-        self._storage.close()
+def drop_sightings(storage: Storage, before: datetime) -> None:
+    with storage.writing() as connection:
+        connection.execute(_rows.delete().where(_rows.c.last_seen < before.date()))
 
 
 def _parsed(text: str) -> Sighting | None:

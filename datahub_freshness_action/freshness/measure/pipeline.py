@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from datahub_freshness_action.freshness.history.database import FreshnessHistory
 from datahub_freshness_action.catalog.read.cache import ReadCache
 from datahub_freshness_action.catalog.read.viewer import Viewer
 from datahub_freshness_action.catalog.settings import DataHubSettings
@@ -41,7 +42,8 @@ class FreshnessPipeline(Pipeline[FreshnessConfig]):
             config, self.databases, ManifestFile(self.beside_file(config.dbt_manifest))
         )
         self.lessons = UnsavedLessons()
-        self.watching = Watching(self.storage_url(config.history_url), clock)
+        self.history = FreshnessHistory(self.storage_url(config.history_url))
+        self.watching = Watching(self.history, clock)
         self.duplicates = Duplicates(self.catalog.spellings.duplicates, self.databases)
         self.lease = OwnLease(self.catalog, name, clock)
 
@@ -55,5 +57,5 @@ class FreshnessPipeline(Pipeline[FreshnessConfig]):
 
     def close(self) -> None:
         self.databases.close()
-        self.watching.close()
+        self.history.close()
         super().close()

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
-from threading import Lock
 from typing import TYPE_CHECKING, TypeVar
 
+from datahub_freshness_action.freshness.history.database import FreshnessHistory
 from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.common.clock import Clock
 from datahub_freshness_action.common.errors import ExplainedError
@@ -14,7 +14,7 @@ from datahub_freshness_action.freshness.decide.learning.sightings import Sightin
 from datahub_freshness_action.freshness.decide.signature import clock_digest
 
 if TYPE_CHECKING:
-    from datahub_freshness_action.freshness.history.sightings import SightingStore
+    from datahub_freshness_action.storage.database import Storage
 
 logger = logging.getLogger(__name__)
 
@@ -29,10 +29,8 @@ _NO_HISTORY = Unreadable(
 
 
 class Watching:
-    def __init__(self, url: str, clock: Clock) -> None:
-        self._url, self._clock = url, clock
-        self._stores: dict[bool, SightingStore] = {}
-        self._opening = Lock()
+    def __init__(self, history: FreshnessHistory, clock: Clock) -> None:
+        self._history, self._clock = history, clock
         self._failed_at: datetime | None = None
 
     def note(
@@ -46,9 +44,12 @@ class Watching:
         }
         if not looks:
             return {}
+        # Imported late, since most pipelines watch no clock.
+        from datahub_freshness_action.freshness.history.sightings import note_looks
+
         clocks = {urn: _clock_name(urn, probes[urn]) for urn in looks}
         by_clock = {clocks[urn]: look for urn, look in looks.items()}
-        seen = self._using(lambda store: store.note(by_clock), writable=save)
+        seen = self._using(lambda storage: note_looks(storage, by_clock), writable=save)
         return {
             urn: TimedReading(dated(reading, seen[clocks[urn]]) if seen else _NO_HISTORY, at)
             for urn, (reading, at) in looks.items()
@@ -57,34 +58,19 @@ class Watching:
 
     def sightings(self, probes: Mapping[str, Probe]) -> dict[str, list[Sighting]]:
         """By URN. Empty if the storage cannot be read."""
-        urns = {_clock_name(urn, probe): urn for urn, probe in probes.items()}
-        found = self._using(lambda store: store.all_of(urns), writable=False) if urns else None
+        if not (urns := {_clock_name(urn, probe): urn for urn, probe in probes.items()}):
+            return {}
+        from datahub_freshness_action.freshness.history.sightings import read_sightings
+
+        found = self._using(lambda storage: read_sightings(storage, urns), writable=False)
         return {urns[clock]: sightings for clock, sightings in (found or {}).items()}
 
-    def check(self) -> None:
-        """Raises what keeps the storage from being read."""
-        self._store(writable=False).all_of(())
-
-    def close(self) -> None:
-        for store in self._stores.values():
-            store.close()
-
-    def _store(self, *, writable: bool) -> "SightingStore":
-        # Imported late, since most pipelines watch no clock.
-        from datahub_freshness_action.freshness.history.sightings import SightingStore
-
-        with self._opening:
-            if writable not in self._stores:
-                store = SightingStore(self._url, writable=writable, now=self._clock())
-                self._stores[writable] = store
-            return self._stores[writable]
-
-    def _using(self, use: Callable[["SightingStore"], Answer], *, writable: bool) -> Answer | None:
+    def _using(self, use: Callable[["Storage"], Answer], *, writable: bool) -> Answer | None:
         now = self._clock()
         if self._failed_at and abs(now - self._failed_at) < _PAUSE_AFTER_FAILURE:
             return None
         try:
-            return use(self._store(writable=writable))
+            return use(self._history.storage(writable=writable))
         except ExplainedError as error:
             logger.warning("Loads are not being noted. %s", error)
             self._failed_at = self._clock()

@@ -1,7 +1,8 @@
-"""What follows from verified findings: assertions, incidents and messages. All are opt-in."""
+"""What follows from verified findings: the history, assertions, incidents and messages."""
 
 from dataclasses import replace
 
+from datahub_freshness_action.freshness.outputs.history import HistoryWriter
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outcomes import Results
@@ -15,6 +16,7 @@ class Outputs:
     def __init__(self, pipeline: FreshnessPipeline, *, one_shot: bool) -> None:
         self.outbox = pipeline.open_outbox()
         self._assertions = Assertions(pipeline)
+        self._history = HistoryWriter(pipeline)
         self._alerts: AlertManager | None = None
         """None in a dry run, which publishes nothing."""
         if not pipeline.config.dry_run:
@@ -23,11 +25,13 @@ class Outputs:
     def start(self) -> None:
         if self._alerts:
             self.outbox.start()
+            self._history.start()
 
     def publish(self, results: Results, progress: Progress) -> Results:
         """The same results, with what has failed here and the second readings that alerts need."""
         if self._alerts is None:
             return results
+        self._history.note(results)
         unreported = self._assertions.publish(results, progress)
         followup = self._alerts.take(results, progress)
         again = {
@@ -39,6 +43,10 @@ class Outputs:
         outcomes, waiting = results.outcomes | again, results.waiting | waiting
         return replace(results, outcomes=outcomes, waiting=waiting).with_failures(failures)
 
+    def tick(self) -> list[str]:
+        """Returns the datasets to read again."""
+        return self._alerts.tick() if self._alerts else []
+
     def send_digest(self) -> None:
         if self._alerts:
             self._alerts.send_digest()
@@ -47,4 +55,5 @@ class Outputs:
         return self._alerts.unsettled_datasets() if self._alerts else []
 
     def close(self) -> None:
+        self._history.close()
         self.outbox.close()

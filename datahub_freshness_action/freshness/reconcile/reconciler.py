@@ -97,7 +97,8 @@ class FreshnessReconciler(Reconciler[FreshnessPipeline]):
 
     def tick(self) -> Keys:
         self._journal.tick()
-        return {**self._tend_leases(), **self._changed_in_manifest()}
+        keys = {**self._tend_leases(), **self._changed_in_manifest()}
+        return keys | dict.fromkeys(self.outputs.tick(), "due")
 
     def _changed_in_manifest(self) -> Keys:
         file = self.pipeline.planner.manifest

@@ -8,10 +8,14 @@ later, and only once.
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
+from datahub_freshness_action.freshness.outputs.alerts.acknowledging import acknowledgements
+from datahub_freshness_action.freshness.outputs.alerts.grouping import Addressed
+from datahub_freshness_action.freshness.outputs.alerts.reminders import late_warnings, reminders_due
+from datahub_freshness_action.freshness.outputs.alerts.mutes import MuteStore
 from datahub_freshness_action.catalog.errors import CatalogUnavailable
 from datahub_freshness_action.catalog.read.impact import Impact, impacts
 from datahub_freshness_action.catalog.write.retry import Failures, retried
@@ -28,11 +32,13 @@ from datahub_freshness_action.freshness.outputs.alerts.conditions import (
     observe,
 )
 from datahub_freshness_action.freshness.outputs.alerts.incidents import Incidents
-from datahub_freshness_action.freshness.outputs.alerts.messages import Story
-from datahub_freshness_action.freshness.outputs.alerts.notifier import Notifier, muted_until
+from datahub_freshness_action.freshness.outputs.alerts.messages import Story, reminder
+from datahub_freshness_action.freshness.outputs.alerts.notifier import Notifier, held_back_until
 from datahub_freshness_action.freshness.outputs.alerts.takeover import inherit_cases
 from datahub_freshness_action.freshness.outputs.alerts.transitions import Transitions, move
 from datahub_freshness_action.notify.outbox import Outbox
+
+_BETWEEN_LOOKS_AT_MUTES = timedelta(seconds=10)
 
 
 @dataclass
@@ -50,7 +56,7 @@ class AlertManager:
     def __init__(self, pipeline: FreshnessPipeline, outbox: Outbox, *, one_shot: bool) -> None:
         self._pipeline = pipeline
         self._one_shot = one_shot
-        self._notifier = Notifier(pipeline, outbox)
+        self._notifier = Notifier(pipeline, outbox, may_wait=not one_shot)
         self._is_on = bool(pipeline.config.incidents or pipeline.config.notify)
         self._left_open: set[str] | None = None
         self._first_read_at: dict[str, datetime] = {}
@@ -58,11 +64,17 @@ class AlertManager:
         """Cases whose incident this process has raised, and which are not yet saved as raised."""
         self._walks: dict[str, Future[dict[str, Impact]]] = {}
         """By case, the search for its impact, which takes long under a wide root."""
+        self._muted: dict[str, Story] = {}
+        """By dataset, the cases whose message a mute holds back."""
+        self._mutes_read_at = pipeline.clock()
 
     def take(self, results: Results, progress: Progress) -> Followup:
         self._notifier.begin()
         observations = self._relevant(observe(results, self._pipeline))
         followup = Followup()
+        self._notifier.forget(results.outcomes)
+        for urn in self._muted.keys() & results.outcomes.keys():
+            del self._muted[urn]
 
         def attempt(_failed: Iterable[str]) -> Failures:
             """Cases depend on each other, so each attempt takes them all."""
@@ -77,7 +89,20 @@ class AlertManager:
                 self._first_read_at[key] = min(first, broken.checked_at)
             else:
                 self._first_read_at.pop(key, None)
+        self._notifier.warn(list(late_warnings(results, self._pipeline)))
         return followup
+
+    def tick(self) -> list[str]:
+        """Sends what has waited for its group, and returns the datasets that were unmuted."""
+        self._notifier.send_gathered()
+        now = self._pipeline.clock()
+        if not self._muted or abs(now - self._mutes_read_at) < _BETWEEN_LOOKS_AT_MUTES:
+            return []
+        windows, self._mutes_read_at = MuteStore(self._pipeline).windows(), now
+        freed = [u for u, story in self._muted.items() if not held_back_until(story, windows, now)]
+        for urn in freed:
+            del self._muted[urn]
+        return freed
 
     def send_digest(self) -> None:
         """To be called when the catalog has been walked, and no timer is waiting."""
@@ -137,7 +162,8 @@ class AlertManager:
         """Saves the cases, and gives those that are open their incident and their message."""
         cases = transitions.cases
         stories = {k: self._story(k, cases[k].case, f) for k, f in transitions.findings.items()}
-        unannounced = self._unannounced(stories, followup)
+        audible = self._not_muted(stories, followup)
+        unannounced = {k: s for k, s in audible.items() if not (s.case.is_announced or self._notifier.holds(s))}
         unraised = {
             key: story
             for key, story in stories.items()
@@ -162,8 +188,29 @@ class AlertManager:
         posted = {key: each for key, each in announcements.items() if key not in unsaved}
         unposted = self._notifier.announce(posted)
         for key in posted.keys() - unposted.keys():
-            cases[key].case = replace(cases[key].case, is_announced=True)
-        return unsaved | unwritten | unposted
+            cases[key].case = cases[key].case.announced(self._pipeline.clock())
+        told = [replace(s, case=cases[k].case) for k, s in audible.items() if k not in unsaved]
+        return unsaved | unwritten | unposted | self._remind(told, cases, followup)
+
+    def _remind(self, stories: list[Story], cases: CaseStore, followup: Followup) -> Failures:
+        """Each reminder rests on a reading of its own, so none is sent about data that is back."""
+        routes, now = self._pipeline.config.notify, self._pipeline.clock()
+        times = {each.key: reminders_due(each.case, routes, now) for each in stories}
+        asking = {each.key: each for each in stories if times[each.key]}
+        answered = acknowledgements(self._pipeline, {k: each.case for k, each in asking.items()})
+        reminders = [
+            Addressed(key, reminder(story, due_at, now), (route,))
+            for key, story in asking.items()
+            for route, due_at in times[key].items()
+            if due_at <= now and key not in answered
+        ]
+        failures = self._notifier.remind(reminders)
+        for key in {each.key for each in reminders} - failures.keys():
+            cases[key].case = replace(cases[key].case, reminded_at=int(now.timestamp()))
+        for key in asking.keys() - answered.keys() - failures.keys():
+            lead, due_at = asking[key].lead, min(reminders_due(cases[key].case, routes, now).values())
+            followup.read_again_at[lead.urn] = max(due_at, lead.read_again_at or due_at)
+        return failures
 
     def _prune(self, transitions: Transitions, progress: Progress) -> Failures:
         """Updates the incidents of the shared cases that go on without a dropped member."""
@@ -196,7 +243,7 @@ class AlertManager:
                 for case in entry.unfinished
             ]
         failed = Incidents(self._pipeline, progress).resolve(filter(self._has_incidents, stories))
-        failed |= self._notifier.announce_recoveries(stories)
+        failed |= self._notifier.announce_endings(stories)
         for key in transitions.touched.keys() - failed.keys() - failures.keys():
             cases[key].unfinished = ()
         return failed
@@ -211,21 +258,23 @@ class AlertManager:
             # Under `min_interval`, asking sooner would only bring the same reading back.
             times[finding.urn] = max(when, finding.read_again_at or when)
             if alert and not alert.joined:
-                self._notifier.expect(transitions.fires_at[alert.case], times[finding.urn])
+                self._notifier.expect(finding.urn, transitions.fires_at[alert.case], times[finding.urn])
                 is_new = alert.case == key and not cases.stored(key).alert
                 if self._one_shot and is_new and when <= self._pipeline.clock():
                     cases[key].alert = None  # Its second reading follows at once.
         return times
 
-    def _unannounced(self, stories: Mapping[str, Story], followup: Followup) -> dict[str, Story]:
-        unannounced = {}
-        for key, story in stories.items():
-            if self._pipeline.config.notify and not story.case.is_announced:
-                if until := muted_until(story, self._pipeline):
-                    followup.read_again_at[story.lead.urn] = until
-                elif not self._notifier.holds(story):
-                    unannounced[key] = story
-        return unannounced
+    def _not_muted(self, stories: Mapping[str, Story], followup: Followup) -> dict[str, Story]:
+        """Those of the cases about which a message may still have to be sent."""
+        routes, now = self._pipeline.config.notify, self._pipeline.clock()
+        reminds = any(route.remind_every for route in routes)
+        wanted = {k: s for k, s in stories.items() if routes and (reminds or not s.case.is_announced)}
+        windows = MuteStore(self._pipeline).windows() if wanted else []
+        for key, story in list(wanted.items()):
+            if until := held_back_until(story, windows, now):
+                followup.read_again_at[story.lead.urn] = until
+                self._muted[story.lead.urn] = wanted.pop(key)
+        return wanted
 
     def _has_incidents(self, story: Story) -> bool:
         """An incident that was raised is still resolved after `incidents` has been turned off."""

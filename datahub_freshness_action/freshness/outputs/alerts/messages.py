@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from shlex import quote
 from typing import Any
 
 from datahub_freshness_action.catalog.documents import digest
@@ -14,7 +16,7 @@ from datahub_freshness_action.common.urns import entity_id, short_name
 from datahub_freshness_action.freshness.decide.cases import Case, Ending
 from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.outputs.alerts.conditions import DATABASE
-from datahub_freshness_action.notify.messages import Item, Message
+from datahub_freshness_action.notify.messages import ALERT_KEY, Item, Message
 
 _MOST_LISTED = 50
 _MOST_IN_A_DIGEST = 20
@@ -114,13 +116,14 @@ def opening(story: Story, impact: Impact | None) -> Message:
     )
 
 
-def recovery(story: Story) -> Message:
-    name = shortened(story.name, 200)
+def recovery(story: Story, now: datetime) -> Message:
+    name, lasted = shortened(story.name, 200), _lasted(story, now)
+    facts = (("Lasted", roughly(timedelta(seconds=lasted))),) if lasted is not None else ()
+    more = {"outage_seconds": lasted, ALERT_KEY: story.case.alert_key}
     if story.is_database:
         kind, data = "database_recovered", {"database": story.name, "pipeline": story.pipeline}
-        return Message(
-            story.message_id(kind), kind, f"The database {name} can be read again", data=data
-        )
+        heading = f"The database {name} can be read again"
+        return Message(story.message_id(kind), kind, heading, facts=facts, data=data | more)
     is_shared = story.findings and story.lead.urn != story.key
     heading = f"{f'The data that waited on {name}' if is_shared else name} is fresh again"
     text = "Whatever stays stale downstream will be reported on its own."
@@ -131,7 +134,42 @@ def recovery(story: Story) -> Message:
         "recovered",
         heading,
         text,
-        _numbers(story) if story.findings else (),
+        (*(_numbers(story) if story.findings else ()), *facts),
+        link=_link(story),
+        data=_data(story) | more,
+    )
+
+
+def resolution(story: Story) -> Message:
+    """For a pager, however the case has ended."""
+    key = story.case.alert_key
+    heading = f"{shortened(story.name, 200)} needs no more attention"
+    return Message(digest(key, "resolved"), "resolved", heading, data={ALERT_KEY: key})
+
+
+def reminder(story: Story, due_at: datetime, now: datetime) -> Message:
+    lasted = _lasted(story, now)
+    facts = (("So far", roughly(timedelta(seconds=lasted))),) if lasted is not None else ()
+    return Message(
+        story.message_id(f"reminder {due_at.isoformat()}"),
+        "reminder",
+        f"Reminder: {title(story)}",
+        f"Nobody has acknowledged it. To do so, run: datahub-freshness ack -c FILE {quote(story.key)}",
+        (*_numbers(story), *facts),
+        link=_link(story),
+        data=_data(story) | {"outage_seconds": lasted},
+    )
+
+
+def late_warning(finding: Finding, pipeline: str, web: str) -> Message:
+    story = Story(pipeline, web, finding.urn, Case(), [finding])
+    left = finding.due_at - finding.checked_at if finding.due_at else timedelta(0)
+    return Message(
+        digest(pipeline, finding.urn, "late", str(finding.due_at)),
+        "late",
+        f"{shortened(story.name, 200)} is late",
+        f"It is still fresh, and turns stale in {roughly(left)}.",
+        _numbers(story),
         link=_link(story),
         data=_data(story),
     )
@@ -202,6 +240,11 @@ def _numbers(story: Story) -> tuple[tuple[str, str], ...]:
     return (*whose, ("Declared", lead.declared or "no cadence"), ("Measured", measured))
 
 
+def _lasted(story: Story, now: datetime) -> int | None:
+    """In seconds. A case that an earlier release opened does not know."""
+    return None if story.case.since is None else max(int(now.timestamp()) - story.case.since, 0)
+
+
 def _link(story: Story) -> str:
     return link_to(story.web, story.lead.urn if story.findings else story.key)
 
@@ -212,7 +255,7 @@ def _data(story: Story) -> dict[str, Any]:
 
 
 def _in_one_line(message: Message) -> str:
-    shown = ("Declared", "Measured", "Affected downstream")
+    shown = ("Declared", "Measured", "Affected downstream", "Lasted", "So far")
     facts = "; ".join(
         f"{label.lower()} {value}" for label, value in message.facts if label in shown
     )

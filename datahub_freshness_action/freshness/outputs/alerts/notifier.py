@@ -2,16 +2,17 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from datahub_freshness_action.freshness.outputs.alerts.grouping import Addressed, Announcement, grouped, routed, schema_of
 from datahub_freshness_action.catalog.documents import DocumentNotSaved, Documents
 from datahub_freshness_action.catalog.read.impact import Impact
 from datahub_freshness_action.catalog.write.retry import Failures
-from datahub_freshness_action.common.globs import Selector
+from datahub_freshness_action.freshness.decide.mutes import Window, muted_until
 from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.common.times import parse_instant
 from datahub_freshness_action.databases.readings import CLOCK_SKEW
@@ -32,23 +33,25 @@ _MOST_AT_ONCE = 10
 _TO_FIX = "Freshness: {} things to fix"
 _RECOVERED = "Freshness: {} things have recovered"
 
-_Addressed = tuple[str, Message, tuple[str, ...]]
-"""The key of a case, a message about it, and its routes."""
-
-
-class Announcement(NamedTuple):
-    generation: int
-    message: Message
-    routes: tuple[str, ...]
-
-    def applied_to(self, case: Case) -> Case:
-        return replace(case, routes=self.routes, began_broken=self.message.kind == "broken")
+_STILL_TO_FIX = "Reminder: {} things to fix"
+_LATE = "Freshness: {} things are late"
+GROUP_WAIT = timedelta(minutes=2)
+"""A message waits at most this long for other cases of its schema that are about to open."""
 
 
 class Notifier:
-    """What was already broken when messages were first turned on is held for one digest."""
+    """What was already broken when messages were first turned on is held for one digest.
 
-    def __init__(self, pipeline: FreshnessPipeline, outbox: Outbox) -> None:
+    Nothing that is held is marked as announced, so a restart loses none of it.
+    """
+
+    def __init__(self, pipeline: FreshnessPipeline, outbox: Outbox, *, may_wait: bool) -> None:
+        self._may_wait = may_wait
+        self._pagers = {each.key for each in pipeline.config.notify if each.type == "pagerduty"}
+        self._expected: dict[str, dict[str, datetime]] = defaultdict(dict)
+        """By schema and dataset, when a pending alert is to be confirmed."""
+        self._gathered: dict[str, tuple[datetime, dict[str, Announcement]]] = {}
+        """By schema, those that wait for others, and since when."""
         self._pipeline = pipeline
         self._outbox = outbox
         self._held: dict[str, Announcement] = {}
@@ -70,61 +73,119 @@ class Notifier:
         made = {key: self._make(story, impacts.get(key)) for key, story in stories.items()}
         old = [key for key in made if self._is_old(fires_at.get(key))]
         self._held |= {key: made.pop(key) for key in old}
-        return made
+        now = self._pipeline.clock()
+        for key in list(made):
+            schema = schema_of(key)
+            if schema in self._gathered or self._awaits_others(schema, now):
+                self._gathered.setdefault(schema, (now, {}))[1][key] = made.pop(key)
+        return grouped(made)
 
     def announce(
         self, announcements: Mapping[str, Announcement], most: int = _MOST_AT_ONCE
     ) -> Failures:
-        addressed = [(key, each.message, each.routes) for key, each in announcements.items()]
-        return self._post(addressed, _TO_FIX, most)
+        return self._post([each.addressed(key) for key, each in announcements.items()], _TO_FIX, most)
 
-    def announce_recoveries(self, stories: Iterable[Story]) -> Failures:
+    def announce_endings(self, stories: Sequence[Story]) -> Failures:
         """A recovery goes only to the routes that were told of the break."""
-        recovered = (each for each in stories if each.case.has_good_news)
-        addressed = [(each.key, messages.recovery(each), each.case.routes) for each in recovered]
-        return self._post(addressed, _RECOVERED, _MOST_AT_ONCE)
+        now, addressed = self._pipeline.clock(), []
+        for story in (each for each in stories if each.case.has_good_news):
+            routes = tuple(each for each in story.case.routes if each not in self._pagers)
+            addressed.append(Addressed(story.key, messages.recovery(story, now), routes))
+        return self._post(addressed, _RECOVERED) | self._post(self._resolutions(stories), _RECOVERED)
 
-    def expect(self, fires_at: datetime, second_reading_at: datetime) -> None:
+    def remind(self, reminders: Sequence[Addressed]) -> Failures:
+        return self._post(reminders, _STILL_TO_FIX)
+
+    def warn(self, warnings: Sequence[Addressed]) -> None:
+        for failure in self._post(warnings, _LATE).values():
+            logger.warning("A warning of late data was lost: %s", printable(failure.detail))
+
+    def forget(self, urns: Iterable[str]) -> None:
+        """They have just been read, so `expect` is told again of those that are still pending."""
+        for urn in urns if self._expected else ():
+            self._expected.get(schema_of(urn), {}).pop(urn, None)
+
+    def expect(self, urn: str, fires_at: datetime, second_reading_at: datetime) -> None:
         """The digest waits for an old break that is still to be confirmed."""
         if self._is_old(fires_at):
             now = self._pipeline.clock()
             until = self._digest_not_before if self._is_digest_delayed() else now
             self._digest_delayed_at, self._digest_not_before = now, max(until, second_reading_at)
+        elif self._may_wait:
+            self._expected[schema_of(urn)][urn] = second_reading_at
 
     def holds(self, story: Story) -> bool:
-        held = self._held.get(story.key)
+        _, gathered = self._gathered.get(schema_of(story.key), (None, {}))
+        held = self._held.get(story.key) or gathered.get(story.key)
         return held is not None and held.generation == story.case.generation
 
     def send_digest(self, *, at_once: bool) -> None:
-        if not self._held or (self._is_digest_delayed() and not at_once):
-            return
+        if self._held and (at_once or not self._is_digest_delayed()):
+            if self._send(self._held, most=1):
+                self._held.clear()
+            else:
+                self._digest_not_before = self._pipeline.clock() + _DIGEST_RETRY
+
+    def send_gathered(self) -> None:
+        """Those that fail are announced at their next reading."""
+        ready: dict[str, Announcement] = {}
+        for schema, (since, _) in list(self._gathered.items()):
+            if not self._awaits_others(schema, since):
+                ready |= self._gathered.pop(schema)[1]
+        if ready:
+            self._send(ready, _MOST_AT_ONCE)
+
+    def _awaits_others(self, schema: str, since: datetime) -> bool:
+        now, latest = self._pipeline.clock(), since + GROUP_WAIT
+        times = self._expected.get(schema, {}).values()
+        return since <= now <= latest and any(now - GROUP_WAIT < each <= latest for each in times)
+
+    def _send(self, held: Mapping[str, Announcement], most: int) -> bool:
+        """As in any announcement, the cases are saved before and after."""
         cases = CaseStore(self._pipeline)
-        cases.read(self._held)
-        pending = {
-            key: held
-            for key, held in self._held.items()
-            if (case := cases[key].case).is_open
-            and not case.is_announced
-            and case.generation == held.generation
-        }
-        if failures := self.announce(pending, most=1):
+        cases.read(held)
+        pending = grouped(
+            {
+                key: each._replace(alert_key=case.alert_key, group=case.group)
+                for key, each in held.items()
+                if (case := cases[key].case).is_open
+                and not case.is_announced
+                and case.generation == each.generation
+            }
+        )
+        for key, each in pending.items():
+            cases[key].case = each.applied_to(cases[key].case)
+        if failures := cases.save() or self.announce(pending, most):
             detail = next(iter(failures.values())).detail
             logger.warning("The digest will be posted later: %s", printable(detail))
-            self._digest_not_before = self._pipeline.clock() + _DIGEST_RETRY
-            return
-        for key, held in pending.items():
-            cases[key].case = replace(held.applied_to(cases[key].case), is_announced=True)
+            return False
+        for key in pending:
+            cases[key].case = cases[key].case.announced(self._pipeline.clock())
         cases.save()
-        self._held.clear()
+        return True
+
+    def _resolutions(self, stories: Sequence[Story]) -> list[Addressed]:
+        """A group's alert is resolved with its last case. Ours are saved as closed already, so of
+        two replicas that each close one, at least one finds none left."""
+        paged = [each for each in stories if self._pagers.intersection(each.case.routes)]
+        cases, resolutions = CaseStore(self._pipeline), {}
+        cases.read(key for story in paged for key in story.case.group)
+        for story in paged:
+            alert_key, others = story.case.alert_key, (cases[key].case for key in story.case.group)
+            still_open = (each for each in others if each.is_open and each.alert_key == alert_key)
+            busy = {route for each in still_open for route in each.routes}
+            for route in self._pagers.intersection(story.case.routes) - busy:
+                resolutions[alert_key, route] = Addressed(story.key, messages.resolution(story), (route,))
+        return list(resolutions.values())
 
     def _is_digest_delayed(self) -> bool:
         """A delay that begins in the future was set by a wrong clock, so it is over."""
         return self._digest_delayed_at <= self._pipeline.clock() < self._digest_not_before
 
-    def _post(self, addressed: list[_Addressed], heading: str, most: int) -> Failures:
+    def _post(self, addressed: Sequence[Addressed], heading: str, most: int = _MOST_AT_ONCE) -> Failures:
         """Returns, by case, the messages that the outbox may not have. Posting again is safe."""
         try:
-            self._outbox.post(_routed(addressed, heading, most))
+            self._outbox.post(routed(addressed, heading, most, self._pagers))
         except DocumentNotSaved as error:
             return {key: error.failure for key, _, routes in addressed if routes}
         return {}
@@ -135,7 +196,8 @@ class Notifier:
         if impact:
             audience = Audience(datasets | {story.key}, impact.owners, impact.domains, impact.tags)
         routes = tuple(route.key for route in routes_for(self._pipeline.config.notify, audience))
-        return Announcement(story.case.generation, messages.opening(story, impact), routes)
+        case, message = story.case, messages.opening(story, impact)
+        return Announcement(case.generation, message, routes, case.alert_key, case.group)
 
     def _is_old(self, fires_at: datetime | None) -> bool:
         return bool(self._first_run_at and fires_at and fires_at <= self._first_run_at)
@@ -157,25 +219,11 @@ def _has_passed(instant: datetime | None, pipeline: FreshnessPipeline) -> bool:
     return instant is not None and instant <= pipeline.clock() + CLOCK_SKEW
 
 
-def muted_until(story: Story, pipeline: FreshnessPipeline) -> datetime | None:
+def held_back_until(story: Story, windows: Sequence[Window], now: datetime) -> datetime | None:
     """A shared case is muted with its upstream, or when every dataset that shows it is."""
-    now = pipeline.clock()
-    mutes = [(Selector([mute.match]), mute.until) for mute in pipeline.config.mute]
 
     def of(urn: str) -> datetime:
-        return max((until for selector, until in mutes if selector.fits(urn)), default=now)
+        return muted_until(windows, urn, now) or now
 
     until = max(of(story.key), min(of(finding.urn) for finding in story.findings))
     return until if until > now else None
-
-
-def _routed(addressed: Iterable[_Addressed], heading: str, most: int) -> list[RoutedMessage]:
-    by_route: dict[str, list[Message]] = defaultdict(list)
-    for _, message, routes in addressed:
-        for route in routes:
-            by_route[route].append(message)
-    return [
-        RoutedMessage(route, message)
-        for route, many in by_route.items()
-        for message in (many if len(many) <= most else [messages.digest_of(many, heading)])
-    ]

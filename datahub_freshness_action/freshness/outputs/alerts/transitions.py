@@ -66,7 +66,9 @@ def move(
         if alert and isinstance(condition, Broken):
             transitions.fires_at[alert.case] = alert.since + condition.wait
             if alert.joined:
-                cases[alert.case].case = cases[alert.case].case.joined_by(key)
+                due = (each.due_at for each in observations[key].findings if each.due_at)
+                since = min([alert.since, *due])
+                cases[alert.case].case = cases[alert.case].case.joined_by(key, since)
                 transitions.findings[alert.case] += observations[key].findings
                 if alert != entry.alert:
                     transitions.grown.add(alert.case)

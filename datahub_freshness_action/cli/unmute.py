@@ -1,0 +1,20 @@
+"""`datahub-freshness unmute`: end a mute early."""
+
+from pathlib import Path
+
+import click
+
+from datahub_freshness_action.cli.options import config_option
+from datahub_freshness_action.common.text import printable
+from datahub_freshness_action.freshness.commands import on_call
+from datahub_freshness_action.freshness.commands.without_secrets import pipeline_without_secrets
+
+
+@click.command()
+@config_option
+@click.argument("match", metavar="URN_OR_GLOB")
+def unmute(config_path: Path, match: str) -> None:
+    """End the mutes that were set for this URN or glob. What is still stale is then announced."""
+    with pipeline_without_secrets(config_path, with_history=False) as pipeline:
+        for line in on_call.unmute(pipeline, match.strip()):
+            click.echo(printable(line))

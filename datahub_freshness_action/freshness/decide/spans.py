@@ -1,0 +1,130 @@
+"""A dataset's history: the stretches of time for which a monitor vouched for one state."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from datahub_freshness_action.freshness.decide.record import PAST_DUE, Record
+
+_NONE = timedelta(0)
+
+
+class Span(NamedTuple):
+    """The time between two spans is unknown."""
+
+    since: datetime
+    until: datetime
+    """It lies ahead for as long as the record is valid."""
+    state: str
+    role: str | None = None
+    reason: str | None = None
+
+
+def span_of(record: Record, now: datetime) -> Span | None:
+    """What a verified record vouches for from now on. Data is never fresh past its due time."""
+    state, until = record.text("state"), record.instant("valid_until")
+    if not (state and until):
+        return None
+    if state == "FRESH":
+        until = min(until, record.instant("due_at") or now)
+    now = now.replace(microsecond=0)
+    return Span(now, max(until, now), state, record.text("role"), record.text("reason"))
+
+
+def continued(last: Span | None, new: Span) -> list[Span]:
+    """The spans that take the place of the last one."""
+    if last is None:
+        return [new]
+    if new.since < last.since:
+        return [last]
+    # The reading at a due time takes a moment, and the record stays valid for that moment.
+    if new.since > last.until + (PAST_DUE if last.state == "FRESH" else _NONE):
+        return [last, new]
+    if last[2:] == new[2:]:
+        return [last._replace(until=new.until)]
+    turn = min(last.until, new.since)
+    new = new._replace(since=turn) if new.state == "STALE" else new
+    return [last._replace(until=turn), new] if turn > last.since else [new._replace(since=turn)]
+
+
+Stretch = tuple[datetime, datetime]
+
+
+@dataclass(frozen=True, slots=True)
+class Uptime:
+    """In seconds. The first four add up to the whole time."""
+
+    fresh: int = 0
+    stale: int = 0
+    unknown: int = 0
+    maintenance: int = 0
+    """Time in which it was muted and not fresh."""
+    outages: int = 0
+    recoveries: int = 0
+    recovering: int = 0
+    """The length of the outages that ended, from their start to the next fresh data."""
+
+    def __add__(self, other: "Uptime") -> "Uptime":
+        return Uptime(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
+
+    @property
+    def fresh_share(self) -> float | None:
+        """Of the time that is known."""
+        return self.fresh / known if (known := self.fresh + self.stale) else None
+
+    @property
+    def mean_recovery(self) -> int | None:
+        return self.recovering // self.recoveries if self.recoveries else None
+
+    def meets(self, objective: float) -> bool | None:
+        """None where the answer depends on the unknown time."""
+        needed = objective * (self.fresh + self.stale + self.unknown)
+        if self.fresh + self.unknown < needed:
+            return False
+        return True if self.fresh and self.fresh >= needed else None
+
+
+def uptime(spans: Iterable[Span], muted: Sequence[Stretch], period: Stretch) -> Uptime:
+    """Both lists are in order, without overlaps. An outage lasts until fresh data is seen."""
+    start, end = period
+    fresh = stale = muted_fresh = outages = recoveries = recovering = 0
+    began: datetime | None = None
+    is_counted = False
+    for span in spans:
+        part = max(span.since, start), min(span.until, end)
+        length, in_mutes = _seconds(*part), _overlap(part, muted)
+        if span.state == "STALE":
+            began, stale = began or span.since, stale + length - in_mutes
+            outages += length > in_mutes and not is_counted
+            is_counted |= length > in_mutes
+        elif span.state == "FRESH" and span.since <= end:
+            fresh, muted_fresh = fresh + length, muted_fresh + in_mutes
+            if began and is_counted:
+                recoveries, recovering = recoveries + 1, recovering + _seconds(began, span.since)
+            began, is_counted = None, False
+    maintenance = _overlap(period, muted) - muted_fresh
+    unknown = _seconds(start, end) - fresh - stale - maintenance
+    return Uptime(fresh, stale, unknown, maintenance, outages, recoveries, recovering)
+
+
+def merged(stretches: Iterable[Stretch]) -> Iterator[Stretch]:
+    """In order, with those that touch made one."""
+    current = None
+    for start, end in sorted(stretches):
+        if current and start <= current[1]:
+            current = current[0], max(current[1], end)
+            continue
+        if current:
+            yield current
+        current = start, end
+    if current:
+        yield current
+
+
+def _overlap(stretch: Stretch, others: Iterable[Stretch]) -> int:
+    return sum(_seconds(max(stretch[0], start), min(stretch[1], end)) for start, end in others)
+
+
+def _seconds(start: datetime, end: datetime) -> int:
+    return max(int(end.timestamp()) - int(start.timestamp()), 0)
