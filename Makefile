@@ -12,7 +12,7 @@ export DATAHUB_TELEMETRY_ENABLED := false
 .PHONY: help demo test lint test-kafka test-wheel test-image test-versions bench
 
 help:
-	@echo "make demo        watch the Action at work on generated data"
+	@echo "make demo        watch the Action at work on generated data; ARGS=--serve adds the console"
 	@echo "make test        run the tests"
 	@echo "make lint        check style, types and the direction of imports"
 	@echo "make test-kafka  test replicas and SASL on Apache Kafka; needs a JDK and Maven"
@@ -74,7 +74,7 @@ bench: $(INSTALLED_DEV)
 
 $(INSTALLED): pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a minute or two."
-	@$(BIN)/pip install --quiet --editable .
+	@$(BIN)/pip install --quiet --editable ".[web]"
 	@touch $@
 
 $(INSTALLED_DEV): pyproject.toml | $(BIN)/pip

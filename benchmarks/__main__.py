@@ -9,6 +9,7 @@ import sys
 from benchmarks import (
     answers,
     chain,
+    console,
     events_api,
     measuring,
     navigator,
@@ -42,6 +43,7 @@ BENCHMARKS = {
     "scale": scale.run,
     "shapes": shapes.run,
     "trust": trust.run,
+    "console": console.run,
     "navigator": navigator.run,
     "claims_accuracy": accuracy.run,
     "claims_proxy": proxy.run,
@@ -64,6 +66,7 @@ DEFAULT = [
     "scale",
     "outputs",
     "trust",
+    "console",
     "claims_accuracy",
     "claims_proxy",
     "claims_trial",

@@ -1,7 +1,7 @@
 # From the repository's root:
 #   docker build -f docker/Dockerfile -t datahub-freshness-action --build-arg EXTRAS=mysql,holidays .
 FROM python:3.11-slim AS build
-# Extras to add to `web`, which the leaderboard needs. PostgreSQL and SQLite need no extra.
+# Extras to add to `web`, which the console needs. PostgreSQL and SQLite need no extra.
 ARG EXTRAS=""
 # A release of mcp-server-datahub, such as 0.8.0, for the claims proxy. It also adds `mcp`.
 ARG MCP_SERVER=""

@@ -45,31 +45,43 @@ services:
     # `freshness` builds the image.
     pull_policy: never
     command: [datahub-actions, actions, -c, /etc/freshness/trust.yml]
-    environment: &trust-environment
+    environment:
       <<: *datahub
       TRUST_HISTORY_URL: ${TRUST_HISTORY_URL:-sqlite:////var/lib/freshness/trust.history.db}
       TRUST_LISTEN: 0.0.0.0:9464
       TRUST_DRY_RUN: ${TRUST_DRY_RUN:-false}
-    volumes: &trust-volumes
+    volumes:
       - ${TRUST_CONFIG:-../configs/trust.yml}:/etc/freshness/trust.yml:ro
       - history:/var/lib/freshness
     ports: ["127.0.0.1:9465:9464"]
     healthcheck: *ready
     stop_grace_period: 2m
 
-  leaderboard:
+  # Sign in with a DataHub token. If DataHub has no authentication, set CONSOLE_SECRET instead.
+  console:
     <<: *service
     pull_policy: never
-    # It has no login, so it is kept off DataHub's network and published on loopback alone.
     # Docker can forward a port only if the server listens on 0.0.0.0. On that address, the
     # server checks the Host header only if `--allow-host` is given.
-    command: [datahub-freshness, trust, serve, -c, /etc/freshness/trust.yml,
+    command: [datahub-freshness, serve, -c, /etc/freshness/freshness.yml,
+              -c, /etc/freshness/trust.yml, -c, /etc/freshness/claims.yml,
               --host, 0.0.0.0, --allow-host, localhost]
-    environment: *trust-environment
-    volumes: *trust-volumes
-    networks: [leaderboard]
+    environment:
+      <<: *datahub
+      DATAHUB_FRESHNESS_CONSOLE_SECRET: ${CONSOLE_SECRET:-}
+      CLAIMS_AGENTS: ${CLAIMS_AGENTS:-}
+      TRUST_HISTORY_URL: ${TRUST_HISTORY_URL:-sqlite:////var/lib/trust/trust.history.db}
+      CLAIMS_HISTORY_URL: ${CLAIMS_HISTORY_URL:-sqlite:////var/lib/claims/claims.history.db}
+    volumes:
+      - ${FRESHNESS_CONFIG:-../configs/freshness.minimal.yml}:/etc/freshness/freshness.yml:ro
+      - ${TRUST_CONFIG:-../configs/trust.yml}:/etc/freshness/trust.yml:ro
+      - ${CLAIMS_CONFIG:-../configs/claims.yml}:/etc/freshness/claims.yml:ro
+      - state:/var/lib/freshness
+      - history:/var/lib/trust
+      - ledger:/var/lib/claims
     ports: ["127.0.0.1:8765:8765"]
-    depends_on: [trust]
+    # Their containers give the volumes their owner.
+    depends_on: [freshness, trust, claims]
 
   # In an image built with MCP_SERVER=0.8.0, an agent starts the proxy here, beside the ledger:
   #   docker compose -f docker/compose.yml exec -T claims \
@@ -97,7 +109,6 @@ networks:
   datahub:
     name: datahub_network
     external: true
-  leaderboard:
 
 volumes:
   state:

@@ -98,7 +98,7 @@ spec:
             - {name: config, mountPath: /etc/freshness, readOnly: true}
             - {name: history, mountPath: /var/lib/freshness}
             - {name: tmp, mountPath: /tmp}
-        # It has no login, so it listens on the pod's loopback alone.
+        # On the pod's loopback, it needs no sign-in.
         - name: leaderboard
           image: *image
           args: [datahub-freshness, trust, serve, -c, /etc/freshness/trust.yml]

@@ -4,12 +4,17 @@ import os
 import signal
 import site
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
+from datahub_freshness_action.cli.serve import require_web_extra, run_console
 from datahub_freshness_action.common.redaction import register_secret
+from datahub_freshness_action.runtime.serving.listening import listen
+
+_LOOPBACK = "127.0.0.1"
 
 
 @click.command()
@@ -43,6 +48,14 @@ from datahub_freshness_action.common.redaction import register_secret
     metavar="SECONDS",
     help="How long to wait for each finding.",
 )
+@click.option("--serve", is_flag=True, help="Afterwards, leave the console running on its data.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    default=8765,
+    show_default=True,
+    help="Where --serve listens, on loopback. With 0, any that is free.",
+)
 def demo(
     database: Path | None,
     server: str | None,
@@ -50,6 +63,8 @@ def demo(
     schema_registry: str | None,
     report: Path,
     timeout: int,
+    serve: bool,
+    port: int,
 ) -> None:
     """Watch the Actions find stale tables, score them, and put what agents write on trial."""
     if (server or kafka or schema_registry) and not (server and kafka):
@@ -59,6 +74,10 @@ def demo(
         )
     if not report.parent.is_dir():
         raise click.BadParameter(f"there is no folder {report.parent}.", param_hint="--report")
+    if serve:
+        # Better told now than after the scenes.
+        require_web_extra()
+        listen(_LOOPBACK, port).close()
     # Being told to stop, or losing the terminal, cleans up just as Ctrl-C does.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
@@ -73,7 +92,8 @@ def demo(
             register_secret(token)
             registry = schema_registry or f"{server.rstrip('/')}/schema-registry/api/"
             own_datahub = Platform(server, kafka, registry, token)
-        run_demo(Path(folder), own_datahub, database, report, timedelta(seconds=timeout))
+        console = partial(run_console, name="console", host=_LOOPBACK, port=port) if serve else None
+        run_demo(Path(folder), own_datahub, database, report, timedelta(seconds=timeout), console)
 
 
 def _confine_sdk_to(folder: str) -> None:

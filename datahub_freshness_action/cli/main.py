@@ -19,6 +19,7 @@ _COMMANDS = {
     "doctor": "Check the file, DataHub, the events and every database.",
     "scan": "Measure datasets now and report what is stale.",
     "status": "Report the stored findings, without touching a database.",
+    "serve": "Serve the console: what to fix, history, teams and claims.",
     "slo": "Report how much of the time the data was fresh.",
     "mute": "Send no message about some datasets for a time.",
     "unmute": "End a mute early.",

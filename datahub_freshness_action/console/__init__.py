@@ -1,1 +1,1 @@
-"""Read-only web pages. They read a feature only through its `api`, and need the `web` extra."""
+"""Web pages. They read a feature only through its `api`, and need the `web` extra."""

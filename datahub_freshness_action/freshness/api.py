@@ -3,21 +3,22 @@
 To read what the catalog holds, call `read_stored`, and give each result to `grade_of` or
 `recorded`. To read the tables themselves, give the results to a `Measurer`. To judge a record that
 an event carries, make a `Record` of `VOCABULARY.terms_in(aspects)`. To count the rows that
-break a rule, call `open_row_counter`.
+break a rule, call `open_row_counter`. The console calls `open_monitors`.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.read import aspects
 from datahub_freshness_action.catalog.read.entities import Entity
 from datahub_freshness_action.catalog.read.viewer import Viewer
 from datahub_freshness_action.common.clock import Clock
+from datahub_freshness_action.freshness.commands.reports.terms import MEANINGS, TONES
 from datahub_freshness_action.freshness.decide.cadence import parse_cadence
 from datahub_freshness_action.freshness.decide.declarations import Aliases, declaration_in_assertion
 from datahub_freshness_action.freshness.decide.evidence import (
@@ -28,18 +29,29 @@ from datahub_freshness_action.freshness.decide.evidence import (
     recorded,
 )
 from datahub_freshness_action.freshness.decide.record import Record
+from datahub_freshness_action.freshness.decide.signature import LIFE as LEASE_LIFE
 from datahub_freshness_action.freshness.decide.signature import signature_on
 from datahub_freshness_action.freshness.decide.stored import Stored, is_credible
 from datahub_freshness_action.freshness.measure.counting import RowCounter
 from datahub_freshness_action.freshness.measure.stored_state import StoredState
 from datahub_freshness_action.freshness.vocabulary import CADENCE, COLUMN, TIMEZONE, VOCABULARY
 
+if TYPE_CHECKING:
+    from datahub_freshness_action.freshness.commands.monitors import Monitors
+    from datahub_freshness_action.freshness.commands.overview import Overview
+
 __all__ = [
+    "LEASE_LIFE",
+    "MEANINGS",
+    "REPORT_PARTS",
+    "TONES",
     "VOCABULARY",
     "Basis",
     "FreshnessEvidence",
     "Measurer",
+    "Monitors",
     "NoEvidence",
+    "Overview",
     "Record",
     "RowCounter",
     "Stored",
@@ -50,12 +62,15 @@ __all__ = [
     "grade_of",
     "is_setting",
     "open_measurer",
+    "open_monitors",
     "open_row_counter",
     "read_stored",
     "recorded",
     "signature_on",
 ]
 
+REPORT_PARTS = "freshness/commands/reports/page"
+"""The folder of the templates, styles and scripts that the console shares with the report."""
 _BUILT_IN_LABELS = Aliases({})
 
 
@@ -88,6 +103,15 @@ def open_row_counter(path: Path, clock: Clock) -> RowCounter:
     from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 
     return RowCounter(FreshnessPipeline.from_file(path, clock))
+
+
+@contextmanager
+def open_monitors(paths: Sequence[Path]) -> Iterator["Monitors"]:
+    """For freshness pipelines' files. The secrets of their databases need not be set."""
+    from datahub_freshness_action.freshness.commands.monitors import Monitors
+
+    with ExitStack() as resources:
+        yield Monitors(paths, resources)
 
 
 def is_setting(kind: str, name: str, counter: RowCounter | None) -> bool:

@@ -60,6 +60,8 @@ class Schema:
     version_table: str
     lock: bytes
     """At most 8 bytes, for PostgreSQL's advisory lock. Every release must use the same."""
+    also_reads: tuple[str, ...] = ()
+    """Earlier revisions that a reader can use as they are."""
 
     def stored_revision(self, connection: Connection) -> str | None:
         if not inspect(connection).has_table(self.version_table):
@@ -142,7 +144,7 @@ class Storage:
 
     def _is_set_up(self, connection: Connection) -> bool:
         revision = self._revision(connection)
-        if revision not in (None, self._schema.revision):
+        if revision not in (None, self._schema.revision, *self._schema.also_reads):
             raise StorageUnusable(
                 f"The {self._label} has an earlier release's schema. Start this release's Action, "
                 f"or run `{self._schema.migrating_command}`, to migrate it."

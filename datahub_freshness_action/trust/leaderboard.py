@@ -1,5 +1,6 @@
 """The league table: teams in order, and how each has moved since last week."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from datahub_freshness_action.common.urns import entity_id
 from datahub_freshness_action.trust.decide.model import Model, SignalName, Tier
+from datahub_freshness_action.trust.decide.score import Rating
 from datahub_freshness_action.trust.decide.teams import TeamRating, rate_team
 from datahub_freshness_action.trust.decide.weeks import WEEK, Snapshot, monday_of
 
@@ -18,6 +20,12 @@ _STEPS: dict[SignalName, str] = {
     "documentation": "Describe datasets and fields, and link glossary terms",
     "ownership": "Give every dataset an owner",
     "freshness": "Declare cadences, and load on time",
+}
+_DATASET_STEPS: dict[SignalName, str] = {
+    "quality": "Add checks, and fix those that fail",
+    "documentation": "Describe it and its fields, and link a glossary term",
+    "ownership": "Give it an owner",
+    "freshness": "Have its freshness measured, and load it on time",
 }
 
 
@@ -66,7 +74,7 @@ def league(
 ) -> list[LeaderboardRow]:
     before = last_week.teams if last_week and last_week.model_version == model_version else {}
     ranks, old_ranks = _ranks(ratings), _ranks(before)
-    table = []
+    table, labels = [], told_apart({team: names.get(team, "") for team in ratings})
     for team, rating in ratings.items():
         old_score = before[team].score if team in before else None
         score_change = rank_change = None
@@ -76,7 +84,7 @@ def league(
         table.append(
             LeaderboardRow(
                 urn=team,
-                name=names.get(team, "").strip() or entity_id(team),
+                name=labels[team],
                 rank=ranks.get(team),
                 score=rating.score,
                 tier=rating.tier,
@@ -89,6 +97,24 @@ def league(
             )
         )
     return sorted(table, key=lambda row: (row.rank is None, row.rank, row.name.casefold(), row.urn))
+
+
+def told_apart(names: Mapping[str, str]) -> dict[str, str]:
+    """By URN. Domains that share a name, as under two parents, each get their id as well."""
+    names = {urn: name.strip() or entity_id(urn) for urn, name in names.items()}
+    uses = Counter(name.casefold() for name in names.values())
+    return {
+        urn: f"{name} ({entity_id(urn)})" if uses[name.casefold()] > 1 else name
+        for urn, name in names.items()
+    }
+
+
+def step_for(rating: Rating) -> str | None:
+    """What would raise one dataset's score most. None with full marks."""
+    if rating.score is None:
+        return "Add a check, to be rated"
+    best = rating.most_to_gain
+    return f"{_DATASET_STEPS[best.name]} (up to +{best.headroom:g})" if best else None
 
 
 def movement(row: LeaderboardRow) -> str | None:

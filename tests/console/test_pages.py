@@ -49,6 +49,8 @@ def test_a_dataset_is_shown_with_each_signal_and_its_source(open_page, site):
         "0 no description, no documented field, no glossary term",
         "100 has an owner",
         "100 measured: fresh",
+        "25.00",
+        "Describe it and its fields, and link a glossary term (up to +25)",
     ]
 
 

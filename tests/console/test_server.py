@@ -1,14 +1,18 @@
 import signal
 import socket
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 import requests
 import yaml
 from fastapi.testclient import TestClient
 
+from datahub_freshness_action.cli.serve import SECRET_VARIABLE
+from datahub_freshness_action.trust.decide.model import Model
 from datahub_freshness_action.trust.history.store import History
-from tests.support.history import set_scores
+from tests.support.history import MONDAY, set_scores
 from tests.support.processes import ROOT
 
 
@@ -81,7 +85,7 @@ def test_it_answers_to_the_names_that_it_is_given_and_to_no_other(serving, tmp_p
 
 def test_the_command_of_the_compose_file_keeps_the_host_check_on(trusting, monkeypatch):
     compose = yaml.safe_load((ROOT / "docker/compose.yml").read_text())
-    command = compose["services"]["leaderboard"]["command"]
+    command = compose["services"]["console"]["command"]
     answers = {}
 
     def ask(server, listeners):
@@ -89,9 +93,10 @@ def test_the_command_of_the_compose_file_keeps_the_host_check_on(trusting, monke
             answers[host] = TestClient(server.config.app, f"http://{host}").get("/").status_code
 
     monkeypatch.setattr("uvicorn.Server.run", ask)
+    monkeypatch.setenv(SECRET_VARIABLE, "a-secret-of-the-console")
     result = trusting.run("serve", *command[command.index("--host") :], "--port", 0)
 
-    assert list(answers.values()) == [200, 200, 421, 421], result.output
+    assert list(answers.values()) == [401, 401, 421, 421], result.output
 
 
 @pytest.mark.parametrize("name", ["", "https://trust.example.com/", "[::1"])
@@ -117,3 +122,47 @@ def test_a_missing_extra_names_the_command_that_installs_it(trusting, monkeypatc
 
     assert result.exit_code == 2
     assert "pip install '.[web]'" in result.stderr
+
+
+def test_head_is_answered_and_a_wrong_path_leads_back(open_page, site):
+    assert (get(site, "HEAD").status_code, get(site, "HEAD").content) == (200, b"")
+
+    page = open_page(f"{site}team/finance")
+    page.errors.clear()  # The browser logs the 404.
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(245, 246, 248)"
+    page.get_by_role("link", name="Back to the first page").click()
+    page.wait_for_selector("#league")
+    assert page.url == site
+
+
+def test_old_scores_keep_their_own_rules_and_date(serving, tmp_path):
+    path, old = tmp_path / "history.db", Model(thresholds={"silver": 76, "gold": 90})
+    with History(f"sqlite:///{path}", writable=True) as history:
+        set_scores(history, ops=75)
+        history.take_snapshot(old, MONDAY)
+
+    with serving(path, weights={"quality": 40, "documentation": 20}) as server:
+        rules, [ops] = (
+            get(f"{server.url}api/model").json(),
+            get(f"{server.url}api/leaderboard").json()["teams"],
+        )
+        page = get(f"{server.url}team?urn=urn:li:domain:ops").text
+
+    assert (rules["version"], rules["weights"]["quality"], ops["tier"]) == (
+        old.version,
+        35,
+        "bronze",
+    )
+    for text in ("Scored at 2026-03-02 00:00 UTC", "may be old", "other rules now"):
+        assert text in page
+
+
+def test_a_history_of_format_1_is_served_without_a_migration(serving, tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "history.db")) as history:
+        history.executescript((ROOT / "tests/formats/1/history.sql").read_text())
+
+    with serving(path, weights={"quality": 40, "documentation": 20}) as server:
+        league = get(f"{server.url}api/leaderboard").json()
+
+    assert {team["name"] for team in league["teams"]} == {"Sales", "Support"}
+    assert (league["model_version"], league["scored_at"][:7]) == ("1", "2026-03")

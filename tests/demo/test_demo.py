@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 
 import psutil
 import pytest
+import requests
 from click.testing import CliRunner
 
 from datahub_freshness_action.cli.main import main
@@ -230,3 +231,20 @@ def test_half_an_address_never_falls_back_to_the_stand_in(option):
 
     assert result.exit_code == DID_NOT_COMPLETE
     assert "takes both --server and --kafka" in result.output
+
+
+def test_with_serve_the_console_stays_up_on_the_demos_data_until_it_is_stopped(start_demo):
+    with start_demo("--serve", "--port", "0") as demo:
+        url = demo.wait_until(lambda: re.search(r"console is at (\S+)", demo.log), timeout=240)[1]
+        bearer = {"Authorization": f"Bearer {re.search(r'[0-9a-f]{64}', demo.log)[0]}"}
+        now, teams, ledger = (
+            requests.get(url + path, headers=bearer, timeout=60).text
+            for path in ("", "teams", "claims")
+        )
+        children = psutil.Process(demo.pid).children(recursive=True)
+        assert demo.terminate(signal.SIGINT) == 0
+
+    assert ("cab_positions" in now, "on-call" in now, "not running" in now) == (True, True, False)
+    assert "team?urn=urn%3Ali%3Adomain%3Adispatch" in teams
+    assert "Reverts (1)" in ledger
+    assert not any(child.is_running() for child in children)

@@ -139,7 +139,7 @@ def test_the_compose_file_joins_the_quickstart_and_mounts_a_config_that_the_imag
     assert f'"{config["target"]}"]' in (ROOT / service["build"]["dockerfile"]).read_text()
 
 
-def test_compose_keeps_the_history_on_a_volume_that_the_leaderboard_shares(monkeypatch):
+def test_compose_keeps_the_history_on_a_volume(monkeypatch):
     services = compose_project()["services"]
     trust = services["trust"]
     mounted, history = trust["volumes"]
@@ -152,7 +152,6 @@ def test_compose_keeps_the_history_on_a_volume_that_the_leaderboard_shares(monke
     assert f"WORKDIR {history['target']}\n" in (ROOT / "docker/Dockerfile").read_text()
     assert (history["type"], history.get("read_only")) == ("volume", None)
     assert config.monitoring.listen.replace("0.0.0.0", "") in trust["healthcheck"]["test"][-1]
-    assert services["leaderboard"]["volumes"] == trust["volumes"]
     assert {port["host_ip"] for each in services.values() for port in each["ports"]} == {
         "127.0.0.1"
     }
@@ -176,12 +175,20 @@ def test_compose_gives_claims_the_monitors_file_and_a_volume_for_its_ledger(monk
     assert config.monitoring.listen.replace("0.0.0.0", "") in service["healthcheck"]["test"][-1]
 
 
-def test_no_other_container_shares_a_network_with_the_leaderboard():
-    project = compose_project()
-    [network] = project["services"].pop("leaderboard")["networks"]
+def test_compose_gives_the_console_each_file_and_each_history():
+    services = compose_project()["services"]
+    console = services["console"]
+    mounted = {each["target"]: each["source"] for each in console["volumes"]}
 
-    assert not project["networks"][network].get("external")
-    assert not any(network in each["networks"] for each in project["services"].values())
+    assert {each for each in console["command"] if each.endswith(".yml")} <= mounted.keys()
+    assert mounted["/var/lib/freshness"] == services["freshness"]["volumes"][-1]["source"]
+    for name in ("trust", "claims"):
+        variable = f"{name.upper()}_HISTORY_URL"
+        folder, _, file = (
+            console["environment"][variable].removeprefix("sqlite:///").rpartition("/")
+        )
+        assert mounted[folder] == services[name]["volumes"][-1]["source"]
+        assert services[name]["environment"][variable].endswith(f"/{file}")
 
 
 @pytest.mark.parametrize(

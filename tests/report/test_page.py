@@ -1,9 +1,13 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from datahub_freshness_action.catalog.links import link_to, web_address
 from datahub_freshness_action.common.urns import dataset_urn
+from datahub_freshness_action.freshness.decide.attribution import Node
+from tests.report.shop import stock
+from tests.report.warehouse import aged, page_of, urn
 
 # The lowest ratio, as WCAG defines it, between any text in view and what lies behind it.
 LOWEST_CONTRAST = """() => {
@@ -220,3 +224,63 @@ def test_a_broken_table_is_shown_with_its_reason_and_no_age(world, scanned, view
     assert "broken" in card
     assert "overdue" not in card
     assert "(tag daily_refresh). The table" in card
+
+
+@pytest.mark.parametrize("command", ["scan", "status"])
+def test_a_card_names_the_owner_and_explains_its_term(world, trusting, view, command):
+    stock(world)
+    trusting.set_owners("orders", "sales-data")
+    world.scan(write=True)
+
+    page = view(world.run(command, "--format", "html").stdout)
+
+    first, second, _ = (" ".join(text.split()) for text in texts(page, ".fix"))
+    assert "Owner: sales-data It is stale, and nothing upstream explains that." in first
+    assert "No owner Its upstream is stale, but its own load stopped too." in second
+    assert "Job" in texts(page, ".node .signed")
+
+
+def test_the_chosen_table_survives_a_reload_a_section_link_and_going_back(shop, view):
+    page = view(shop)
+    for name in ("shipments", "payments"):
+        page.click(f"#rows >> text={name}")
+    page.click("nav >> text=Coverage")
+
+    page.reload()
+    expect(page.locator("#selected h3")).to_have_text("sqlite:shop.main.payments")
+    page.go_back()
+    expect(page.locator("#selected h3")).to_have_text("sqlite:shop.main.shipments")
+
+
+def test_a_search_finds_a_cause_upstream_of_the_scan_and_a_urn(world, scanned, view):
+    stock(world)
+    page = view(scanned(world.urn("daily_revenue")))
+
+    page.fill("#search", "sqlite:shop.main.orders")
+    assert "orders (upstream of this scan)" in tables(page)
+    page.fill("#search", world.urn("daily_revenue"))
+    assert tables(page) == ["daily_revenue"]
+
+
+def test_on_a_phone_the_age_is_in_view_and_next_shows_the_new_first_row(view):
+    page = view(
+        page_of({urn(f"t{n:03}"): Node(aged(30)) for n in range(120)}),
+        viewport={"width": 390, "height": 700},
+    )
+
+    page.click("#next")
+
+    expect(page.locator("#rows tr").first).to_contain_text("t050")
+    expect(page.locator("#rows td.number").first).to_be_in_viewport(ratio=1)
+
+
+def test_a_command_in_an_explanation_is_code_and_an_empty_scope_has_a_next_step(world, view):
+    assert "Next, ingest some" in view(world.run("status", "--format", "html").stdout).inner_text(
+        "main"
+    )
+    world.table("orders")
+
+    page = view(world.run("status", "--format", "html").stdout)
+
+    assert "`" not in page.inner_text("body")
+    assert texts(page, "code") == ["scan --write"] * 3

@@ -1,22 +1,26 @@
 """Puts the list to fix in order: by all that is affected downstream, and then by lateness."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from datahub_freshness_action.catalog.read.cache import ReadCache
-from datahub_freshness_action.catalog.read.impact import impacts
+from datahub_freshness_action.catalog.read.impact import Impact, impacts
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 
 
-def count_affected(
+def impacts_of(
     to_fix: Sequence[Finding], pipeline: FreshnessPipeline, cache: ReadCache, progress: Progress
-) -> dict[str, int]:
-    """The datasets, charts and dashboards downstream of each, whether or not they are monitored."""
+) -> dict[str, Impact]:
+    """Of those that may have something downstream, whether or not it is monitored."""
     children = cache.read_child_edges([finding.urn for finding in to_fix])
     parents = (urn for urn, edges in children.items() if edges or cache[urn].aspect("siblings"))
-    found = impacts(pipeline.catalog, {urn: [urn] for urn in parents}, progress.heartbeat)
+    return impacts(pipeline.catalog, {urn: [urn] for urn in parents}, progress.heartbeat)
+
+
+def count_affected(found: Mapping[str, Impact]) -> dict[str, int]:
+    """The datasets, charts and dashboards downstream of each."""
     return {urn: len(i.datasets) + len(i.charts) + len(i.dashboards) for urn, i in found.items()}
 
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from datahub_freshness_action.catalog.read.impact import Impact
+from datahub_freshness_action.catalog.read.stewards import read_stewards
 from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.common.progress import Progress
-from datahub_freshness_action.freshness.commands.ranking import count_affected, ranked
+from datahub_freshness_action.freshness.commands.ranking import count_affected, impacts_of, ranked
 from datahub_freshness_action.freshness.commands.targets import choose_targets
 from datahub_freshness_action.freshness.decide.attribution import Node
 from datahub_freshness_action.freshness.decide.finding import Finding
@@ -37,6 +39,12 @@ class Report:
     affected: dict[str, int] = field(default_factory=dict)
     """For those to fix, how much lies downstream."""
     ignore_upstream: bool = False
+    impacts: dict[str, Impact] = field(default_factory=dict)
+    """What `affected` counts."""
+    owners: dict[str, list[str]] = field(default_factory=dict)
+    """Of those to fix. They are read only if the lineage is kept."""
+    upstream: dict[str, Finding] | None = None
+    """The stored findings of the lineage. A scan has none, and works them out from the lineage."""
 
     @property
     def conclusion(self) -> Conclusion:
@@ -85,7 +93,8 @@ def scan(
         if outcome.finding and (urn in named or _is_in_scope(urn, outcome, pipeline))
     ]
     writes: dict[str, Write] = {f.urn: "skipped" for f in malformed if write}
-    affected = count_affected(results.to_fix, pipeline, results.cache, progress)
+    impacts = impacts_of(results.to_fix, pipeline, results.cache, progress)
+    affected = count_affected(impacts)
     return Report(
         pipeline.clock(),
         targets.discovery(findings),
@@ -97,7 +106,14 @@ def scan(
         {urn: each.unwritten for urn, each in outcomes.items() if each.unwritten is not None},
         results.nodes if keep_lineage else {},
         affected,
+        impacts=impacts,
+        owners=owners_of(pipeline, [each.urn for each in results.to_fix]) if keep_lineage else {},
     )
+
+
+def owners_of(pipeline: FreshnessPipeline, urns: Sequence[str]) -> dict[str, list[str]]:
+    stewards = read_stewards(pipeline.catalog.reader, urns)
+    return {urn: sorted(each.owners) for urn, each in stewards.items()}
 
 
 def _is_in_scope(urn: str, outcome: Outcome, pipeline: FreshnessPipeline) -> bool:

@@ -1,14 +1,17 @@
 """The findings that the catalog holds, as a report. No database is asked anything."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from datahub_freshness_action.catalog.read.cache import ReadCache
 from datahub_freshness_action.catalog.read.lineage import Lineage
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.slices import slices
-from datahub_freshness_action.freshness.commands.ranking import count_affected, ranked
-from datahub_freshness_action.freshness.commands.scan import Report
+from datahub_freshness_action.common.urns import entity_type
+from datahub_freshness_action.freshness.commands.ranking import count_affected, impacts_of, ranked
+from datahub_freshness_action.freshness.commands.scan import Report, owners_of
 from datahub_freshness_action.freshness.commands.targets import choose_targets
+from datahub_freshness_action.freshness.decide.attribution import Node
 from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.decide.stored import Stored, stored_finding
 from datahub_freshness_action.freshness.measure.evaluation import uncovered
@@ -18,7 +21,13 @@ from datahub_freshness_action.freshness.measure.stored_state import StoredState
 _DATASETS_PER_STEP = 2_000
 
 
-def status(pipeline: FreshnessPipeline, selectors: Sequence[str], progress: Progress) -> Report:
+def status(
+    pipeline: FreshnessPipeline,
+    selectors: Sequence[str],
+    progress: Progress,
+    *,
+    keep_lineage: bool = False,
+) -> Report:
     pipeline.catalog.connection.check_server()
     targets, cache = choose_targets(pipeline, selectors, progress), pipeline.cache(progress)
     reported, unnamed = set(targets.named), sorted(targets.discovered - targets.named)
@@ -42,9 +51,10 @@ def status(pipeline: FreshnessPipeline, selectors: Sequence[str], progress: Prog
         for each in entities
     ]
     to_fix = [finding for finding in known if finding.attribution.needs_fixing]
-    affected = count_affected(to_fix, pipeline, cache, progress)
+    impacts = impacts_of(to_fix, pipeline, cache, progress)
+    affected = count_affected(impacts)
     findings = targets.malformed + [finding for finding in known if finding.urn in reported]
-    return Report(
+    report = Report(
         now,
         targets.discovery(findings),
         sorted(findings, key=lambda finding: finding.urn),
@@ -54,7 +64,22 @@ def status(pipeline: FreshnessPipeline, selectors: Sequence[str], progress: Prog
         shed=[],
         unwritten={},
         affected=affected,
+        impacts=impacts,
     )
+    if not keep_lineage:
+        return report
+    shown = [each for each in known if cache[each.urn].presence != "removed"]
+    datasets = {each.urn: each for each in shown if entity_type(each.urn) == "dataset"}
+    upstreams = Lineage(cache).upstreams(each.urn for each in shown)
+    lineage = {
+        each.urn: Node(
+            each.verdict if each.urn in datasets else None,
+            upstreams[each.urn].urns if each.urn in upstreams else (),
+        )
+        for each in shown
+    }
+    owners = owners_of(pipeline, [each.urn for each in to_fix])
+    return replace(report, lineage=lineage, upstream=datasets, owners=owners)
 
 
 def _in_scope(urns: list[str], pipeline: FreshnessPipeline, cache: ReadCache) -> list[str]:

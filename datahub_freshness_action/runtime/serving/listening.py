@@ -43,4 +43,7 @@ def web_server(app: "ASGIApp", *, access_log: bool) -> "uvicorn.Server":
     # Imported here, since it comes with an extra.
     import uvicorn
 
-    return uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=access_log, ws="none"))
+    # Without `proxy_headers` a request's address is that of its connection, whatever it claims.
+    return uvicorn.Server(
+        uvicorn.Config(app, log_config=None, access_log=access_log, ws="none", proxy_headers=False)
+    )

@@ -35,33 +35,18 @@ class Login:
     at: datetime
 
 
-class RequireToken:
-    def __init__(self, app: ASGIApp, datahub: DataHubSettings, clock: Clock) -> None:
-        self._app = app
+class Logins:
+    """Asks DataHub whose a token is, and keeps the answer for a minute."""
+
+    def __init__(self, datahub: DataHubSettings, clock: Clock) -> None:
         self._datahub = datahub
         self._clock = clock
         self._threads = anyio.CapacityLimiter(_LOOKUP_THREADS)
         self._logins: dict[str, Login] = {}
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._app
-        if scope["type"] != "lifespan":
-            try:
-                scope[LOGIN] = await self._login(Headers(scope=scope).get("authorization", ""))
-            except TokenRefused:
-                advice = (
-                    "Send the agent's own DataHub token as `Authorization: Bearer TOKEN`. "
-                    "DataHub must have authentication switched on, and must accept the token."
-                )
-                app = JSONResponse({"error": advice}, 401, {"WWW-Authenticate": "Bearer"})
-            except ExplainedError as error:
-                app = JSONResponse({"error": scrub(str(error))}, 503)
-        await app(scope, receive, send)
-
-    async def _login(self, authorization: str) -> Login:
-        scheme, _, token = authorization.partition(" ")
-        token, now = token.strip(), self._clock()
-        if scheme.lower() != "bearer" or not (token and token.isascii() and token.isprintable()):
+    async def of(self, token: str) -> Login:
+        now = self._clock()
+        if not (token and token.isascii() and token.isprintable()):
             raise TokenRefused("No token was sent.")
         login = self._logins.get(token)
         if login is None or abs(now - login.at) >= _KEPT_FOR:
@@ -71,13 +56,51 @@ class RequireToken:
         register_callers_secret(token)
         return login
 
+    def is_datahub_open(self) -> bool:
+        """Whether its authentication is off, so that it takes a caller with no valid token."""
+        try:
+            with closing(Connection(self._with("none"))) as connection:
+                return connection.own_user() == _SYSTEM_USER
+        except TokenRefused:
+            return False
+
     def _look_up(self, token: str, now: datetime) -> Login:
-        kept = self._datahub.model_dump(include={"server", "timeout_sec", *_TLS_KEYS})
-        # Not validated, which would keep every stranger's token in memory as a secret.
-        theirs = DataHubSettings.model_construct(**kept, token=token)
+        theirs = self._with(token)
         with closing(Connection(theirs)) as connection:
             urn = connection.own_user()
         # With authentication off, DataHub takes every caller for its system user.
         if not urn or urn == _SYSTEM_USER:
             raise TokenRefused("The token names no user.")
         return Login(urn, theirs, now)
+
+    def _with(self, token: str) -> DataHubSettings:
+        kept = self._datahub.model_dump(include={"server", "timeout_sec", *_TLS_KEYS})
+        # Not validated, which would keep every stranger's token in memory as a secret.
+        return DataHubSettings.model_construct(**kept, token=token)
+
+
+def bearer_token(headers: Headers) -> str:
+    """Empty if there is none."""
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+class RequireToken:
+    def __init__(self, app: ASGIApp, datahub: DataHubSettings, clock: Clock) -> None:
+        self._app = app
+        self._logins = Logins(datahub, clock)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] != "lifespan":
+            try:
+                scope[LOGIN] = await self._logins.of(bearer_token(Headers(scope=scope)))
+            except TokenRefused:
+                advice = (
+                    "Send the agent's own DataHub token as `Authorization: Bearer TOKEN`. "
+                    "DataHub must have authentication switched on, and must accept the token."
+                )
+                app = JSONResponse({"error": advice}, 401, {"WWW-Authenticate": "Bearer"})
+            except ExplainedError as error:
+                app = JSONResponse({"error": scrub(str(error))}, 503)
+        await app(scope, receive, send)

@@ -123,6 +123,7 @@ def freshness_pipeline(platform: Platform, database: Path, slack_url: str) -> Ru
         "rules": [{"match": "*", "column": list(TIME_COLUMNS)}],
         "incidents": True,
         "alert_after": "1s",
+        "objective": "99%",
         "notify": [{"type": "slack", "url": "${SLACK_WEBHOOK_URL}"}],
     }
     action = {"type": "freshness", "config": config}

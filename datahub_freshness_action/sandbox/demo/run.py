@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack, chdir, closing
 from dataclasses import replace
 from datetime import timedelta
@@ -16,13 +17,14 @@ from datahub_freshness_action.catalog.settings import DataHubSettings
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.clock import utc_now
 from datahub_freshness_action.common.errors import ExplainedError
+from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.redaction import scrub
 from datahub_freshness_action.sandbox.demo.agent import (
     find_upstream,
     through_the_guard,
     through_the_proxy,
 )
-from datahub_freshness_action.sandbox.demo.catalog import INSTANCE, DemoCatalog
+from datahub_freshness_action.sandbox.demo.catalog import INSTANCE, DemoCatalog, urn_of
 from datahub_freshness_action.sandbox.demo.claim_scenes import CLAIM_SCENES, Writers
 from datahub_freshness_action.sandbox.demo.pipeline import (
     OTHER_AGENT,
@@ -38,9 +40,10 @@ from datahub_freshness_action.sandbox.demo.scenes import (
 )
 from datahub_freshness_action.sandbox.demo.screen import Screen
 from datahub_freshness_action.sandbox.demo.stage import Stage
-from datahub_freshness_action.sandbox.demo.warehouse import Warehouse
+from datahub_freshness_action.sandbox.demo.warehouse import ESTIMATES, POSITIONS, Warehouse
 from datahub_freshness_action.sandbox.sandbox import Sandbox
 from datahub_freshness_action.sandbox.server import LoopbackServer, Request, Response
+from datahub_freshness_action.trust.commands.audit import audit
 from datahub_freshness_action.trust.config import TrustConfig
 from datahub_freshness_action.trust.mcp.gate import Gate
 from datahub_freshness_action.trust.pipeline import TrustPipeline
@@ -52,7 +55,9 @@ def run_demo(
     taxi_sample: Path | None,
     report: Path,
     timeout: timedelta,
+    console: Callable[[dict[str, list[Path]]], None] | None = None,
 ) -> None:
+    """`console` is given the pipelines' files by their type, while the Actions still run."""
     screen = Screen()
     with ExitStack() as cleanup:
         warehouse = Warehouse(folder / "nyc_taxi.db")
@@ -102,6 +107,12 @@ def run_demo(
             scene(stage, writers)
         _conclude(screen, own_datahub)
         _keep_report(screen, draft, report)
+        if console:
+            if sandbox and scorer:
+                _form_teams(sandbox, scorer.path)
+            _invite(screen, sandbox)
+            running = {"freshness": pipeline, "trust": scorer, "claims": stage.claims}
+            console({kind: [each.path] for kind, each in running.items() if each})
 
 
 def _start_claims(
@@ -155,6 +166,24 @@ def _introduce(screen: Screen, own_datahub: Platform | None, taxi_sample: Path |
             f"{scrub(catalog)} and {data}. Every finding below is read back from the catalog."
         )
     )
+
+
+def _form_teams(sandbox: Sandbox, trust_file: Path) -> None:
+    """No scene needs a domain, but the leaderboard does. The audit takes the week's snapshot."""
+    for team, tables in {"Trips": TRIPS, "Dispatch": (POSITIONS, ESTIMATES)}.items():
+        domain = f"urn:li:domain:{team.lower()}"
+        sandbox.put(domain, "domainProperties", {"name": team})
+        for table in tables:
+            sandbox.put(urn_of(table), "domains", {"domains": [domain]})
+    with TrustPipeline.from_file(trust_file) as pipeline:
+        audit(pipeline, Progress(), write=True)
+
+
+def _invite(screen: Screen, sandbox: Sandbox | None) -> None:
+    screen.say("The Actions go on running, and the console shows what they find.")
+    if sandbox:
+        token = sandbox.access.token_for("urn:li:corpuser:on-call", unrestricted=True)
+        screen.say(f"To acknowledge or mute, sign in with this token of the stand-in:\n{token}")
 
 
 def _keep_report(screen: Screen, draft: Path, report: Path) -> None:

@@ -74,6 +74,20 @@ class Access:
         user = self._users.get(request.authorization)
         if user is None or self.is_unrestricted(request):
             return None
+        return self._held_to_policies(user)
+
+    def granted_privileges(self, request: Request, given: Json) -> Json:
+        """GraphQL's `getGrantedPrivileges`."""
+        user, asking = given["input"]["actorUrn"], self.session(request)
+        urn = (given["input"].get("resourceSpec") or {}).get("resourceUrn")
+        is_own = user == self.actor_of(request)
+        if asking and not is_own and "MANAGE_POLICIES" not in asking.privileges_on(None):
+            raise Rejection(403, "Unauthorized to get privileges for the given author.")
+        if is_own and not asking:
+            return {"privileges": sorted(set[str]().union(*_NEEDS.values()))}
+        return {"privileges": sorted(self._held_to_policies(user).privileges_on(urn))}
+
+    def _held_to_policies(self, user: str) -> "RestrictedUser":
         # As in DataHub, policies are found through the index, so a new one takes effect late.
         search = EntitySearch(("dataHubPolicy",), parse_filter(None), "", include_removed=False)
         urns, _ = self._index.entities(search, "", _MOST_POLICIES)
@@ -112,6 +126,11 @@ class RestrictedUser:
                 self._require_history(body["urn"], body["aspect"])
             case "events":
                 self._require("poll", [None])
+
+    def privileges_on(self, urn: str | None) -> set[str]:
+        return {
+            name for each in self._policies if _covers(each, urn) for name in each["privileges"]
+        }
 
     def admit_upserts(self, urns: Iterable[str]) -> None:
         for urn in urns:

@@ -94,7 +94,9 @@ class Api:
         mutations = Mutations(self._store, queries, actor, partial(self._write, request))
         try:
             execution = Execution(request.json())
-            data = execution.run(mutations.root() if execution.is_mutation else queries.root())
+            granted = {"getGrantedPrivileges": partial(self._access.granted_privileges, request)}
+            root = mutations.root() if execution.is_mutation else queries.root() | granted
+            data = execution.run(root)
         except Rejection as refusal:
             error = {"message": str(refusal), "extensions": {"code": refusal.status}}
             return encoded({"data": None, "errors": [error]})

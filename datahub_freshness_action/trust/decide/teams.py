@@ -37,6 +37,8 @@ class Tally(NamedTuple):
     documentation_gain: float = 0
     ownership_gain: float = 0
     freshness_gain: float = 0
+    gold: int = 0
+    """How many members are gold. The roster has no column for it, since it has their tiers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,8 @@ def share_of(member: Member) -> Tally:
             "quality": 100 - sum(gains.values()) + gains["quality"]
         }
     weighted = (rating.score or 0, rating.coverage, *(gains[signal] for signal in SIGNALS))
-    return Tally(1, int(rating.score is not None), weight, *(weight * each for each in weighted))
+    is_rated, is_gold = int(rating.score is not None), int(rating.tier == "gold")
+    return Tally._make((1, is_rated, weight, *(weight * each for each in weighted), is_gold))
 
 
 def total(tallies: Iterable[Tally]) -> Tally:
@@ -86,9 +89,11 @@ def rate_team(tally: Tally, model: Model) -> TeamRating:
         next_step: tuple[SignalName, float] = ("quality", gains["quality"])
         return TeamRating(None, "unrated", coverage, tally.datasets, tally.rated, next_step)
     score = round(tally.points / tally.weight, 2)
+    tier = model.thresholds.tier_of(score)
     return TeamRating(
         score,
-        model.thresholds.tier_of(score),
+        # Gold takes a measurement of freshness, for a team as for a dataset.
+        "silver" if tier == "gold" and not tally.gold else tier,
         coverage,
         tally.datasets,
         tally.rated,

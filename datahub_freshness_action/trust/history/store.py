@@ -3,9 +3,20 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from itertools import groupby
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, false, func, literal, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    case,
+    false,
+    func,
+    inspect,
+    literal,
+    select,
+)
 
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.storage.database import Storage
@@ -15,7 +26,15 @@ from datahub_freshness_action.trust.decide.weeks import Snapshot, monday_of
 from datahub_freshness_action.trust.history import tables
 
 _BATCH = 500
-_members, _roster = tables.members, tables.roster
+_members, _roster, _scoring = tables.members, tables.roster, tables.scoring
+
+
+class Scoring(NamedTuple):
+    at: datetime
+    """When the whole roster was last known to be current."""
+    version: str
+    model: Model | None
+    """None in a history that only an earlier release has written."""
 
 
 class History:
@@ -66,14 +85,27 @@ class History:
 
     def team_members(self, team: str, *, skip: int = 0, limit: int | None = None) -> list[Member]:
         """The datasets that cost the team most points come first."""
-        page = (
-            select(_roster.c.urn)
-            .where(self._ours(_roster), _roster.c.team == team)
-            .order_by(_roster.c.points - 100 * _roster.c.weight, _roster.c.urn)
-        )
+        page = self._by_cost().where(_roster.c.team == team)
         urns = [row.urn for row in self._read(page.offset(skip).limit(limit))]
         found = self.members(urns)
         return [found[urn] for urn in urns if urn in found]
+
+    def rosters(self) -> dict[str, list[str]]:
+        """Each team's datasets, in the order of `team_members`."""
+        by_team = groupby(self._read(self._by_cost()), key=lambda row: row.team)
+        return {team: [row.urn for row in rows] for team, rows in by_team}
+
+    def scoring(self) -> Scoring | None:
+        """None until the whole catalog has been scored."""
+        with self._database.reading() as connection:
+            has_table = connection is not None and inspect(connection).has_table(_scoring.name)
+        for row in self._read(_scoring.select().where(self._ours(_scoring))) if has_table else ():
+            model = Model.model_validate_json(row.model)
+            return Scoring(datetime.fromisoformat(row.scored_at), model.version, model)
+        weeks = tables.weeks.select().where(self._ours(tables.weeks))
+        for row in self._read(weeks.order_by(tables.weeks.c.monday.desc()).limit(1)):
+            return Scoring(datetime.fromisoformat(row.taken_at), row.model_version, None)
+        return None
 
     def save(self, members: Iterable[Member], gone: Iterable[str] = ()) -> set[str]:
         """Store all of it or none. Returns the teams, old and new, of the members that changed."""
@@ -108,10 +140,16 @@ class History:
                 self._insert(connection, tables.teams, some)
 
     def take_snapshot(self, model: Model, now: datetime) -> bool:
-        """False if the week has its snapshot already, or there is no team to take one of."""
+        """False if the week has its snapshot already, or there is no team to take one of.
+
+        Either way it notes that the roster is current, and by which model.
+        """
         week = {"monday": monday_of(now)}
         taken = tables.weeks.select().filter_by(pipeline=self._pipeline, **week)
         with self._database.writing() as connection:
+            connection.execute(_scoring.delete().where(self._ours(_scoring)))
+            scored = {"scored_at": now.isoformat(), "model": model.model_dump_json()}
+            self._insert(connection, _scoring, [scored])
             if connection.execute(taken).first():
                 return False
             if not (tallies := _tallies(connection.execute(self._sums()))):
@@ -172,8 +210,13 @@ class History:
     def _members_among(self, urns: Sequence[str]) -> Select[Any]:
         return _members.select().where(self._ours(_members), _members.c.urn.in_(urns))
 
+    def _by_cost(self) -> Select[Any]:
+        order = _roster.c.team, _roster.c.points - 100 * _roster.c.weight, _roster.c.urn
+        return select(_roster.c.team, _roster.c.urn).where(self._ours(_roster)).order_by(*order)
+
     def _sums(self) -> Select[Any]:
-        sums = (func.sum(_roster.c[figure]) for figure in Tally._fields)
+        gold = case((_roster.c.tier == "gold", 1), else_=0)
+        sums = map(func.sum, [*(_roster.c[figure] for figure in tables.SHARES), gold])
         return select(_roster.c.team, *sums).where(self._ours(_roster)).group_by(_roster.c.team)
 
     def _ours(self, table: Table) -> ColumnElement[bool]:

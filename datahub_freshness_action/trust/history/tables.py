@@ -23,12 +23,14 @@ SCHEMA = Schema(
     url_key="history_url",
     migrating_command="trust audit --write",
     migrations=Path(__file__).with_name("migrations"),
-    revision="0001",
+    revision="0002",
     version_table="datahub_trust_version",
     lock=b"dh-trust",
+    also_reads=("0001",),
 )
 
 metadata = MetaData()
+SHARES = tuple(figure for figure in Tally._fields if figure != "gold")
 
 
 def _table(name: str, *columns: Column[Any]) -> Table:
@@ -54,12 +56,17 @@ roster = _table(
     Column("score", Double),
     Column("tier", Text, nullable=False),
     # The member's share of the team's tally, in billionths.
-    *(Column(figure, BigInteger, nullable=False) for figure in Tally._fields),
+    *(Column(figure, BigInteger, nullable=False) for figure in SHARES),
 )
 Index("datahub_trust_roster_by_urn", roster.c.pipeline, roster.c.urn)
 
 teams = _table(
     "teams", Column("team", Text, primary_key=True), Column("name", Text, nullable=False)
+)
+
+# One row: when the whole roster was last current, and the model that had scored it, as JSON.
+scoring = _table(
+    "scoring", Column("scored_at", Text, nullable=False), Column("model", Text, nullable=False)
 )
 
 weeks = _table(
@@ -112,7 +119,8 @@ def member_row(member: Member) -> Values:
 
 
 def roster_rows(member: Member) -> list[Values]:
-    share = {name: round(figure * _SCALE) for name, figure in share_of(member)._asdict().items()}
+    figures = share_of(member)._asdict()
+    share = {name: round(figures[name] * _SCALE) for name in SHARES}
     graded = {"urn": member.urn, "score": member.rating.score, "tier": member.rating.tier}
     return [{"team": team, **graded, **share} for team in set(member.teams)]
 
@@ -124,8 +132,9 @@ def member_from(row: Any) -> Member:
 
 
 def tally_from(sums: Iterable[Any]) -> Tally:
-    datasets, rated, *weighted = (int(each) / _SCALE for each in sums)
-    return Tally(round(datasets), round(rated), *weighted)
+    *shares, gold = map(int, sums)
+    datasets, rated, *weighted = (each / _SCALE for each in shares)
+    return Tally._make((round(datasets), round(rated), *weighted, gold))
 
 
 def team_row(team: str, rating: TeamRating) -> Values:

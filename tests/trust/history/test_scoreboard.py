@@ -148,5 +148,5 @@ def test_a_written_audit_posts_the_scoreboard_under_the_domains_names(trusting, 
     trusting.audit("--write", notify=slack)
 
     assert lines(receiver.received[0]) == [
-        "• 1. Sales: 80, gold. Next step: Declare cadences, and load on time (up to +20)."
+        "• 1. Sales: 80, silver. Next step: Declare cadences, and load on time (up to +20)."
     ]

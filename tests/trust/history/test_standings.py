@@ -62,3 +62,21 @@ def test_each_team_is_told_its_best_next_step(history):
         "Describe datasets and fields, and link glossary terms (up to +25)",
         "Add a check to 2 more of its datasets, to be rated",
     ]
+
+
+def test_a_team_is_gold_only_with_a_gold_dataset(history):
+    set_scores(history, never_fresh=80, mixed=80)
+    history.save([member("fresh", 100, "mixed")])
+
+    tiers = {row.name: (row.score, row.tier) for row in standings(history, MODEL, MONDAY)}
+
+    assert tiers == {"never_fresh": (80, "silver"), "mixed": (90, "gold")}
+
+
+def test_two_domains_of_one_name_are_told_apart(history):
+    set_scores(history, eu=75, us=55, ops=35)
+    history.name_teams({team("eu"): "Finance", team("us"): "finance", team("ops"): "Ops"})
+
+    names = [row.name for row in standings(history, MODEL, MONDAY)]
+
+    assert names == ["Finance (eu)", "finance (us)", "Ops"]

@@ -3,24 +3,23 @@
 import gzip
 import json
 from base64 import b64encode
-from collections import Counter, defaultdict
+from collections import Counter
 from hashlib import sha256
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from datahub_freshness_action.common.text import counted, printable
-from datahub_freshness_action.common.urns import short_name
+from datahub_freshness_action.common.pages import FILTERS
 from datahub_freshness_action.freshness.commands.reports.entries import (
-    TONES,
     PageEntry,
     entries_of,
-    to_the_minute,
+    gaps_in,
 )
+from datahub_freshness_action.freshness.commands.reports.terms import MEANINGS, TONES
 from datahub_freshness_action.freshness.commands.scan import Report
 
 _PAGE = "freshness/commands/reports/page"
-_STYLES = ("common/look.css", f"{_PAGE}/report.css")
+_STYLES = ("common/look.css", f"{_PAGE}/parts.css", f"{_PAGE}/report.css")
 _SCRIPTS = tuple(
     f"{_PAGE}/{name}.js" for name in ("dom", "neighbourhood", "layout", "lineage", "table", "main")
 )
@@ -38,13 +37,7 @@ def render_html(report: Report, web: str) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {
-        "counted": counted,
-        "minute": to_the_minute,
-        "number": "{:,}".format,
-        "printable": printable,
-        "short_name": short_name,
-    }
+    templates.filters |= FILTERS
     page = templates.get_template("report.html").render(
         report=report,
         conclusion=report.conclusion,
@@ -52,7 +45,8 @@ def render_html(report: Report, web: str) -> str:
         rows=rows,
         tones=TONES,
         states=Counter(row.state for row in rows),
-        reasons=_reasons(report),
+        gaps=gaps_in(report),
+        meanings=MEANINGS,
         writes=Counter(report.writes[each.urn] for each in report.findings if report.writes),
         policy=_policy(style, script),
         style=style,
@@ -61,15 +55,6 @@ def render_html(report: Report, web: str) -> str:
     )
     # In ASCII it survives whatever encoding standard output has.
     return page.encode("ascii", "xmlcharrefreplace").decode()
-
-
-def _reasons(report: Report) -> list[tuple[str, list[str]]]:
-    """Each reason for having no verdict, the commonest first, with its explanations."""
-    details = defaultdict(list)
-    for finding in report.findings:
-        if finding.reason:
-            details[finding.reason].append(finding.verdict.detail)
-    return sorted(details.items(), key=lambda group: -len(group[1]))
 
 
 def _joined(paths: tuple[str, ...]) -> str:

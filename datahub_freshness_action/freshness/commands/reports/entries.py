@@ -1,21 +1,22 @@
 """Each dataset and job of a report, in the words that the HTML page shows."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from typing import NamedTuple
 
 from datahub_freshness_action.catalog.links import link_to
+from datahub_freshness_action.common.pages import to_the_minute
 from datahub_freshness_action.common.text import listed, printable
-from datahub_freshness_action.common.times import format_instant, roughly
-from datahub_freshness_action.common.urns import entity_type, short_name
+from datahub_freshness_action.common.times import roughly
+from datahub_freshness_action.common.urns import entity_id, entity_type, short_name
+from datahub_freshness_action.freshness.commands.reports.terms import MEANINGS, TONES
 from datahub_freshness_action.freshness.commands.scan import Report
 from datahub_freshness_action.freshness.decide.attribution import Attribution, attribute
 from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.decide.verdict import Stale, Uncovered
 
-TONES = {"Stale": "bad", "Unmeasured": "unknown", "Uncovered": "unknown", "Fresh": "good"}
-"""In the order in which the states are listed."""
 _MOST_CAUSES = 10
 _JOB = re.compile(r"urn:li:dataJob:\(urn:li:dataFlow:\(([^,]+),([^,]+),[^,]+\),(.+)\)")
 
@@ -25,11 +26,15 @@ class PageEntry:
     """An entry is referred to by its `id`, which is its position in the list."""
 
     id: int
+    urn: str
     name: str
     link: str
     state: str
     tone: str = "plain"
     note: str = ""
+    meaning: str = ""
+    """Of the note, unless that is a reason, which the detail explains."""
+    reason: str = ""
     detail: str = ""
     declared: str = ""
     newest: str = ""
@@ -38,6 +43,9 @@ class PageEntry:
     age_seconds: float | None = None
     overdue: str = ""
     echoes: int = 0
+    affected: int = 0
+    owners: str = ""
+    """Known only for those to fix."""
     to_fix: bool = False
     reported: bool = False
     """False for what is only upstream of the datasets that were asked about."""
@@ -49,7 +57,7 @@ class PageEntry:
 def entries_of(report: Report, web: str) -> tuple[list[PageEntry], list[PageEntry]]:
     """Every entry with the most urgent first, and the list to fix."""
     reported = {finding.urn: finding for finding in report.findings}
-    findings = _context(report) | reported
+    findings = (_context(report) if report.upstream is None else report.upstream) | reported
     echoes = report.count_echoes()
     to_fix = {finding.urn: finding for finding in report.to_fix}
     ranks = {state.upper(): rank for rank, state in enumerate(TONES)}
@@ -68,6 +76,8 @@ def entries_of(report: Report, web: str) -> tuple[list[PageEntry], list[PageEntr
     def entry(urn: str, finding: Finding | None) -> PageEntry:
         made = _judged(finding, ids, web) if finding else _passed_through(urn, ids[urn], web)
         made.echoes, made.to_fix, made.reported = echoes[urn], urn in to_fix, urn in reported
+        made.affected = report.affected.get(urn, 0)
+        made.owners = printable(listed(map(entity_id, report.owners.get(urn, ()))))
         if node := report.lineage.get(urn):
             made.upstreams = sorted({ids[u] for u in node.upstreams if u in ids and u != urn})
         return made
@@ -79,8 +89,24 @@ def entries_of(report: Report, web: str) -> tuple[list[PageEntry], list[PageEntr
     )
 
 
-def to_the_minute(instant: datetime | None) -> str:
-    return f"{format_instant(instant)[:16].replace('T', ' ')} UTC" if instant else ""
+class Gap(NamedTuple):
+    """One reason for having no verdict."""
+
+    reason: str
+    datasets: int
+    detail: str
+    is_example: bool
+    """Other datasets have other details."""
+
+
+def gaps_in(report: Report) -> list[Gap]:
+    """The commonest first."""
+    details = defaultdict(list)
+    for finding in report.findings:
+        if finding.reason:
+            details[finding.reason].append(finding.verdict.detail)
+    gaps = (Gap(why, len(each), each[0], len(set(each)) > 1) for why, each in details.items())
+    return sorted(gaps, key=lambda gap: -gap.datasets)
 
 
 def _context(report: Report) -> dict[str, Finding]:
@@ -96,13 +122,17 @@ def _judged(finding: Finding, ids: Mapping[str, int], web: str) -> PageEntry:
     verdict, gap, causes = finding.verdict, finding.gap, finding.attribution.causes
     state, lagging = finding.state.capitalize(), listed(finding.lagging_groups, limit=10)
     is_absent = isinstance(verdict, Uncovered) and verdict.reason == "absent"
+    note = printable(_note(finding))
     return PageEntry(
         id=ids[finding.urn],
+        urn=finding.urn,
         name=_name(finding.urn),
         link="" if is_absent else link_to(web, finding.urn),
         state=state,
         tone="warn" if finding.late else TONES[state],
-        note=printable(_note(finding)),
+        note=note,
+        meaning=MEANINGS.get(re.split(", | of ", note)[0], ""),
+        reason=printable(finding.reason or ""),
         detail=printable(f"{finding.detail} Lagging: {lagging}." if lagging else finding.detail),
         declared=printable(finding.declared or ""),
         newest=to_the_minute(finding.data_time),
@@ -118,7 +148,7 @@ def _judged(finding: Finding, ids: Mapping[str, int], web: str) -> PageEntry:
 def _passed_through(urn: str, position: int, web: str) -> PageEntry:
     state = "Job" if entity_type(urn) == "dataJob" else "Looked through"
     detail = "It holds no data of its own, so lineage is followed through it."
-    return PageEntry(position, _name(urn), link_to(web, urn), state, detail=detail)
+    return PageEntry(position, urn, _name(urn), link_to(web, urn), state, detail=detail)
 
 
 def _note(finding: Finding) -> str:

@@ -21,5 +21,9 @@ function svg(tag, attributes, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+// What stands in backticks is set as code, unless it is cited in double quotes.
+const withCode = (text) =>
+  text.split(/("[^"]*")|`([^`]+)`/).map((p, place) => (p && place % 3 === 2 ? html("code", {}, p) : p));
+
 const badge = (entry) => html("span", { class: `badge ${entry.tone}` }, entry.state);
 const showButton = (entry) => html("button", { class: "link", "data-show": entry.id }, entry.name);

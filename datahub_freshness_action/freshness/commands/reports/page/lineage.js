@@ -28,10 +28,12 @@ function edgeShapes({ from, to, stops, cycle, indirect }) {
 
 function nodeButton({ entry, x, y }, centre, drawn) {
   const cut = Math.max(entry.name.lastIndexOf("."), entry.name.indexOf(":"));
-  const prefix = entry.name.slice(0, Math.max(cut, 0));
+  const [prefix, title] = entry.lines ?? [entry.name.slice(0, Math.max(cut, 0)), entry.name.slice(cut + 1)];
   const status = [entry.state, entry.note].filter(Boolean).join(", ");
   const undrawn = (direction, side) => {
-    const count = entry[direction].filter((each) => !drawn.has(each)).length;
+    // The console sends only a part of the graph, and counts the rest.
+    const unsent = entry.unsent?.[direction] ?? 0;
+    const count = unsent + entry[direction].filter((each) => !drawn.has(each)).length;
     return count && html("span", { class: `tab ${side}` }, `+${number(count)}`);
   };
   const label = `${entry.name}: ${status}${entry.to_fix ? ", to fix" : ""}`;
@@ -46,7 +48,7 @@ function nodeButton({ entry, x, y }, centre, drawn) {
       "data-show": entry.id,
     },
     html("span", { class: "faint" }, html("bdi", {}, prefix)),
-    html("strong", {}, entry.name.slice(cut + 1)),
+    html("strong", {}, title),
     html("span", { class: "signed" }, status.replace(/(?<=layered break) of .*/, "")),
     entry.to_fix && html("span", { class: "tab flag" }, "To fix"),
     undrawn("upstreams", "before"),
@@ -70,9 +72,11 @@ function description(entry, related) {
   const row = (tag, ...children) => html(tag, { class: "row" }, ...children);
   return [
     row("div", html("h3", {}, entry.name), badge(entry), entry.note && html("span", {}, entry.note)),
-    html("p", { class: "faint" }, entry.detail),
+    entry.meaning && html("p", {}, entry.meaning),
+    html("p", { class: "faint" }, ...withCode(entry.detail)),
     row(
       "dl",
+      fact("Owner", entry.owners),
       fact("Declared", entry.declared),
       fact("Newest data", entry.newest && `${entry.newest} (${entry.age} old)`),
       fact("Due", entry.overdue ? `${entry.due} (${entry.overdue} overdue)` : entry.due),
@@ -94,8 +98,19 @@ function description(entry, related) {
   ].filter(Boolean);
 }
 
-// Returns the entry's box.
-function showLineage(centre) {
+// Turns the positions that entries refer to each other by into the entries themselves.
+function linked(entries) {
+  for (const entry of entries) entry.downstreams = [];
+  for (const entry of entries) {
+    entry.causes = entry.causes.map((id) => entries[id]);
+    entry.upstreams = entry.upstreams.map((id) => entries[id]);
+    for (const upstream of entry.upstreams) upstream.downstreams.push(entry);
+  }
+  return entries;
+}
+
+// Returns the entries that it drew.
+function drawGraph(centre) {
   const { drawn, edges } = neighbourhood(centre);
   const { boxes, links, width, height } = layOut([...drawn], edges);
   const canvas = html(
@@ -109,13 +124,18 @@ function showLineage(centre) {
   graph.replaceChildren(canvas);
   const { x, y } = boxes.find((box) => box.entry === centre);
   graph.scrollTo(x + (BOX.width - graph.clientWidth) / 2, y - graph.clientHeight / 2);
+  return drawn;
+}
 
+// Returns the entry's box.
+function showLineage(centre) {
+  const drawn = drawGraph(centre);
   const upstreams = reachable(centre, "upstreams");
   const downstreams = reachable(centre, "downstreams");
   const total = new Set([centre, ...upstreams.keys(), ...downstreams.keys()]).size;
   byId("extent").textContent = `${drawn.size} of ${number(total)} drawn, around ${centre.name}`;
   byId("selected").replaceChildren(...description(centre, { upstreams, downstreams }));
-  return canvas.querySelector("[aria-current]");
+  return byId("graph").querySelector("[aria-current]");
 }
 
 // Up and down stay in the column. Left and right go to the nearest box of the next one.

@@ -6,15 +6,19 @@ const collator = new Intl.Collator("en", { numeric: true });
 function tableRow(entry) {
   const cell = (...children) => html("td", {}, ...children);
   const context = !entry.reported && html("span", { class: "faint" }, " (upstream of this scan)");
+  const note = [
+    html(entry.to_fix ? "strong" : "span", { title: entry.detail }, entry.note),
+    html("small", {}, ...withCode(entry.meaning || entry.detail)),
+  ];
   return html(
     "tr",
     {},
     cell(badge(entry)),
     cell(showButton(entry), context),
-    cell(html(entry.to_fix ? "strong" : "span", { title: entry.detail }, entry.note)),
-    cell(entry.declared),
-    cell(entry.newest),
-    html("td", { class: "number" }, entry.age),
+    html("td", { class: "wide" }, ...(entry.note ? note : [])),
+    html("td", { "data-label": "Declared" }, entry.declared),
+    html("td", { "data-label": "Newest data" }, entry.newest),
+    html("td", { class: "number", "data-label": "Age" }, entry.age),
   );
 }
 
@@ -44,8 +48,8 @@ class Table {
     }
     byId("search").oninput = byId("filter").onchange = () => this.#update();
     byId("narrowing").onclick = () => this.narrow(null);
-    byId("previous").onclick = () => this.#turnTo(this.#first - PAGE_SIZE);
-    byId("next").onclick = () => this.#turnTo(this.#first + PAGE_SIZE);
+    byId("previous").onclick = () => this.#turnBy(-PAGE_SIZE);
+    byId("next").onclick = () => this.#turnBy(PAGE_SIZE);
     this.#sortBy(this.#headings[0]);
   }
 
@@ -68,9 +72,15 @@ class Table {
   }
 
   #update() {
-    const words = byId("search").value.toLowerCase().split(/\s+/);
+    const query = byId("search").value.trim().toLowerCase();
+    const words = query.split(/\s+/);
+    const fits = (entry) =>
+      query.startsWith("urn:")
+        ? entry.urn.toLowerCase().includes(query)
+        : words.every((word) => this.#texts[entry.id].includes(word));
     const filter = byId("filter").value;
-    const isListed = this.#narrowing?.keeps ?? ((entry) => entry.reported);
+    // A search also finds what is only upstream of the scan, such as a cause.
+    const isListed = this.#narrowing?.keeps ?? ((entry) => entry.reported || query);
     const passes = (entry) =>
       filter === "To fix"
         ? entry.to_fix && (!this.#narrowing || isListed(entry))
@@ -78,9 +88,15 @@ class Table {
     const heading = this.#headings.find((each) => each.hasAttribute("aria-sort"));
     const sign = heading.getAttribute("aria-sort") === "ascending" ? 1 : -1;
     this.#matching = this.#entries
-      .filter((entry) => passes(entry) && words.every((w) => this.#texts[entry.id].includes(w)))
+      .filter((entry) => passes(entry) && fits(entry))
       .sort(ordering(heading.dataset.sort, sign));
     this.#turnTo(0);
+  }
+
+  #turnBy(rows) {
+    const before = this.#first;
+    this.#turnTo(before + rows);
+    if (this.#first !== before) byId("datasets").scrollIntoView();
   }
 
   #turnTo(first) {

@@ -1,0 +1,1 @@
+"""The review queue, the agents, the collapse index, and a page for each claim."""

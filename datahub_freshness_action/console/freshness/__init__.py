@@ -1,0 +1,1 @@
+"""Now, the table of datasets, and what the person on call can do."""
