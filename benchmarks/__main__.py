@@ -16,6 +16,7 @@ from benchmarks import (
     outputs,
     scan,
     size,
+    slo,
     trust,
 )
 from benchmarks.always_on import backlog, day, deadlines, holding, isolation, latency, scale, shapes
@@ -31,6 +32,7 @@ BENCHMARKS = {
     "outputs": outputs.run,
     "size": size.run,
     "answers": answers.run,
+    "slo": slo.run,
     "learning": speed.run,
     "month": month.run,
     "latency": latency.run,
@@ -57,6 +59,7 @@ DEFAULT = [
     "measuring",
     "learning",
     "month",
+    "slo",
     "latency",
     "isolation",
     "holding",

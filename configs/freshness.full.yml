@@ -85,7 +85,11 @@ action:
     notify:
       - {type: slack, name: payments, url: "${SLACK_WEBHOOK_URL}", owners: [payments-team]}
       - {type: webhook, name: pager, url: "${PAGER_URL}", secret: "${PAGER_SECRET}", fallback: true}
+      - {type: pagerduty, routing_key: "${PAGER_SECRET}", tags: [tier1]}
+      - {type: apprise, url: "mailtos://example.com", remind_every: 4h, warn_when_late: true}
+    objective: 99.5%
     mute:
+      - {match: "eu.shop.*", cron: "0 2 * * 0", for: 4h, from: "2026-01-01T00:00Z", reason: Vacuum}
       - {match: "eu.shop.public.returns", until: "2027-01-04T09:00:00+01:00"}
     datahub_url: https://datahub.example.com
 

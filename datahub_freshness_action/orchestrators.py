@@ -39,7 +39,9 @@ def wait_until_fresh(
     patience = parse_duration(timeout) if isinstance(timeout, str) else timeout
     with pipeline_without_secrets(Path(config), with_history=False) as pipeline:
         names = [each.strip() for each in datasets]
-        report = status_within(pipeline, names, Progress(), patience, ignore_upstream=ignore_upstream)
+        report = status_within(
+            pipeline, names, Progress(), patience, ignore_upstream=ignore_upstream
+        )
     answer: dict[str, Any] = json.loads(render_json(report))
     if report.conclusion.exit_code:
         raise NotFresh(unstyle(render_text(report)), answer)

@@ -31,7 +31,9 @@ from datahub_freshness_action.freshness.commands.without_secrets import pipeline
     help="When it starts, such as 2027-01-04T22:00+01:00. By default now.",
 )
 @click.option("--reason", default="", metavar="TEXT", help="Shown in the console.")
-def mute(config_path: Path, match: str, length: timedelta, start: datetime | None, reason: str) -> None:
+def mute(
+    config_path: Path, match: str, length: timedelta, start: datetime | None, reason: str
+) -> None:
     """Send no message about these datasets for a time. No verdict changes, and no gate opens."""
     with pipeline_without_secrets(config_path, with_history=False) as pipeline:
         for line in on_call.mute(pipeline, match.strip(), start, length, reason.strip()):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 
-from datahub_freshness_action.cli.reports import rendered
 from datahub_freshness_action.cli.options import (
     config_option,
     format_option,
@@ -16,10 +15,9 @@ from datahub_freshness_action.cli.options import (
     now_option,
 )
 from datahub_freshness_action.cli.progress import visible_progress
+from datahub_freshness_action.cli.reports import rendered
 from datahub_freshness_action.common.clock import stopped_at
 from datahub_freshness_action.freshness.commands import scan as scanning
-from datahub_freshness_action.freshness.commands.reports.as_json import render_json
-from datahub_freshness_action.freshness.commands.reports.as_text import render_text
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.log import unwritten_line
 

@@ -72,7 +72,8 @@ class _WithDocstrings(GenerateJsonSchema):
         generated = super().model_schema(schema)
         for model in reversed(schema["cls"].__mro__):
             if issubclass(model, Settings):
-                for key, description in _attribute_docstrings(model):
+                for name, description in _attribute_docstrings(model):
+                    key = (name in model.model_fields and model.model_fields[name].alias) or name
                     if key in generated["properties"]:
                         generated["properties"][key]["description"] = description
         return generated

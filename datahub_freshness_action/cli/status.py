@@ -12,8 +12,8 @@ from datahub_freshness_action.cli.options import (
     parsed_by,
 )
 from datahub_freshness_action.cli.progress import visible_progress
-from datahub_freshness_action.common.times import parse_duration
 from datahub_freshness_action.cli.reports import rendered
+from datahub_freshness_action.common.times import parse_duration
 from datahub_freshness_action.freshness.commands.waiting import status_within
 from datahub_freshness_action.freshness.commands.without_secrets import pipeline_without_secrets
 
@@ -31,7 +31,11 @@ from datahub_freshness_action.freshness.commands.without_secrets import pipeline
 @format_option("text", "json", "html")
 @ignore_upstream_option
 def status(
-    config_path: Path, selectors: tuple[str, ...], wait: timedelta, output_format: str, ignore_upstream: bool
+    config_path: Path,
+    selectors: tuple[str, ...],
+    wait: timedelta,
+    output_format: str,
+    ignore_upstream: bool,
 ) -> None:
     """Report the findings that DataHub holds, without touching a database.
 

@@ -17,7 +17,6 @@ from pydantic import (
     model_validator,
 )
 
-from datahub_freshness_action.freshness.decide.mutes import Window
 from datahub_freshness_action.common.globs import Globs, is_glob
 from datahub_freshness_action.common.settings import (
     Duration,
@@ -35,6 +34,7 @@ from datahub_freshness_action.databases.readings import ClockName
 from datahub_freshness_action.freshness.decide.cadence import Cadence, Interval, parse_cadence
 from datahub_freshness_action.freshness.decide.cron import days_of, parse_cron
 from datahub_freshness_action.freshness.decide.declarations import Aliases
+from datahub_freshness_action.freshness.decide.mutes import Window
 from datahub_freshness_action.runtime.config import ActionConfig
 from datahub_freshness_action.storage.url import StorageUrl
 
@@ -200,7 +200,9 @@ class Mute(Settings):
         if self.cron and not self.length:
             raise ValueError("a `cron` needs `for`, such as `for: 2h`.")
         if not self.cron and self.length and (self.until or not self.start):
-            raise ValueError("without a `cron`, `for` needs `from`, and takes the place of `until`.")
+            raise ValueError(
+                "without a `cron`, `for` needs `from`, and takes the place of `until`."
+            )
         if not (self.length or self.until):
             raise ValueError("it never ends. Add `until`, or `for` with a `cron` or `from`.")
         if self.start and self.until and self.until <= self.start:
@@ -229,6 +231,9 @@ def parse_objective(value: object) -> float:
     return round(percent / 100, 10)
 
 
+Objective = Annotated[float, BeforeValidator(parse_objective, json_schema_input_type=str | float)]
+
+
 def _is_a_cadence(text: str) -> str:
     parse_cadence(text)
     return text
@@ -246,7 +251,7 @@ class FreshnessConfig(ActionConfig):
     dbt_manifest: Path | None = None
     """dbt's `manifest.json`, for each `loaded_at_field`. It is read again when it changes."""
     history_url: StorageUrl | None = None
-    """Where changes of state and watched loads are stored. By default, the SQLite file `<name>.history.db`."""
+    """The URL of the history database. By default, the SQLite file `<name>.history.db`."""
     cadence_properties: Texts = ()
     """The names of other structured or custom properties that hold a cadence."""
     cadence_aliases: dict[str, Annotated[str, AfterValidator(_is_a_cadence)]] = Field(default={})
@@ -259,8 +264,8 @@ class FreshnessConfig(ActionConfig):
     """Report each verdict as a DataHub assertion too, for the Quality tab and the health icon."""
     alert_after: Duration | None = None
     """The wait before an incident or a message. By default a tenth of the cadence, at most 1h."""
-    objective: Annotated[float, BeforeValidator(parse_objective, json_schema_input_type=str | float)] | None = None
-    """The share of time for which data should be fresh, such as `99.5%`, for `slo` and the console."""
+    objective: Objective | None = None
+    """The share of time for which data should be fresh, such as `99.5%`, for `slo`."""
     previous_names: Texts = ()
     """Names that this pipeline had before. It takes over their records and open cases at once."""
     mute: tuple[Mute, ...] = ()

@@ -11,10 +11,9 @@ from uuid import uuid4
 import requests
 from requests.utils import DEFAULT_CA_BUNDLE_PATH, select_proxy
 
-from datahub_freshness_action.common.errors import ExplainedError
-from datahub_freshness_action.notify.through_apprise import service_at
 from datahub_freshness_action.common.checks import CheckResult, ok, problem, warning
 from datahub_freshness_action.common.deadlines import Overdue, within
+from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.notify.messages import Message
 from datahub_freshness_action.notify.routes import Route
 from datahub_freshness_action.notify.sending import (
@@ -25,6 +24,7 @@ from datahub_freshness_action.notify.sending import (
     Delivered,
     send,
 )
+from datahub_freshness_action.notify.through_apprise import service_at
 from datahub_freshness_action.notify.webhook import library_key
 
 _SLACK_HOST = re.compile(r"(.+\.)?slack(-gov)?\.com")
@@ -41,8 +41,14 @@ def check_form(route: Route) -> Iterator[CheckResult]:
         except ExplainedError as error:
             yield problem(f"It {error}")
         return
+    yield from _check_receiver(route)
     parts = urlsplit(route.url)
-    at_slack = _SLACK_HOST.fullmatch(parts.hostname or "")
+    if parts.scheme == "http" and parts.hostname not in _LOOPBACK:
+        yield warning("Its `url` and its messages travel unencrypted. Use https.")
+
+
+def _check_receiver(route: Route) -> Iterator[CheckResult]:
+    at_slack = _SLACK_HOST.fullmatch(urlsplit(route.url).hostname or "")
     is_incoming_webhook = _INCOMING_WEBHOOK.fullmatch(route.url)
     if route.type == "webhook":
         if is_incoming_webhook:
@@ -63,8 +69,6 @@ def check_form(route: Route) -> Iterator[CheckResult]:
         )
     elif not is_incoming_webhook:
         yield problem(f"Its `url` is not an incoming webhook's. Expected {_SLACK_EXAMPLE}")
-    if parts.scheme == "http" and parts.hostname not in _LOOPBACK:
-        yield warning("Its `url` and its messages travel unencrypted. Use https.")
 
 
 def check_connection(route: Route) -> CheckResult:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-
 ALERT_KEY = "alert_key"
 """In a message's `data`. It is the same where an alert is raised and where it is resolved."""
 

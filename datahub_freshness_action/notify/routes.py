@@ -13,12 +13,12 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from requests import Request
 from requests.utils import requote_uri
 
-from datahub_freshness_action.notify import pagerduty
 from datahub_freshness_action.common.globs import Selector
 from datahub_freshness_action.common.redaction import register_secret
 from datahub_freshness_action.common.settings import Duration, Settings, Texts, as_keyword
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.common.urns import entity_type
+from datahub_freshness_action.notify import pagerduty
 from datahub_freshness_action.notify.messages import Audience
 from datahub_freshness_action.notify.webhook import signing_keys
 
@@ -32,11 +32,13 @@ _SHORTEST_REMINDER = timedelta(minutes=1)
 class Route(Settings):
     """A receiver of messages. Each filter that it sets needs one entry that fits the message."""
 
-    type: Annotated[Literal["slack", "webhook", "pagerduty", "apprise"], BeforeValidator(as_keyword)]
+    type: Annotated[
+        Literal["slack", "webhook", "pagerduty", "apprise"], BeforeValidator(as_keyword)
+    ]
     """The kind of receiver."""
-    url: str = Field(repr=False)
+    url: str = Field(default="", validate_default=True, repr=False)
     """Where messages are posted. It is a secret, and reaches no log, report or catalog entity.
-    PagerDuty needs one only outside its US region."""
+    Every route needs one, but for PagerDuty in its US region."""
     routing_key: Annotated[str, Field(min_length=1)] | None = Field(default=None, repr=False)
     """The integration key of a PagerDuty service. It is a secret."""
     name: str | None = None
@@ -87,7 +89,9 @@ class Route(Settings):
             usable = False
         if not usable or " " in url or not url.isprintable():
             raise ValueError("expected an address that starts with https://. Paste it again.")
-        if info.data.get("type") == "pagerduty" and (parts.hostname or "").endswith(".pagerduty.com"):
+        if info.data.get("type") == "pagerduty" and (parts.hostname or "").endswith(
+            ".pagerduty.com"
+        ):
             return url
         for part in (url, parts.path, parts.query):
             if not _PLAIN_WORD.fullmatch(part):

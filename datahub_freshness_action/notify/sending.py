@@ -13,8 +13,8 @@ from typing import Any
 import requests
 from requests.adapters import Retry
 
-from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.deadlines import Overdue, within
+from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.http_deadlines import note_sockets
 from datahub_freshness_action.common.redaction import scrub
 from datahub_freshness_action.notify import pagerduty, slack, through_apprise, webhook

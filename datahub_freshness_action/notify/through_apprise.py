@@ -40,7 +40,13 @@ def notify(url: str, message: Message) -> bool:
     lines = [safe(message.text), *(safe(f"{label}: {value}") for label, value in message.facts)]
     lines += [safe(item.text) for item in message.items]
     body = ("\n\n" if is_markdown else "\n").join(filter(None, [*lines, message.link]))
-    kind = "success" if message.kind in _GOOD_NEWS else "failure" if message.kind in _BAD_NEWS else "info"
+    kind = (
+        "success"
+        if message.kind in _GOOD_NEWS
+        else "failure"
+        if message.kind in _BAD_NEWS
+        else "info"
+    )
     return bool(
         Apprise([service]).notify(
             body or safe(message.title),

@@ -75,6 +75,12 @@ class Alerting:
     def kinds(self):
         return [message["kind"] for message in self.messages]
 
+    @property
+    def kinds_told(self):
+        """With each digest taken apart."""
+        parts = (each["data"].get("messages", [each]) for each in self.messages)
+        return [part["kind"] for many in parts for part in many]
+
 
 @pytest.fixture
 def alerting(world, receiver):

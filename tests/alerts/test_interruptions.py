@@ -123,7 +123,7 @@ def test_crashes_and_outages_at_random_writes_leave_one_incident_for_each_break(
             world.report_write(name)
         run_with_faults()
         assert [each[-1] for each in alerting.states] == ["RESOLVED"] * 2 * day
-        assert alerting.kinds == ["stale", "stale", "recovered", "recovered"] * day
+        assert alerting.kinds_told == ["stale", "stale", "recovered", "recovered"] * day
         world.advance("30h")
 
 

@@ -20,7 +20,7 @@ def test_the_first_run_on_an_old_catalog_sends_one_digest(world, alerting):
 
 
 def test_a_later_break_gets_a_message_of_its_own(world, alerting):
-    for name, age in {"a": "3d", "b": "3d", "c": "29h", "d": "29h"}.items():
+    for name, age in {"a": "3d", "b": "3d", "c": "29h", "d": "29h10m"}.items():
         world.table(name, age)
 
     alerting.start().wait(75)
@@ -67,7 +67,7 @@ def test_many_breaks_at_once_do_not_bury_a_channel(world, alerting):
     alerting.reload(*names)
 
     assert [each["title"] for each in alerting.messages] == [
-        "Freshness: 11 things to fix",
+        "Freshness: 11 things to fix in sqlite:shop.main",
         "Freshness: 11 things have recovered",
     ]
 

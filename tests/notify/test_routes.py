@@ -66,7 +66,7 @@ def test_no_part_of_a_url_that_grants_access_is_shown(route, receiver):
         ({"url": "http://127.0.0.1:port/hush"}, "notify[0].url: expected an address"),
         ({"url": "http://127.0.0.1/hush\nhush"}, "notify[0].url: expected an address"),
         ({"url": ""}, "notify[0].url: expected an address"),
-        ({"type": "email"}, "'slack' or 'webhook'"),
+        ({"type": "email"}, "'slack', 'webhook'"),
         ({"owner": "x"}, "Did you mean `owners`"),
         ({"owners": "urn:li:tag:x"}, "not the URN of a corpuser or corpGroup"),
         ({"tags": [""]}, "empty entry"),

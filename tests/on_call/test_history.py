@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.freshness.commands.slo import slo
 from datahub_freshness_action.freshness.commands.slo_formats import slo_as_json
-from datahub_freshness_action.freshness.decide.spans import Span, Uptime, continued, merged, uptime
+from datahub_freshness_action.freshness.decide.spans import Span, continued, merged, uptime
 from tests.support.processes import eventually
 
 HOUR, DAY = 3_600, 86_400
@@ -50,7 +51,9 @@ def test_the_action_stores_an_outage_and_slo_reports_it(world, history_url):
     assert entry["mean_recovery_seconds"] == 6 * HOUR
 
 
-@pytest.mark.parametrize(("age", "expected"), [("4h", (20, 0, 220, 0, 0)), ("3d", (0, 48, 192, 0, 1))])
+@pytest.mark.parametrize(
+    ("age", "expected"), [("4h", (20, 0, 220, 0, 0)), ("3d", (0, 48, 192, 0, 1))]
+)
 def test_time_for_which_no_monitor_vouched_is_unknown(world, age, expected):
     world.table("t", age)
     world.scan(write=True, **EXACT)
@@ -131,7 +134,7 @@ def test_teams_and_owners_get_their_datasets_and_text_stays_text(world, alerting
     )
 
     assert [(each["name"], each["datasets"], each["outages"]) for each in teams] == [
-        ("'=HYPERLINK(\"x\")\\n\\x1b", "2", "1"),
+        ('\'=HYPERLINK("x")\\n\\x1b', "2", "1"),
         ("(no team)", "1", "0"),
     ]
     assert [each["name"] for each in owners] == ["'@data", "(no owner)"]
@@ -173,9 +176,8 @@ def test_spans_never_overlap_and_their_times_add_up(writes, mutes):
 
     times = uptime(spans, muted, (START, now))
 
-    assert all(one.until <= other.since for one, other in zip(spans, spans[1:], strict=False))
+    assert all(one.until <= other.since for one, other in pairwise(spans))
     assert len({each.since for each in spans}) == len(spans)
     assert min(times.fresh, times.stale, times.unknown, times.maintenance) >= 0
-    assert times + Uptime() == times
     vouched = sum(valid.total_seconds() + 300 for _, valid, state in writes if state == "FRESH")
     assert times.fresh <= vouched

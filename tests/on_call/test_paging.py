@@ -48,10 +48,17 @@ def test_a_page_is_resolved_on_its_own_key_however_its_case_ends(world, alerting
     alerting.reload(*["t"] * (ending == "recovers"))
 
     trigger, resolve = alerting.messages
-    assert resolve == {"routing_key": KEY, "dedup_key": trigger["dedup_key"], "event_action": "resolve"}
+    assert resolve == {
+        "routing_key": KEY,
+        "dedup_key": trigger["dedup_key"],
+        "event_action": "resolve",
+    }
     assert (trigger["routing_key"], trigger["event_action"]) == (KEY, "trigger")
     assert trigger["payload"]["summary"] == "sqlite:shop.main.t is stale"
-    assert (trigger["payload"]["source"], trigger["payload"]["severity"]) == (world.urn("t"), "error")
+    assert (trigger["payload"]["source"], trigger["payload"]["severity"]) == (
+        world.urn("t"),
+        "error",
+    )
     assert not any(KEY in (each.payload or b"").decode() for each in world.hub.changes)
 
 

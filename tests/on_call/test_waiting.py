@@ -29,12 +29,16 @@ def test_it_waits_through_stale_data_and_an_outage_until_the_load(world, monkeyp
             world.load("t")
             world.scan(write=True)
 
-    report = status_within(monitor, ["*.t"], Progress(pause), timedelta(hours=1), ignore_upstream=False)
+    report = status_within(
+        monitor, ["*.t"], Progress(pause), timedelta(hours=1), ignore_upstream=False
+    )
 
     assert (report.conclusion.exit_code, len(pauses)) == (0, 2)
 
 
-@pytest.mark.parametrize(("age", "is_written", "code"), [("0s", True, 0), ("3d", True, 1), ("0s", False, 3)])
+@pytest.mark.parametrize(
+    ("age", "is_written", "code"), [("0s", True, 0), ("3d", True, 1), ("0s", False, 3)]
+)
 def test_when_time_is_up_the_exit_code_is_that_of_status(world, age, is_written, code):
     world.table("t", age)
     world.scan(write=is_written)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from datahub_freshness_action.catalog.read.stewards import stewards_in
 from datahub_freshness_action.catalog.read import aspects, identity, lineage
 from datahub_freshness_action.catalog.read.cache import ReadCache
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity, combined
 from datahub_freshness_action.catalog.read.identity import is_bare, is_model
 from datahub_freshness_action.catalog.read.lineage import Lineage
+from datahub_freshness_action.catalog.read.stewards import stewards_in
 from datahub_freshness_action.common.urns import entity_type
 
 if TYPE_CHECKING:

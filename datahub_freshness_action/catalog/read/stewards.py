@@ -43,4 +43,6 @@ def read_stewards(reader: EntityReader, urns: Iterable[str]) -> dict[str, Stewar
 def domain_names(reader: EntityReader, urns: Iterable[str]) -> dict[str, str]:
     """Of those that have one."""
     domains = reader.read(urns, _SELECTION).items()
-    return {urn: name for urn, each in domains if (name := each.aspect("domainProperties").get("name"))}
+    return {
+        urn: name for urn, each in domains if (name := each.aspect("domainProperties").get("name"))
+    }

@@ -24,9 +24,12 @@ def mute(
     targets = choose_targets(pipeline, [match], Progress())
     named = pipeline.cache(Progress()).read(targets.named)
     if not (urns := sorted(targets.discovered | {each.urn for each in named if each.is_live})):
-        raise ExplainedError(f"{quoted(match)} fits no dataset. Write a name as `status` prints it.")
+        raise ExplainedError(
+            f"{quoted(match)} fits no dataset. Write a name as `status` prints it."
+        )
     start, store, by = start or pipeline.clock(), MuteStore(pipeline), _user(pipeline)
-    window = [store.mute(m, start, start + length, reason, by) for m in _matches(pipeline, match)][0]
+    for each in _matches(pipeline, match):
+        window = store.mute(each, start, start + length, reason, by)
     times = " to ".join(map(format_instant, filter(None, [window.start, window.end])))
     return [
         f"Muted {counted(len(urns), 'dataset')} from {times}: {listed(map(short_name, urns))}",
@@ -56,7 +59,9 @@ def unmute(pipeline: FreshnessPipeline, match: str) -> list[str]:
 def ack(pipeline: FreshnessPipeline, name: str) -> list[str]:
     keys = [name]
     if not name.startswith(DATABASE):
-        keys = sorted(as_tables(pipeline, {dataset_named(name, pipeline.catalog, command="status")}))
+        keys = sorted(
+            as_tables(pipeline, {dataset_named(name, pipeline.catalog, command="status")})
+        )
     done = {key: acknowledge(pipeline, key, _user(pipeline)) for key in keys}
     return [
         f"{printable(short_name(key))} was acknowledged by {printable(entity_id(each.by))} at "

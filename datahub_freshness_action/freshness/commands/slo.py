@@ -66,14 +66,21 @@ def slo(
         stewards = read_stewards(pipeline.catalog.reader, urns) if by else {}
         for urn in urns:
             muted = muted_stretches(tuple(each for each in windows if each.fits(urn)), period)
-            rows.append(row := SloRow(urn, short_name(urn), uptime(spans.get(urn, ()), muted, period)))
+            rows.append(
+                row := SloRow(urn, short_name(urn), uptime(spans.get(urn, ()), muted, period))
+            )
             if by:
                 keys = stewards[urn].domains if by == "team" else stewards[urn].owners
                 for key in keys or [None]:
                     members[key].append(row.uptime)
     names = domain_names(pipeline.catalog.reader, filter(None, members)) if by == "team" else {}
     groups = [
-        SloRow(key, names.get(key, entity_id(key)) if key else f"(no {by})", sum(each, Uptime()), len(each))
+        SloRow(
+            key,
+            names.get(key, entity_id(key)) if key else f"(no {by})",
+            sum(each, Uptime()),
+            len(each),
+        )
         for key, each in members.items()
     ]
     total = sum((row.uptime for row in rows), Uptime())
@@ -90,7 +97,9 @@ def _in_scope(
         progress.report("Reading the history", step * _DATASETS_PER_STEP, len(everything))
         planned = pipeline.planner.datasets(piece, pipeline.cache(progress))
         urns = [urn for urn, each in planned.items() if each.in_scope]
-        unmatched -= {each for each in unmatched if any(map(Selector([each]).fits, [*urns, *piece]))}
+        unmatched -= {
+            each for each in unmatched if any(map(Selector([each]).fits, [*urns, *piece]))
+        }
         yield urns
     if unmatched:
         raise ExplainedError(

@@ -63,7 +63,9 @@ def pipeline_without_secrets(path: Path, *, with_history: bool = True) -> Freshn
         )
     databases = tuple(scope.as_entry() for scope in scopes)
     return FreshnessPipeline(
-        pipeline.name, datahub, config.model_copy(update={"databases": databases, "dbt_manifest": None})
+        pipeline.name,
+        datahub,
+        config.model_copy(update={"databases": databases, "dbt_manifest": None}),
     )
 
 

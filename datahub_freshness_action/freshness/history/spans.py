@@ -35,7 +35,9 @@ def read_spans(storage: Storage, urns: Collection[str], since: datetime) -> dict
             return {}
         for piece in slices(urns, _DATASETS_PER_QUERY):
             wanted = _rows.c.dataset.in_(piece) & (_rows.c.until >= int(since.timestamp()))
-            for row in connection.execute(_rows.select().where(wanted).order_by(*_rows.primary_key)):
+            for row in connection.execute(
+                _rows.select().where(wanted).order_by(*_rows.primary_key)
+            ):
                 found[row[0]].append(_span(row))
     return found
 
@@ -47,7 +49,7 @@ def drop_spans(storage: Storage, before: datetime) -> None:
 
 def _latest(connection: Connection, urns: Iterable[str], now: datetime) -> dict[str, Span]:
     """One that begins in the future was written under a wrong clock, and is about to go."""
-    latest, horizon = {}, int((now + CLOCK_SKEW).timestamp())
+    latest, horizon = dict[str, Span](), int((now + CLOCK_SKEW).timestamp())
     for piece in slices(urns, _DATASETS_PER_QUERY):
         wanted = _rows.c.dataset.in_(piece) & (_rows.c.since <= horizon)
         last = select(_rows.c.dataset, func.max(_rows.c.since)).where(wanted)
@@ -62,7 +64,9 @@ def _replace(connection: Connection, tails: dict[str, list[Span]]) -> None:
     starts = [{"urn": urn, "start": int(tail[0].since.timestamp())} for urn, tail in tails.items()]
     from_there = (_rows.c.dataset == bindparam("urn")) & (_rows.c.since >= bindparam("start"))
     connection.execute(_rows.delete().where(from_there), starts)
-    connection.execute(_rows.insert(), [_row(u, each) for u, tail in tails.items() for each in tail])
+    connection.execute(
+        _rows.insert(), [_row(u, each) for u, tail in tails.items() for each in tail]
+    )
 
 
 def _row(urn: str, span: Span) -> dict[str, object]:

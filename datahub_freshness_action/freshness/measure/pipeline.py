@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from datahub_freshness_action.freshness.history.database import FreshnessHistory
 from datahub_freshness_action.catalog.read.cache import ReadCache
 from datahub_freshness_action.catalog.read.viewer import Viewer
 from datahub_freshness_action.catalog.settings import DataHubSettings
@@ -10,6 +9,7 @@ from datahub_freshness_action.common.clock import Clock, utc_now
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.databases.routing import Databases
 from datahub_freshness_action.freshness.config import FreshnessConfig
+from datahub_freshness_action.freshness.history.database import FreshnessHistory
 from datahub_freshness_action.freshness.measure.duplicates import Duplicates
 from datahub_freshness_action.freshness.measure.lease import OwnLease
 from datahub_freshness_action.freshness.measure.limits import Budgets

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from datahub_freshness_action.freshness.history.database import FreshnessHistory
 from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.common.clock import Clock
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.databases.readings import Probe, Reading, TimedReading, Unreadable
 from datahub_freshness_action.freshness.decide.learning.sightings import Sighting, dated
 from datahub_freshness_action.freshness.decide.signature import clock_digest
+from datahub_freshness_action.freshness.history.database import FreshnessHistory
 
 if TYPE_CHECKING:
     from datahub_freshness_action.storage.database import Storage

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from datahub_freshness_action.freshness.outputs.history import HistoryWriter
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outcomes import Results
 from datahub_freshness_action.freshness.outputs.alerts.manager import AlertManager
 from datahub_freshness_action.freshness.outputs.assertions import Assertions
+from datahub_freshness_action.freshness.outputs.history import HistoryWriter
 
 
 class Outputs:

@@ -68,7 +68,9 @@ def routed(
     for key, message, routes in addressed:
         for route in routes:
             alert = message.data.get(ALERT_KEY) if route in pagers else None
-            by_route[route].setdefault((schema_of(key), alert), []).append(message)
+            # A receiver may close something of its own on each recovery.
+            together = message.id if message.kind == "recovered" else alert
+            by_route[route].setdefault((schema_of(key), together), []).append(message)
     for route, groups in by_route.items():
         many = [_as_one(each, heading, schema) for (schema, _), each in groups.items()]
         if len(many) > most and route not in pagers:

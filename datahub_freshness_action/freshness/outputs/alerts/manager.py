@@ -12,10 +12,6 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from datahub_freshness_action.freshness.outputs.alerts.acknowledging import acknowledgements
-from datahub_freshness_action.freshness.outputs.alerts.grouping import Addressed
-from datahub_freshness_action.freshness.outputs.alerts.reminders import late_warnings, reminders_due
-from datahub_freshness_action.freshness.outputs.alerts.mutes import MuteStore
 from datahub_freshness_action.catalog.errors import CatalogUnavailable
 from datahub_freshness_action.catalog.read.impact import Impact, impacts
 from datahub_freshness_action.catalog.write.retry import Failures, retried
@@ -25,15 +21,19 @@ from datahub_freshness_action.freshness.decide.cases import Broken, Case
 from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outcomes import Results
+from datahub_freshness_action.freshness.outputs.alerts.acknowledging import acknowledgements
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.conditions import (
     DATABASE,
     Observation,
     observe,
 )
+from datahub_freshness_action.freshness.outputs.alerts.grouping import Addressed
 from datahub_freshness_action.freshness.outputs.alerts.incidents import Incidents
 from datahub_freshness_action.freshness.outputs.alerts.messages import Story, reminder
+from datahub_freshness_action.freshness.outputs.alerts.mutes import MuteStore
 from datahub_freshness_action.freshness.outputs.alerts.notifier import Notifier, held_back_until
+from datahub_freshness_action.freshness.outputs.alerts.reminders import late_warnings, reminders_due
 from datahub_freshness_action.freshness.outputs.alerts.takeover import inherit_cases
 from datahub_freshness_action.freshness.outputs.alerts.transitions import Transitions, move
 from datahub_freshness_action.notify.outbox import Outbox
@@ -163,7 +163,9 @@ class AlertManager:
         cases = transitions.cases
         stories = {k: self._story(k, cases[k].case, f) for k, f in transitions.findings.items()}
         audible = self._not_muted(stories, followup)
-        unannounced = {k: s for k, s in audible.items() if not (s.case.is_announced or self._notifier.holds(s))}
+        unannounced = {
+            k: s for k, s in audible.items() if not (s.case.is_announced or self._notifier.holds(s))
+        }
         unraised = {
             key: story
             for key, story in stories.items()
@@ -208,7 +210,10 @@ class AlertManager:
         for key in {each.key for each in reminders} - failures.keys():
             cases[key].case = replace(cases[key].case, reminded_at=int(now.timestamp()))
         for key in asking.keys() - answered.keys() - failures.keys():
-            lead, due_at = asking[key].lead, min(reminders_due(cases[key].case, routes, now).values())
+            lead, due_at = (
+                asking[key].lead,
+                min(reminders_due(cases[key].case, routes, now).values()),
+            )
             followup.read_again_at[lead.urn] = max(due_at, lead.read_again_at or due_at)
         return failures
 
@@ -258,7 +263,9 @@ class AlertManager:
             # Under `min_interval`, asking sooner would only bring the same reading back.
             times[finding.urn] = max(when, finding.read_again_at or when)
             if alert and not alert.joined:
-                self._notifier.expect(finding.urn, transitions.fires_at[alert.case], times[finding.urn])
+                self._notifier.expect(
+                    finding.urn, transitions.fires_at[alert.case], times[finding.urn]
+                )
                 is_new = alert.case == key and not cases.stored(key).alert
                 if self._one_shot and is_new and when <= self._pipeline.clock():
                     cases[key].alert = None  # Its second reading follows at once.
@@ -268,7 +275,9 @@ class AlertManager:
         """Those of the cases about which a message may still have to be sent."""
         routes, now = self._pipeline.config.notify, self._pipeline.clock()
         reminds = any(route.remind_every for route in routes)
-        wanted = {k: s for k, s in stories.items() if routes and (reminds or not s.case.is_announced)}
+        wanted = {
+            k: s for k, s in stories.items() if routes and (reminds or not s.case.is_announced)
+        }
         windows = MuteStore(self._pipeline).windows() if wanted else []
         for key, story in list(wanted.items()):
             if until := held_back_until(story, windows, now):

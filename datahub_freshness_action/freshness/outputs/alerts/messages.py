@@ -154,7 +154,7 @@ def reminder(story: Story, due_at: datetime, now: datetime) -> Message:
         story.message_id(f"reminder {due_at.isoformat()}"),
         "reminder",
         f"Reminder: {title(story)}",
-        f"Nobody has acknowledged it. To do so, run: datahub-freshness ack -c FILE {quote(story.key)}",
+        f"To end these reminders, run: datahub-freshness ack -c FILE {quote(story.key)}",
         (*_numbers(story), *facts),
         link=_link(story),
         data=_data(story) | {"outage_seconds": lasted},

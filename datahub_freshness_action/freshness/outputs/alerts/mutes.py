@@ -45,7 +45,9 @@ class MuteStore:
         """A start in the past counts as now, so a mute cannot rewrite the history."""
         now = self._pipeline.clock()
         if max(len(match), len(reason)) > LONGEST_TEXT:
-            raise ExplainedError(f"A mute's name and its reason may have {LONGEST_TEXT} characters.")
+            raise ExplainedError(
+                f"A mute's name and its reason may have {LONGEST_TEXT} characters."
+            )
         if end <= max(start, now):
             raise ExplainedError("That mute would have ended already. Give a later time.")
         if end - now > LONGEST_MUTE:
@@ -74,7 +76,9 @@ class MuteStore:
             ending = [w for w in windows if w.match == match and w.end and w.end > now]
             ended.update(dict.fromkeys(ending))
             return [
-                replace(w, start=min(w.start or now, now), end=now, ended_by=by) if w in ending else w
+                replace(w, start=min(w.start or now, now), end=now, ended_by=by)
+                if w in ending
+                else w
                 for w in windows
             ]
 

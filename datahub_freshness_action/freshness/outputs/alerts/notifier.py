@@ -4,24 +4,27 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
-from datahub_freshness_action.freshness.outputs.alerts.grouping import Addressed, Announcement, grouped, routed, schema_of
 from datahub_freshness_action.catalog.documents import DocumentNotSaved, Documents
 from datahub_freshness_action.catalog.read.impact import Impact
 from datahub_freshness_action.catalog.write.retry import Failures
-from datahub_freshness_action.freshness.decide.mutes import Window, muted_until
 from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.common.times import parse_instant
 from datahub_freshness_action.databases.readings import CLOCK_SKEW
-from datahub_freshness_action.freshness.decide.cases import Case
+from datahub_freshness_action.freshness.decide.mutes import Window, muted_until
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.alerts import messages
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
+from datahub_freshness_action.freshness.outputs.alerts.grouping import (
+    Addressed,
+    Announcement,
+    grouped,
+    routed,
+    schema_of,
+)
 from datahub_freshness_action.freshness.outputs.alerts.messages import Story
-from datahub_freshness_action.notify.messages import Audience, Message, RoutedMessage
+from datahub_freshness_action.notify.messages import Audience
 from datahub_freshness_action.notify.outbox import Outbox
 from datahub_freshness_action.notify.routes import routes_for
 
@@ -83,7 +86,9 @@ class Notifier:
     def announce(
         self, announcements: Mapping[str, Announcement], most: int = _MOST_AT_ONCE
     ) -> Failures:
-        return self._post([each.addressed(key) for key, each in announcements.items()], _TO_FIX, most)
+        return self._post(
+            [each.addressed(key) for key, each in announcements.items()], _TO_FIX, most
+        )
 
     def announce_endings(self, stories: Sequence[Story]) -> Failures:
         """A recovery goes only to the routes that were told of the break."""
@@ -91,7 +96,9 @@ class Notifier:
         for story in (each for each in stories if each.case.has_good_news):
             routes = tuple(each for each in story.case.routes if each not in self._pagers)
             addressed.append(Addressed(story.key, messages.recovery(story, now), routes))
-        return self._post(addressed, _RECOVERED) | self._post(self._resolutions(stories), _RECOVERED)
+        return self._post(addressed, _RECOVERED) | self._post(
+            self._resolutions(stories), _RECOVERED
+        )
 
     def remind(self, reminders: Sequence[Addressed]) -> Failures:
         return self._post(reminders, _STILL_TO_FIX)
@@ -175,14 +182,18 @@ class Notifier:
             still_open = (each for each in others if each.is_open and each.alert_key == alert_key)
             busy = {route for each in still_open for route in each.routes}
             for route in self._pagers.intersection(story.case.routes) - busy:
-                resolutions[alert_key, route] = Addressed(story.key, messages.resolution(story), (route,))
+                resolutions[alert_key, route] = Addressed(
+                    story.key, messages.resolution(story), (route,)
+                )
         return list(resolutions.values())
 
     def _is_digest_delayed(self) -> bool:
         """A delay that begins in the future was set by a wrong clock, so it is over."""
         return self._digest_delayed_at <= self._pipeline.clock() < self._digest_not_before
 
-    def _post(self, addressed: Sequence[Addressed], heading: str, most: int = _MOST_AT_ONCE) -> Failures:
+    def _post(
+        self, addressed: Sequence[Addressed], heading: str, most: int = _MOST_AT_ONCE
+    ) -> Failures:
         """Returns, by case, the messages that the outbox may not have. Posting again is safe."""
         try:
             self._outbox.post(routed(addressed, heading, most, self._pagers))
