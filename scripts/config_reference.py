@@ -109,7 +109,7 @@ def _is_duration(field: Schema) -> bool:
 
 def _default(field: Schema) -> str:
     value = field.get("default")
-    if value in (None, [], {}):
+    if value in (None, "", [], {}):
         return ""
     if _is_duration(field):
         duration = TypeAdapter(timedelta).validate_python(value)
