@@ -68,6 +68,9 @@ class Server:
             job.deliver()
         elif job.urgency is Urgency.BLOCKING:
             self._enqueue([job])
+        elif all(each.probe.wants_history for each in job.requests.values()):
+            # Each takes far longer than a reading, so they keep off the last connection.
+            self._enqueue([job.part([urn], Slowness.SLOW) for urn in job.requests])
         else:
             slow, quick = list[str](), list[str]()
             for urn, request in job.requests.items():
