@@ -7,8 +7,9 @@ All that a request itself reads is real: the history, the ledger, and DataHub's 
 import sys
 import time
 from argparse import Namespace
-from contextlib import ExitStack
-from datetime import datetime, timedelta
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from itertools import repeat
 from pathlib import Path
 from statistics import median
@@ -28,7 +29,7 @@ from datahub_freshness_action.common.urns import dataset_urn
 from datahub_freshness_action.console.app import create_app
 from datahub_freshness_action.console.pages import address
 from datahub_freshness_action.console.sign_in import SignIn, SignInRules
-from datahub_freshness_action.console.sources import Sources
+from datahub_freshness_action.console.sources import ConsoleSources
 from datahub_freshness_action.freshness.api import open_monitors
 from datahub_freshness_action.freshness.commands.overview import Overview
 from datahub_freshness_action.freshness.commands.scan import Report
@@ -62,7 +63,12 @@ _UNBOUNDED = {"A search for a word": "datasets?q=t000000", "`/api/status`": "api
 
 def run(options: Namespace) -> dict[str, bool]:
     counts = (options.datasets // 10, options.datasets)
-    small, large = map(_milliseconds, counts)
+    small, large = {}, {}
+    with _console(counts[0]) as first, _console(counts[1]) as second:
+        for name, path in (_PAGES | _UNBOUNDED).items():
+            # Taking turns spreads the machine's noise over both.
+            pairs = [(_timed(first, path), _timed(second, path)) for _ in range(_REQUESTS)]
+            small[name], large[name] = map(median, zip(*pairs, strict=True))
     rows = [
         {"Page": name, f"{counts[0]:,}": small[name], f"{counts[1]:,}": large[name]}
         | {"Ratio": large[name] / small[name]}
@@ -75,7 +81,8 @@ def run(options: Namespace) -> dict[str, bool]:
     }
 
 
-def _milliseconds(count: int) -> dict[str, float]:
+@contextmanager
+def _console(count: int) -> Iterator[TestClient]:
     names = [f"t{number:06}" for number in range(count)]
     urns = [dataset_urn("postgres", name) for name in names]
     with ExitStack() as stack:
@@ -92,7 +99,7 @@ def _milliseconds(count: int) -> dict[str, float]:
         monitors = stack.enter_context(open_monitors([folder / "freshness.yml"]))
         overview, objectives = _overview(urns), _objectives(count)
         vars(monitors).update(overview=lambda: overview, objectives=lambda _: objectives)
-        sources = Sources(
+        sources = ConsoleSources(
             monitors,
             stack.enter_context(open_leaderboard(folder / "trust.yml")),
             stack.enter_context(open_ledger(folder / "claims.yml")),
@@ -103,19 +110,17 @@ def _milliseconds(count: int) -> dict[str, float]:
             # As between two renewals. A small catalog would otherwise be read for each request.
             vars(kept)["renew"] = repeat(done).__next__
         app = create_app(sources, SignIn(sources.datahub, SignInRules()), hosts=None)
-        client = stack.enter_context(TestClient(app))
-        return {name: _timed(client, path) for name, path in (_PAGES | _UNBOUNDED).items()}
+        yield stack.enter_context(TestClient(app))
 
 
 def _timed(client: TestClient, path: str) -> float:
-    times = []
-    for _ in range(_REQUESTS):
-        started = time.perf_counter()
-        answer = client.get(f"/{path}")
-        times.append(1000 * (time.perf_counter() - started))
-        if answer.status_code != 200 or "cannot be read" in answer.text:
-            sys.exit(f"/{path} failed, so its speed means nothing.")
-    return median(times)
+    """In milliseconds."""
+    started = time.perf_counter()
+    answer = client.get(f"/{path}")
+    took = 1000 * (time.perf_counter() - started)
+    if answer.status_code != 200 or "cannot be read" in answer.text:
+        sys.exit(f"/{path} failed, so its speed means nothing.")
+    return took
 
 
 def _overview(urns: list[str]) -> Overview:
@@ -154,7 +159,7 @@ def _fill_trust(url: str, names: list[str]) -> None:
 
 def _claims(urns: list[str]) -> list[Claim]:
     """In chains of five. One in ten waits for review."""
-    made: datetime = utc_now() - 50 * WEEK
+    made = utc_now() - 50 * WEEK
     return [
         Claim(
             id=f"c{number}",

@@ -20,7 +20,7 @@ from datahub_freshness_action.console.freshness.views import change_routes, fres
 from datahub_freshness_action.console.pages import PACKAGE, PageRefused, Templates
 from datahub_freshness_action.console.renewing import NotReady, problem_for_visitors
 from datahub_freshness_action.console.sign_in import SignIn
-from datahub_freshness_action.console.sources import Sources
+from datahub_freshness_action.console.sources import ConsoleSources
 from datahub_freshness_action.console.trust.views import leaderboard_routes, team_routes
 from datahub_freshness_action.freshness.api import REPORT_PARTS
 
@@ -49,7 +49,9 @@ _HEADERS = {
 _SECONDS_BETWEEN_UNASKED_RENEWALS = 300
 
 
-def create_app(sources: Sources, sign_in: SignIn, *, hosts: Collection[str] | None) -> FastAPI:
+def create_app(
+    sources: ConsoleSources, sign_in: SignIn, *, hosts: Collection[str] | None
+) -> FastAPI:
     """It answers to loopback's names and to `hosts`. With None, it answers to any name."""
 
     @asynccontextmanager

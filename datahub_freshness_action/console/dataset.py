@@ -14,7 +14,7 @@ from datahub_freshness_action.console.pages import (
     paged,
 )
 from datahub_freshness_action.console.renewing import attempted
-from datahub_freshness_action.console.sources import Sources
+from datahub_freshness_action.console.sources import ConsoleSources
 from datahub_freshness_action.trust.api import LeaderboardReader
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_DAYS = 400
 
 
-def dataset_routes(sources: Sources, templates: Templates) -> APIRouter:
+def dataset_routes(sources: ConsoleSources, templates: Templates) -> APIRouter:
     routes, monitors, board, ledger = APIRouter(), sources.monitors, sources.board, sources.ledger
 
     @routes.get("/dataset")

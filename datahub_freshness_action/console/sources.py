@@ -22,7 +22,7 @@ _LONG_REST = 60
 """In seconds, for figures that change slowly."""
 
 
-class Sources:
+class ConsoleSources:
     """What belongs to a feature that it was not given is None."""
 
     def __init__(
@@ -74,14 +74,14 @@ class Sources:
 
 
 @contextmanager
-def open_sources(paths: Mapping[str, Sequence[Path]]) -> Iterator[Sources]:
+def open_sources(paths: Mapping[str, Sequence[Path]]) -> Iterator[ConsoleSources]:
     """The pipeline files are by `action.type`."""
     for kind in ("trust", "claims"):
         if len(paths.get(kind, ())) > 1:
             raise ExplainedError(f"One console shows one {kind} pipeline. Give one such file.")
     freshness, trust, claims = (paths.get(kind) for kind in ("freshness", "trust", "claims"))
     with ExitStack() as resources:
-        yield Sources(
+        yield ConsoleSources(
             resources.enter_context(open_monitors(freshness)) if freshness else None,
             resources.enter_context(open_leaderboard(trust[0])) if trust else None,
             resources.enter_context(open_ledger(claims[0])) if claims else None,

@@ -237,14 +237,17 @@ def test_with_serve_the_console_stays_up_on_the_demos_data_until_it_is_stopped(s
     with start_demo("--serve", "--port", "0") as demo:
         url = demo.wait_until(lambda: re.search(r"console is at (\S+)", demo.log), timeout=240)[1]
         bearer = {"Authorization": f"Bearer {re.search(r'[0-9a-f]{64}', demo.log)[0]}"}
-        now, teams, ledger = (
-            requests.get(url + path, headers=bearer, timeout=60).text
-            for path in ("", "teams", "claims")
-        )
+
+        def page(path):
+            return requests.get(url + path, headers=bearer, timeout=60).text
+
+        # The feed has stopped with the last scene, so the Action soon finds it stale.
+        demo.wait_until(lambda: "cab_positions" in page(""))
+        now, teams, ledger = map(page, ("", "teams", "claims"))
         children = psutil.Process(demo.pid).children(recursive=True)
         assert demo.terminate(signal.SIGINT) == 0
 
-    assert ("cab_positions" in now, "on-call" in now, "not running" in now) == (True, True, False)
+    assert ("on-call" in now, "not running" in now) == (True, False)
     assert "team?urn=urn%3Ali%3Adomain%3Adispatch" in teams
     assert "Reverts (1)" in ledger
     assert not any(child.is_running() for child in children)

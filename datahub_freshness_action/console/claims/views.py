@@ -16,7 +16,7 @@ from datahub_freshness_action.console.pages import (
     graph_around,
     paged,
 )
-from datahub_freshness_action.console.sources import Sources
+from datahub_freshness_action.console.sources import ConsoleSources
 
 _TONES = {
     **dict.fromkeys(["SUPPORTED", "supported"], "good"),
@@ -39,7 +39,7 @@ _MEANINGS = {
 _CLAIMS_A_PAGE = 20
 
 
-def claims_routes(sources: Sources, templates: Templates) -> APIRouter:
+def claims_routes(sources: ConsoleSources, templates: Templates) -> APIRouter:
     routes, ledger, kept, index = APIRouter(), sources.ledger, sources.claims, sources.index
     templates.globals |= {"claim_meanings": _MEANINGS, "recent_claims": RECENT_CLAIMS}
     templates.filters |= {

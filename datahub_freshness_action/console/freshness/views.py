@@ -14,7 +14,7 @@ from datahub_freshness_action.common.times import parse_positive_duration
 from datahub_freshness_action.console.pages import PageRefused, Templates, address, paged
 from datahub_freshness_action.console.renewing import Kept, NotReady, attempted
 from datahub_freshness_action.console.sign_in import Form, SignIn, go_back, sender_of
-from datahub_freshness_action.console.sources import Sources
+from datahub_freshness_action.console.sources import ConsoleSources
 from datahub_freshness_action.freshness.api import LEASE_LIFE
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 _FIXES_A_PAGE = 20
 
 
-def freshness_routes(sources: Sources, templates: Templates) -> APIRouter:
+def freshness_routes(sources: ConsoleSources, templates: Templates) -> APIRouter:
     routes, monitors, kept = APIRouter(), sources.monitors, sources.overview
     if monitors is None or kept is None:
         return routes
@@ -65,7 +65,7 @@ def freshness_routes(sources: Sources, templates: Templates) -> APIRouter:
     return routes
 
 
-def change_routes(sources: Sources, sign_in: SignIn) -> APIRouter:
+def change_routes(sources: ConsoleSources, sign_in: SignIn) -> APIRouter:
     routes, monitors, kept = APIRouter(), sources.monitors, sources.overview
     if monitors is None or kept is None:
         return routes
