@@ -24,7 +24,7 @@ from datahub_freshness_action.sandbox.sandbox import Sandbox
 from tests.support.world import World
 
 SEEDS = (1_001, 1_002, 1_003)
-"""Each makes a hundred tables. The learner was tuned on seeds below 100."""
+"""Each makes a hundred tables. They played no part in tuning: use `--seed` for that."""
 # The clocks of Paris go forward on the 29th.
 _START = datetime(2026, 3, 12, 9, tzinfo=UTC)
 _MONTH, _PAST, _STEP = 30 * DAY, 56 * DAY, 5 * MINUTE

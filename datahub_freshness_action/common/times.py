@@ -29,14 +29,14 @@ _ISO = re.compile(
 _LONGEST_YEARS = 100
 
 
-class Span(NamedTuple):
+class CalendarSpan(NamedTuple):
     """Calendar months, which vary in length, plus a fixed remainder."""
 
     months: int
     fixed: timedelta
 
 
-def parse_span(text: str) -> Span:
+def parse_span(text: str) -> CalendarSpan:
     months, seconds = 0, 0.0
     for amount, unit in _parts(text.strip()):
         if unit == "M":
@@ -49,7 +49,7 @@ def parse_span(text: str) -> Span:
             raise _not_a_length(text)
     if months / 12 + seconds / (365 * 86_400) > _LONGEST_YEARS:
         raise ValueError(f"{quoted(text)} is longer than {_LONGEST_YEARS} years")
-    return Span(months, timedelta(seconds=seconds))
+    return CalendarSpan(months, timedelta(seconds=seconds))
 
 
 def parse_duration(text: str) -> timedelta:

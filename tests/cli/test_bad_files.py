@@ -96,7 +96,8 @@ def test_the_action_refuses_its_own_file_with_a_key_twice_and_nobody_elses(world
     with Process("datahub-actions", *arguments, log_path=world.directory / "log") as process:
         assert process.wait() == 2
 
-    assert f'Error: {ours}: line 9: the key "rules" is already on line 8' in process.log
+    first = text.splitlines().index("    rules: []") + 1
+    assert f'{ours}: line {first + 1}: the key "rules" is already on line {first}' in process.log
     assert "Traceback" not in process.log
 
 

@@ -17,6 +17,7 @@ from datahub_freshness_action.trust.mcp.candidates import Candidates
 from datahub_freshness_action.trust.mcp.inspector import Inspection, Inspector, ranking, tables_of
 from datahub_freshness_action.trust.pipeline import TrustPipeline
 from datahub_freshness_action.trust.scoring.assess import Assessment, Unassessed
+from datahub_freshness_action.trust.stored_rules import stored_rules
 
 _Found = TypeVar("_Found")
 
@@ -144,9 +145,8 @@ class Gate:
 
     def get_team_leaderboard(self) -> answers.Leaderboard:
         with self._pipeline.open_history(writable=False) as history:
-            teams = standings(
-                history, self._model, self._pipeline.clock(), self._catalog.hidden_among
-            )
+            model = stored_rules(history, self._model).model
+            teams = standings(history, model, self._pipeline.clock(), self._catalog.hidden_among)
         if not teams:
             note = (
                 "There is no history yet. It begins when the trust Action or `trust audit --write` "

@@ -5,6 +5,7 @@ import pytest
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.urns import dataset_urn
 from datahub_freshness_action.freshness.measure.on_demand import OnDemandMeasurer
+from datahub_freshness_action.trust.decide.model import Model
 from datahub_freshness_action.trust.decide.teams import Member
 from datahub_freshness_action.trust.mcp.gate import MOST_CANDIDATES, Gate
 from datahub_freshness_action.trust.scoring.assess import assess
@@ -117,3 +118,17 @@ def test_the_leaderboard_says_when_it_has_no_history_and_then_shows_movement(tru
     world.advance("7d")
     trusting.set_owners("orders", "sales")
     assert [(team.rank, team.score, team.score_change) for team in score().teams] == [(1, 55, 20)]
+
+
+def test_the_leaderboard_goes_by_the_rules_that_its_scores_were_made_by(trusting, world):
+    urn = trusting.dataset("orders", passing=4, team="sales")
+    service = trusting.service()
+    old = Model(thresholds={"bronze": 5, "silver": 10, "gold": 90})
+    [(_, found)] = assess(service.catalog, [urn], old, world.now)
+    with service.open_history(writable=True) as history:
+        history.save([Member(urn, found.domains, found.rating, downstreams=0)])
+        history.take_snapshot(old, world.now)
+
+    [team] = Gate(service, None).get_team_leaderboard().teams
+
+    assert (team.score, team.tier) == (35, "silver")
