@@ -46,7 +46,7 @@ def fill_history(url: str, urns: list[str]) -> None:
     with closing(FreshnessHistory(url)) as history, history.storage(writable=True).writing() as to:
         for piece in slices(urns, 2_000):
             rows = [
-                {"dataset": urn, "state": state}
+                {"dataset": urn, "state": state, "noted_at": int(since.timestamp())}
                 | {"since": int(since.timestamp()), "until": int(until.timestamp())}
                 for urn in piece
                 for state, since, until in spans

@@ -29,14 +29,19 @@ class NotFresh(Exception):
 def wait_until_fresh(
     config: str | PathLike[str],
     *datasets: str,
-    timeout: str | timedelta = "30m",
+    timeout: str | float | timedelta = "30m",
     ignore_upstream: bool = False,
 ) -> dict[str, Any]:
     """As `status --wait`. Returns its JSON once all are fresh, and raises `NotFresh` otherwise.
 
     `config` is the pipeline file. Each dataset is a URN or a glob, and none stands for all.
+    A `timeout` that is a number counts seconds.
     """
+    if not all(isinstance(each, str) for each in datasets):
+        raise TypeError("Give each dataset as an argument of its own, such as `*names`.")
     patience = parse_duration(timeout) if isinstance(timeout, str) else timeout
+    if not isinstance(patience, timedelta):
+        patience = timedelta(seconds=patience)
     with pipeline_without_secrets(Path(config), with_history=False) as pipeline:
         names = [each.strip() for each in datasets]
         report = status_within(

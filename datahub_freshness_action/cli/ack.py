@@ -12,9 +12,9 @@ from datahub_freshness_action.freshness.commands.without_secrets import pipeline
 
 @click.command()
 @config_option
-@click.argument("name", metavar="URN_OR_NAME")
-def ack(config_path: Path, name: str) -> None:
-    """Acknowledge a dataset's open alert, which ends its reminders."""
+@click.argument("match", metavar="URN_OR_GLOB")
+def ack(config_path: Path, match: str) -> None:
+    """Acknowledge the open alerts of these datasets, which ends their reminders."""
     with pipeline_without_secrets(config_path, with_history=False) as pipeline:
-        for line in on_call.ack(pipeline, name.strip()):
+        for line in on_call.ack(pipeline, match.strip()):
             click.echo(printable(line))

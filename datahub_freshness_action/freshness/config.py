@@ -34,7 +34,7 @@ from datahub_freshness_action.databases.readings import ClockName
 from datahub_freshness_action.freshness.decide.cadence import Cadence, Interval, parse_cadence
 from datahub_freshness_action.freshness.decide.cron import days_of, parse_cron
 from datahub_freshness_action.freshness.decide.declarations import Aliases
-from datahub_freshness_action.freshness.decide.mutes import Window
+from datahub_freshness_action.freshness.decide.mutes import LONGEST_MUTE, Window
 from datahub_freshness_action.runtime.config import ActionConfig
 from datahub_freshness_action.storage.url import StorageUrl
 
@@ -205,6 +205,8 @@ class Mute(Settings):
             )
         if not (self.length or self.until):
             raise ValueError("it never ends. Add `until`, or `for` with a `cron` or `from`.")
+        if self.length and (self.length > LONGEST_MUTE or (self.start and self.start.year > 9_000)):
+            raise ValueError(f"`for` can be {LONGEST_MUTE.days} days at most, from a real date.")
         if self.start and self.until and self.until <= self.start:
             raise ValueError("`until` must be later than `from`.")
         return self

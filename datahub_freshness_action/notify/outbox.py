@@ -48,6 +48,19 @@ class Outbox:
             self._hand_over({key: new for key, new in by_route.items() if key not in self._routes})
             self._add({key: new for key, new in by_route.items() if key in self._routes})
 
+    def present_routes(self, keys: Iterable[str]) -> list[Route]:
+        """The routes that have these keys, or that have succeeded those that had them."""
+        wanted = set(keys)
+        retired = wanted - self._routes.keys()
+        if unseen := retired - self._states.last_seen.keys():
+            self._states.change(dict.fromkeys(unseen, lambda state: state))
+        wanted.update(*(self._successors(self._states.last_seen[key]) for key in retired))
+        return [route for key, route in self._routes.items() if key in wanted]
+
+    def _successors(self, retired: OutboxState) -> list[str]:
+        """They have the same type and filters, so they get nothing that they would not anyway."""
+        return [key for key, each in self._subscriptions.items() if each == retired.subscription]
+
     def _add(self, by_route: dict[str, list[Message]]) -> None:
         def added(key: str, state: OutboxState) -> OutboxState:
             route, new = self._routes[key], by_route[key]
@@ -99,17 +112,14 @@ class Outbox:
             logger.warning("Could not look for the pending messages of former routes. %s", error)
 
     def _hand_over(self, retired: dict[str, list[Message]]) -> None:
-        """Move the pending and new messages of routes that left the file to their successors.
-
-        A successor has the same type and filters, so it gets nothing that it would not get anyway.
-        """
+        """Move the pending and new messages of routes that left the file to their successors."""
         if not retired:
             return
         states = self._states.change(dict.fromkeys(retired, lambda state: state))
         for key, state in states.items():
             if not (messages := [*state.pending, *retired[key]]):
                 continue
-            successors = [k for k, s in self._subscriptions.items() if s == state.subscription]
+            successors = self._successors(state)
             self._add(dict.fromkeys(successors, messages))
             self._states.change({key: methodcaller("settling", *(m.id for m in state.pending))})
             if not successors:

@@ -1,6 +1,7 @@
 """Teams, e-mail and the many other services that the Apprise library can reach."""
 
 import logging
+import re
 from typing import Any
 
 from datahub_freshness_action.common.errors import ExplainedError, install_advice
@@ -10,6 +11,8 @@ from datahub_freshness_action.notify.messages import Message
 
 _GOOD_NEWS = ("recovered", "database_recovered")
 _BAD_NEWS = ("stale", "broken", "database_unreadable", "reminder")
+# Chat services make a mention of these. An e-mail address stays whole.
+_MENTION = re.compile(r"(?<!\w)@|@(?=everyone|here|channel)")
 
 
 def service_at(url: str) -> Any:
@@ -35,7 +38,8 @@ def notify(url: str, message: Message) -> bool:
     is_markdown = service.notify_format == "markdown"
 
     def safe(text: str) -> str:
-        return escaped(printable(text)) if is_markdown else printable(text)
+        text = _MENTION.sub("@\N{ZERO WIDTH SPACE}", printable(text))
+        return escaped(text) if is_markdown else text
 
     lines = [safe(message.text), *(safe(f"{label}: {value}") for label, value in message.facts)]
     lines += [safe(item.text) for item in message.items]

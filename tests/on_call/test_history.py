@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.freshness.commands.slo import slo
 from datahub_freshness_action.freshness.commands.slo_formats import slo_as_json
-from datahub_freshness_action.freshness.decide.spans import Span, continued, merged, uptime
+from datahub_freshness_action.freshness.decide.spans import Span, Vouched, continued, merged, uptime
 from tests.support.processes import eventually
 
 HOUR, DAY = 3_600, 86_400
@@ -80,6 +80,65 @@ def test_maintenance_is_shown_apart_and_is_no_outage(world):
     an_outage(world)
 
     assert figures(report(world, 2, mute=mute)["total"]) == (42, 0, 0, 6, 0)
+
+
+def test_a_mute_that_has_only_an_end_hides_no_past_outage(world):
+    an_outage(world)
+    mute = [{"match": "*.t", "until": (world.now + timedelta(hours=1)).isoformat()}]
+
+    assert figures(report(world, 3, mute=mute)["total"]) == (42, 6, 24, 0, 1)
+
+
+def test_muted_time_with_no_monitor_is_unknown(world):
+    world.table("t", "0s")
+    world.scan(write=True, **EXACT)
+    world.run("mute", "*", "--for", "30d")
+    world.advance("10d")
+
+    total = report(world, 10, objective="99%")["total"]
+
+    assert (figures(total), total["objective_met"]) == ((24, 0, 216, 0, 0), None)
+
+
+def test_a_load_that_came_after_the_due_time_does_not_make_the_gap_fresh(world):
+    rules = [{"match": "*", "cadence": "1m", "grace": "0s"}]
+    world.table("t", tags=())
+    for _ in range(12):
+        world.load("t")
+        world.scan(write=True, rules=rules)
+        world.advance("5m")
+
+    assert report(world, 1, rules=rules)["total"]["fresh_seconds"] == 12 * 60
+
+
+def test_an_outage_is_as_long_in_a_report_that_begins_in_its_middle(world):
+    world.table("up", "3d")
+    urn = world.table("t", "3d", upstreams=["up"])
+    for day in range(10):
+        for name in ["up"] * (day >= 6) + ["t"] * (day == 9):
+            world.load(name)
+        world.scan(write=True, **EXACT)
+        world.advance("23h")
+
+    lengths = [
+        each["mean_recovery_seconds"] / HOUR
+        for days in (30, 2)
+        for each in report(world, days)["datasets"]
+        if each["urn"] == urn
+    ]
+
+    assert lengths == [207, 207]
+
+
+@pytest.mark.parametrize("days", [-20_000, -3, -1.5, 30, 500])
+def test_a_run_under_a_wrong_clock_destroys_no_history(world, days):
+    an_outage(world)
+    present = world.now
+
+    for world.now in (present + timedelta(days), present):
+        world.scan(write=True, **EXACT)
+
+    assert figures(report(world, 2)["total"]) == (42, 6, 0, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -149,6 +208,7 @@ def test_teams_and_owners_get_their_datasets_and_text_stays_text(world, alerting
         (["--since", "401d"], "goes back 400 days"),
         (["--objective", "0.99"], "not a percentage"),
         (["nothing.*"], "fits no dataset"),
+        (["urn:li:dataset:(urn:li:dataPlatform:sqlite,shop.main.typo,PROD)"], "fits no dataset"),
     ],
 )
 def test_a_bad_question_gets_its_cause(world, arguments, cause):
@@ -171,7 +231,8 @@ def test_spans_never_overlap_and_their_times_add_up(writes, mutes):
     spans, now = [], START
     for pause, valid, state in writes:
         now += pause
-        spans[-1:] = continued(spans[-1] if spans else None, Span(now, now + valid, state))
+        vouched = Vouched(Span(now, now + valid, now, state), data_time=START)
+        spans[-1:] = continued(spans[-1] if spans else None, vouched)
     muted = list(merged((START + start, START + start + length) for start, length in mutes))
 
     times = uptime(spans, muted, (START, now))

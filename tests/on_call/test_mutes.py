@@ -29,7 +29,10 @@ def test_a_mute_holds_the_message_until_it_ends_and_changes_nothing_else(world, 
     assert alerting.kinds == ["stale"]
 
 
-@pytest.mark.parametrize(("muted", "unmuted"), [("*.t", "*.t"), ("urn", "shop.main.t")])
+@pytest.mark.parametrize(
+    ("muted", "unmuted"),
+    [("*.t", "*.t"), ("urn", "shop.main.t"), ("shop.main.t", "sqlite:shop.main.t")],
+)
 def test_after_unmute_what_is_stale_is_announced_at_once(world, alerting, muted, unmuted):
     goes_stale(world, alerting)
     world.run("mute", world.urn("t") if muted == "urn" else muted, "--for", "9h")
@@ -68,6 +71,7 @@ def test_a_mute_is_recorded_with_who_set_it_and_cannot_rewrite_the_past(world):
         (["mute", "*.t", "--for", "2"], "not a length of time"),
         (["mute", "*.t", "--for", "400d"], "within 366 days"),
         (["mute", "*.t", "--for", "2h", "--from", "2020-01-01T00:00Z"], "ended already"),
+        (["mute", "*.t", "--for", "2d", "--from", "9999-12-31T00:00Z"], "within 366 days"),
         (["mute", "*.t", "--for", "2h", "--from", "tonight"], "not an instant"),
         (["mute", "*.t", "--for", "2h", "--reason", "x" * 501], "500 characters"),
         (["unmute", "*.t"], "No mute was set"),
@@ -81,6 +85,37 @@ def test_a_command_that_can_do_nothing_says_why(world, arguments, cause):
 
     assert (result.exit_code, cause in " ".join(result.stderr.split())) == (2, True)
     assert MuteStore(world.monitor()).windows() == []
+
+
+@pytest.mark.parametrize("arguments", [["mute", "*", "--for", "1h"], ["unmute", "*"], ["ack", "*"]])
+def test_a_dry_run_changes_nothing(world, arguments):
+    world.table("t")
+
+    assert "A dry run changes nothing" in world.run(*arguments, dry_run=True).stderr
+
+
+def test_mutes_and_acknowledgements_outlast_a_rename(world, alerting, receiver):
+    config = {"notify": [{"type": "webhook", "url": receiver.url, "remind_every": "10m"}]}
+    world.table("muted", "29h55m")
+    world.run("mute", "*.muted", "--for", "9h")
+    goes_stale(world, alerting, **config).wait(20)
+    world.run("ack", "*.t")
+    renamed = config | {"name": "new", "previous_names": ["freshness"]}
+
+    alerting.restart(**renamed).wait(30)
+
+    assert alerting.kinds == ["stale"]
+    assert "Ended 1 mute" in world.run("unmute", "*.muted", **renamed).stdout
+
+
+def test_reminders_follow_a_route_to_its_new_url(world, alerting, receiver, second_receiver):
+    route = {"type": "webhook", "remind_every": "10m"}
+    goes_stale(world, alerting, notify=[route | {"url": receiver.url}]).wait(20)
+
+    alerting.restart(notify=[route | {"url": second_receiver.url}]).wait(20)
+
+    assert alerting.kinds == ["stale"]
+    assert [each["kind"] for each in second_receiver.received] == ["reminder"] * 2
 
 
 def test_unmute_names_a_wider_mute_that_still_applies(world):
@@ -116,6 +151,7 @@ def test_a_window_recurs_by_its_own_zones_clock_from_its_start(world, at, until)
         ({}, "never ends"),
         ({"cron": "0 0 * * 0"}, "needs `for`"),
         ({"for": "2h"}, "needs `from`"),
+        ({"from": "9999-12-31T00:00Z", "for": "2d"}, "a real date"),
         ({"cron": "sundays", "for": "2h"}, "five fields"),
         ({"from": "2027-01-02T00:00Z", "until": "2027-01-01T00:00Z"}, "later than `from`"),
     ],

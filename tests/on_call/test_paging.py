@@ -105,6 +105,79 @@ def test_a_groups_one_page_is_resolved_with_its_last_dataset(world, alerting, pa
     assert len({each["dedup_key"] for each in alerting.messages}) == 1
 
 
+@pytest.mark.parametrize("name", [None, "old"])
+def test_a_page_ends_at_the_right_time_after_its_route_is_renamed(world, alerting, pager, name):
+    connector(world, "ab")
+    live(world, alerting.start(notify=[pager | {"name": name}]), 20)
+
+    alerting.restart(notify=[pager | {"name": "new"}]).reload("a")
+    assert actions(alerting) == ["trigger"]
+    world.hub.put(world.urn("b"), "status", {"removed": True})
+    alerting.reload()
+
+    assert actions(alerting) == ["trigger", "resolve"]
+
+
+@pytest.mark.parametrize(
+    ("why", "expected"),
+    [
+        ("muted", ["trigger"]),
+        ("not routed", ["trigger"]),
+        ("paged", ["trigger", "trigger", "resolve"]),
+    ],
+)
+def test_a_page_gives_way_only_to_one_about_its_cause(world, alerting, pager, why, expected):
+    world.table("up", "29h")
+    world.table("down", "29h55m", upstreams=["up"])
+    if why == "muted":
+        world.run("mute", "*.up", "--for", "9h")
+    route = pager | {"datasets": ["*.down"] * (why == "not routed")}
+
+    alerting.start(notify=[route]).wait(150)
+
+    assert (world.record("down")["role"], actions(alerting)) == ("echo", expected)
+    alerting.reload("up", "down")
+    assert actions(alerting).count("resolve") == expected.count("trigger")
+
+
+def test_a_databases_page_ends_when_it_leaves_the_file(world, alerting, pager):
+    world.table("t", "29h55m")
+    alerting.start(notify=[pager])
+    world.path.unlink()
+    alerting.wait(30)
+    alerting.restart(notify=[pager]).wait(2)
+    assert actions(alerting) == ["trigger"]
+
+    alerting.restart(notify=[pager], databases=[world.database | {"env": "DEV"}]).wait(2)
+
+    assert actions(alerting) == ["trigger", "resolve"]
+
+
+def test_a_mute_holds_a_message_that_was_waiting_for_its_group(world, alerting):
+    connector(world)
+    live(world, alerting.start(), 16)
+
+    world.run("mute", "shop.*", "--for", "9h")
+    live(world, alerting, 5)
+    assert alerting.kinds == []
+    world.run("unmute", "shop.*")
+    alerting.wait(1)
+
+    assert alerting.kinds_told == ["stale"] * 5
+
+
+def test_one_command_acknowledges_a_group(world, alerting, receiver):
+    connector(world, "abc")
+    route = {"type": "webhook", "url": receiver.url, "remind_every": "10m"}
+    live(world, alerting.start(notify=[route]), 30)
+    assert "datahub-freshness ack" in alerting.messages[-1]["text"]
+
+    assert world.run("ack", "shop.main.*").stdout.count("was acknowledged") == 3
+    alerting.wait(30)
+
+    assert alerting.kinds_told == ["stale"] * 3 + ["reminder"] * 3
+
+
 def test_what_was_stale_at_the_first_start_can_be_resolved_too(world, alerting, pager):
     for name in "ab":
         world.table(name, "3d")
@@ -183,6 +256,14 @@ def test_text_stays_text_in_the_form_that_a_service_reads(receiver, form, markup
 
     assert receiver.received[0]["message"].startswith("see")
     assert markup not in receiver.received[0]["message"]
+
+
+def test_text_from_the_catalog_mentions_nobody(receiver):
+    route = Route(type="apprise", url=receiver.url.replace("http://", "json://"))
+
+    send(route, Message("1", "stale", "title", "<@123> a@everyone ann@example.com"))
+
+    assert receiver.received[0]["message"] == "<@\u200b123> a@\u200beveryone ann@example.com"
 
 
 def test_doctor_finds_an_address_that_apprise_does_not_know():

@@ -61,4 +61,8 @@ def test_the_function_needs_no_secret_or_manifest_and_raises_the_report(world):
         wait_until_fresh(str(path), "*.t", timeout="100ms")
 
     assert raised.value.report["to_fix"]
+    with pytest.raises(NotFresh):
+        wait_until_fresh(path, "*.t", timeout=0.1)
+    with pytest.raises(TypeError, match="an argument of its own"):
+        wait_until_fresh(path, ["*.t"])
     assert wait_until_fresh(path, "*.t", ignore_upstream=True)["findings"][0]["state"] == "FRESH"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.progress import Progress
+from datahub_freshness_action.freshness.commands.on_call import acknowledge_all, refuse_dry_run
 from datahub_freshness_action.freshness.commands.overview import Overview
 from datahub_freshness_action.freshness.commands.scan import owners_of
 from datahub_freshness_action.freshness.commands.slo import SloReport, slo
@@ -21,10 +22,9 @@ from datahub_freshness_action.freshness.measure.lease import read_leases
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.alerts.acknowledging import (
     Acknowledgement,
-    acknowledge,
     acknowledgements,
+    open_cases,
 )
-from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.mutes import MuteStore
 
 
@@ -100,43 +100,30 @@ class Monitors:
         return found
 
     def acknowledge(self, monitor: str, urn: str, by: str) -> None:
-        acknowledge(self._changing(monitor), urn, by)
+        acknowledge_all(self._pipelines[monitor], urn, [urn], by)
 
     def mute(self, monitor: str, urn: str, length: timedelta, reason: str, by: str) -> None:
-        pipeline = self._changing(monitor)
-        now = pipeline.clock()
-        MuteStore(pipeline).mute(_only(urn), now, now + length, reason, by)
+        refuse_dry_run(pipeline := self._pipelines[monitor])
+        # Read as a glob, a name with `*` in it would mute datasets that the user may not edit.
+        MuteStore(pipeline).mute(glob.escape(urn), pipeline.clock(), length, reason, by)
 
     def unmute(self, monitor: str, urn: str, by: str) -> None:
-        if not MuteStore(self._changing(monitor)).unmute(_only(urn), by):
+        refuse_dry_run(pipeline := self._pipelines[monitor])
+        if not MuteStore(pipeline).unmute(lambda window: window.names(urn), by):
             raise ExplainedError("No mute was set for this dataset alone, or it has ended.")
-
-    def _changing(self, monitor: str) -> FreshnessPipeline:
-        if self._pipelines[monitor].config.dry_run:
-            raise ExplainedError("A dry run changes nothing. Turn `dry_run` off in the file.")
-        return self._pipelines[monitor]
-
-
-def _only(urn: str) -> str:
-    """Read as a glob, a name with `*` in it would mute datasets that the user may not edit."""
-    return glob.escape(urn)
 
 
 def _on_call(pipeline: FreshnessPipeline, urns: list[str]) -> dict[str, OnCall]:
-    now, windows, cases = pipeline.clock(), MuteStore(pipeline).windows(), CaseStore(pipeline)
-    cases.read(urns)
-    keys = {u: alert.case if (alert := cases[u].alert) and alert.joined else u for u in urns}
-    cases.read(keys.values())
-    open_cases = {key: cases[key].case for key in keys.values() if cases[key].case.is_open}
-    acknowledged = acknowledgements(pipeline, open_cases)
-    current = [each for each in windows if each.end is None or each.end > now]
+    now, cases = pipeline.clock(), open_cases(pipeline, urns)
+    acknowledged = acknowledgements(pipeline, dict(cases.values()))
+    current = [each for each in MuteStore(pipeline).windows() if each.end is None or each.end > now]
     return {
         urn: OnCall(
-            key in open_cases,
-            acknowledged.get(key),
+            urn in cases,
+            acknowledged.get(cases[urn][0]) if urn in cases else None,
             [each for each in current if muted_until([each], urn, now)],
             muted_until(current, urn, now),
-            any(each.by and each.match == _only(urn) for each in current),
+            any(each.by and each.names(urn) for each in current),
         )
-        for urn, key in keys.items()
+        for urn in urns
     }

@@ -1,10 +1,10 @@
 """What `mute`, `unmute` and `ack` do. Each returns the lines to print."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from getpass import getuser
 
 from datahub_freshness_action.catalog.errors import CatalogRefused
-from datahub_freshness_action.catalog.walk import dataset_named
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.text import counted, listed, printable, quoted
@@ -12,7 +12,11 @@ from datahub_freshness_action.common.times import format_instant
 from datahub_freshness_action.common.urns import entity_id, parse_dataset_urn, short_name
 from datahub_freshness_action.freshness.commands.targets import as_tables, choose_targets
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
-from datahub_freshness_action.freshness.outputs.alerts.acknowledging import acknowledge
+from datahub_freshness_action.freshness.outputs.alerts.acknowledging import (
+    Acknowledgement,
+    acknowledge,
+    open_cases,
+)
 from datahub_freshness_action.freshness.outputs.alerts.conditions import DATABASE
 from datahub_freshness_action.freshness.outputs.alerts.mutes import MuteStore
 
@@ -21,6 +25,7 @@ def mute(
     pipeline: FreshnessPipeline, match: str, start: datetime | None, length: timedelta, reason: str
 ) -> list[str]:
     """A mistyped name would mute nothing, so it is refused."""
+    refuse_dry_run(pipeline)
     targets = choose_targets(pipeline, [match], Progress())
     named = pipeline.cache(Progress()).read(targets.named)
     if not (urns := sorted(targets.discovered | {each.urn for each in named if each.is_live})):
@@ -29,7 +34,7 @@ def mute(
         )
     start, store, by = start or pipeline.clock(), MuteStore(pipeline), _user(pipeline)
     for each in _matches(pipeline, match):
-        window = store.mute(each, start, start + length, reason, by)
+        window = store.mute(each, start, length, reason, by)
     times = " to ".join(map(format_instant, filter(None, [window.start, window.end])))
     return [
         f"Muted {counted(len(urns), 'dataset')} from {times}: {listed(map(short_name, urns))}",
@@ -38,13 +43,12 @@ def mute(
 
 
 def unmute(pipeline: FreshnessPipeline, match: str) -> list[str]:
-    store, by, now = MuteStore(pipeline), _user(pipeline), pipeline.clock()
+    refuse_dry_run(pipeline)
+    store, now = MuteStore(pipeline), pipeline.clock()
     targets = choose_targets(pipeline, [match], Progress())
     urns = targets.named | targets.discovered
-    # The console mutes by URN, and people type names.
     coming = [each for each in store.windows() if each.end is None or each.end > now]
-    matches = {match, *(each.match for each in coming if each.match in urns)}
-    ended = [window for each in sorted(matches) for window in store.unmute(each, by)]
+    ended = store.unmute(lambda w: w.match == match or any(map(w.names, urns)), _user(pipeline))
     others = [
         f"{quoted(each.match)} ({'set by ' + entity_id(each.by) if each.by else 'in the file'})"
         for each in coming
@@ -56,18 +60,35 @@ def unmute(pipeline: FreshnessPipeline, match: str) -> list[str]:
     return [f"Ended {counted(len(ended), 'mute')}.{rest}"]
 
 
-def ack(pipeline: FreshnessPipeline, name: str) -> list[str]:
-    keys = [name]
-    if not name.startswith(DATABASE):
-        keys = sorted(
-            as_tables(pipeline, {dataset_named(name, pipeline.catalog, command="status")})
-        )
-    done = {key: acknowledge(pipeline, key, _user(pipeline)) for key in keys}
+def ack(pipeline: FreshnessPipeline, match: str) -> list[str]:
+    keys = {match}
+    if not match.startswith(DATABASE):
+        targets = choose_targets(pipeline, [match], Progress())
+        keys = targets.named | targets.discovered
+    done = acknowledge_all(pipeline, match, keys, _user(pipeline))
     return [
         f"{printable(short_name(key))} was acknowledged by {printable(entity_id(each.by))} at "
         f"{format_instant(each.at)}. No further reminder is sent."
         for key, each in done.items()
     ]
+
+
+def acknowledge_all(
+    pipeline: FreshnessPipeline, name: str, urns: Collection[str], by: str
+) -> dict[str, Acknowledgement]:
+    """By case. `name` is what the user called these datasets."""
+    refuse_dry_run(pipeline)
+    if not (cases := dict(open_cases(pipeline, urns).values())):
+        raise ExplainedError(
+            f"No alert is open for {quoted(short_name(name))}. One opens when `alert_after` has "
+            "passed, and an echo has none of its own. `status` shows what to fix."
+        )
+    return {key: acknowledge(pipeline, key, cases[key], by) for key in sorted(cases)}
+
+
+def refuse_dry_run(pipeline: FreshnessPipeline) -> None:
+    if pipeline.config.dry_run:
+        raise ExplainedError("A dry run changes nothing. Turn `dry_run` off in the file.")
 
 
 def _matches(pipeline: FreshnessPipeline, match: str) -> list[str]:

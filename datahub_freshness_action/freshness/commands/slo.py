@@ -91,19 +91,18 @@ def slo(
 def _in_scope(
     pipeline: FreshnessPipeline, selectors: Sequence[str], progress: Progress
 ) -> Iterator[list[str]]:
-    targets, unmatched = choose_targets(pipeline, selectors, progress), set(selectors)
+    targets = choose_targets(pipeline, selectors, progress)
+    unmatched = {*targets.globs, *targets.named, *(each.urn for each in targets.malformed)}
     everything = sorted(targets.named | targets.discovered)
     for step, piece in enumerate(slices(everything, _DATASETS_PER_STEP)):
         progress.report("Reading the history", step * _DATASETS_PER_STEP, len(everything))
         planned = pipeline.planner.datasets(piece, pipeline.cache(progress))
         urns = [urn for urn, each in planned.items() if each.in_scope]
-        unmatched -= {
-            each for each in unmatched if any(map(Selector([each]).fits, [*urns, *piece]))
-        }
+        unmatched -= {each for each in unmatched if any(map(Selector([each]).fits, urns))}
         yield urns
     if unmatched:
         raise ExplainedError(
-            f"{listed(map(quoted, sorted(unmatched)))} fits no dataset. "
+            f"{listed(map(quoted, sorted(unmatched)))} fits no dataset in scope. "
             "Write a name as `status` prints it."
         )
 

@@ -63,6 +63,8 @@ class Case:
     """When the data stopped being fresh. This and the next two are in seconds since the epoch."""
     announced_at: int | None = None
     reminded_at: int | None = None
+    pagers: tuple[str, ...] = ()
+    """Those of `routes` at which an alert stays open until it is resolved."""
     alert_key: str = ""
     """By which a pager knows it."""
     group: tuple[str, ...] = ()

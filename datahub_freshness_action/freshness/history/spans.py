@@ -5,63 +5,90 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, tuple_
 
 from datahub_freshness_action.common.slices import slices
-from datahub_freshness_action.databases.readings import CLOCK_SKEW
-from datahub_freshness_action.freshness.decide.spans import Span, continued
+from datahub_freshness_action.freshness.decide.spans import (
+    LONGEST_WRONG_CLOCK,
+    Span,
+    Vouched,
+    continued,
+    last_believed,
+)
 from datahub_freshness_action.freshness.history.tables import spans as _rows
 from datahub_freshness_action.storage.database import Storage
 
 _DATASETS_PER_QUERY = 500
 
 
-def add_spans(storage: Storage, entries: Sequence[tuple[str, Span]], now: datetime) -> None:
+def add_spans(storage: Storage, entries: Sequence[tuple[str, Vouched]], now: datetime) -> None:
     """The entries are by URN, oldest first."""
     for piece in slices(entries, 10 * _DATASETS_PER_QUERY):
         with storage.writing() as connection:
             stored = _latest(connection, {urn for urn, _ in piece}, now)
             tails = {urn: [span] for urn, span in stored.items()}
-            for urn, span in piece:
+            for urn, vouched in piece:
                 tail = tails.setdefault(urn, [])
-                tail[-1:] = continued(tail[-1] if tail else None, span)
+                tail[-1:] = continued(tail[-1] if tail else None, vouched)
             _replace(connection, {u: t for u, t in tails.items() if t != [stored.get(u)]})
 
 
 def read_spans(storage: Storage, urns: Collection[str], since: datetime) -> dict[str, list[Span]]:
-    found = defaultdict(list)
+    """An outage that was under way at `since` is given from its beginning."""
+    start, earlier = _seconds(since), _rows.alias()
+    last_fresh = select(func.coalesce(func.max(earlier.c.since), 0)).where(
+        earlier.c.dataset == _rows.c.dataset, earlier.c.state == "FRESH", earlier.c.until < start
+    )
+    since_fresh = _rows.c.until < start, _rows.c.since > last_fresh.scalar_subquery()
     with storage.reading() as connection:
         if connection is None:
             return {}
-        for piece in slices(urns, _DATASETS_PER_QUERY):
-            wanted = _rows.c.dataset.in_(piece) & (_rows.c.until >= int(since.timestamp()))
-            for row in connection.execute(
-                _rows.select().where(wanted).order_by(*_rows.primary_key)
-            ):
-                found[row[0]].append(_span(row))
+        found = _select(connection, urns, _rows.c.until >= start)
+        troubled = [urn for urn, spans in found.items() if spans[0].state != "FRESH"]
+        for urn, spans in _select(connection, troubled, *since_fresh).items():
+            found[urn][:0] = spans
     return found
+
+
+def reached(storage: Storage, now: datetime) -> datetime | None:
+    """A time that has surely come, even if the clock has just jumped ahead."""
+    settled = _rows.c.noted_at < _seconds(now - LONGEST_WRONG_CLOCK)
+    with storage.writing() as connection:
+        seconds = connection.scalar(select(func.max(_rows.c.noted_at)).where(settled))
+    return None if seconds is None else _instant(seconds)
 
 
 def drop_spans(storage: Storage, before: datetime) -> None:
     with storage.writing() as connection:
-        connection.execute(_rows.delete().where(_rows.c.until < int(before.timestamp())))
+        connection.execute(_rows.delete().where(_rows.c.until < _seconds(before)))
 
 
 def _latest(connection: Connection, urns: Iterable[str], now: datetime) -> dict[str, Span]:
-    """One that begins in the future was written under a wrong clock, and is about to go."""
-    latest, horizon = dict[str, Span](), int((now + CLOCK_SKEW).timestamp())
+    latest = dict[str, Span]()
     for piece in slices(urns, _DATASETS_PER_QUERY):
-        wanted = _rows.c.dataset.in_(piece) & (_rows.c.since <= horizon)
-        last = select(_rows.c.dataset, func.max(_rows.c.since)).where(wanted)
+        last = select(_rows.c.dataset, func.max(_rows.c.since)).where(_rows.c.dataset.in_(piece))
         is_last = tuple_(*_rows.primary_key).in_(last.group_by(_rows.c.dataset))
         latest |= {row[0]: _span(row) for row in connection.execute(_rows.select().where(is_last))}
-    return latest
+    ahead = _select(connection, [urn for urn, span in latest.items() if span.since > now])
+    believed = latest | {urn: last_believed(spans, now) for urn, spans in ahead.items()}
+    return {urn: span for urn, span in believed.items() if span}
+
+
+def _select(
+    connection: Connection, urns: Iterable[str], *conditions: ColumnElement[bool]
+) -> dict[str, list[Span]]:
+    found = defaultdict(list)
+    for piece in slices(urns, _DATASETS_PER_QUERY):
+        query = _rows.select().where(_rows.c.dataset.in_(piece), *conditions)
+        for row in connection.execute(query.order_by(*_rows.primary_key)):
+            found[row[0]].append(_span(row))
+    return found
 
 
 def _replace(connection: Connection, tails: dict[str, list[Span]]) -> None:
     if not tails:
         return
-    starts = [{"urn": urn, "start": int(tail[0].since.timestamp())} for urn, tail in tails.items()]
+    starts = [{"urn": urn, "start": _seconds(tail[0].since)} for urn, tail in tails.items()]
     from_there = (_rows.c.dataset == bindparam("urn")) & (_rows.c.since >= bindparam("start"))
     connection.execute(_rows.delete().where(from_there), starts)
     connection.execute(
@@ -70,11 +97,18 @@ def _replace(connection: Connection, tails: dict[str, list[Span]]) -> None:
 
 
 def _row(urn: str, span: Span) -> dict[str, object]:
-    times = {"since": int(span.since.timestamp()), "until": int(span.until.timestamp())}
+    times = {name: _seconds(getattr(span, name)) for name in ("since", "until", "noted_at")}
     return {"dataset": urn, **span._asdict(), **times}
 
 
 def _span(row: Any) -> Span:
-    _, since, until, state, role, reason = row
-    start, end = datetime.fromtimestamp(since, UTC), datetime.fromtimestamp(until, UTC)
-    return Span(start, end, state, role, reason)
+    _, since, until, noted_at, state, role, reason = row
+    return Span(_instant(since), _instant(until), _instant(noted_at), state, role, reason)
+
+
+def _seconds(instant: datetime) -> int:
+    return int(instant.timestamp())
+
+
+def _instant(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)

@@ -34,6 +34,7 @@ spans = Table(
     # In seconds since the epoch.
     Column("since", BigInteger, primary_key=True),
     Column("until", BigInteger, nullable=False),
+    Column("noted_at", BigInteger, nullable=False),
     Column("state", Text, nullable=False),
     Column("role", Text),
     Column("reason", Text),

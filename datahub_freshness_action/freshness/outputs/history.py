@@ -8,7 +8,7 @@ from threading import Event, Thread
 from datahub_freshness_action.common.backoff import Backoff
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.freshness.decide.cadence import DAY
-from datahub_freshness_action.freshness.decide.spans import Span, span_of
+from datahub_freshness_action.freshness.decide.spans import Vouched, vouched_by
 from datahub_freshness_action.freshness.history.database import RETENTION
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outcomes import Results
@@ -24,8 +24,8 @@ _SECONDS_FOR_CLOSING = 15.0
 class HistoryWriter:
     def __init__(self, pipeline: FreshnessPipeline) -> None:
         self._pipeline = pipeline
-        self._waiting: deque[tuple[str, Span]] = deque(maxlen=MOST_WAITING)
-        self._unsaved: list[tuple[str, Span]] = []
+        self._waiting: deque[tuple[str, Vouched]] = deque(maxlen=MOST_WAITING)
+        self._unsaved: list[tuple[str, Vouched]] = []
         self._closed = Event()
         self._thread: Thread | None = None
         self._pruned_at: datetime | None = None
@@ -40,8 +40,8 @@ class HistoryWriter:
         now = self._pipeline.clock()
         for urn, outcome in results.outcomes.items():
             is_ours = outcome.in_scope and outcome.write in ("verified", "unchanged")
-            if is_ours and (span := span_of(outcome.record, now)):
-                self._waiting.append((urn, span))
+            if is_ours and (vouched := vouched_by(outcome.record, now)):
+                self._waiting.append((urn, vouched))
 
     def close(self) -> None:
         self._closed.set()
@@ -72,13 +72,12 @@ class HistoryWriter:
             storage = self._pipeline.history.storage(writable=True)
             spans.add_spans(storage, self._unsaved, now)
             self._unsaved = []
-            # Not at once in the Action, which may have started under a wrong clock.
-            if self._thread is None or abs(now - (self._pruned_at or now)) > DAY:
-                spans.drop_spans(storage, now - RETENTION)
-                sightings.drop_sightings(storage, now - RETENTION)
+            if self._pruned_at is None or abs(now - self._pruned_at) > DAY:
+                if reached := spans.reached(storage, now):
+                    spans.drop_spans(storage, reached - RETENTION)
+                    sightings.drop_sightings(storage, reached - RETENTION)
                 self._pruned_at = now
         except ExplainedError as error:
             logger.warning("Changes of state are not being stored. %s", error)
             return False
-        self._pruned_at = self._pruned_at or now
         return True

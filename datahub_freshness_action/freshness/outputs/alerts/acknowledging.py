@@ -1,6 +1,7 @@
 """Who has said that they are looking into a case. That ends its reminders, and nothing else."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,9 +11,6 @@ from datahub_freshness_action.catalog.documents import (
     content_of,
     parsed,
 )
-from datahub_freshness_action.common.errors import ExplainedError
-from datahub_freshness_action.common.text import printable
-from datahub_freshness_action.common.urns import short_name
 from datahub_freshness_action.freshness.decide.cases import Case
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
@@ -30,18 +28,11 @@ class Acknowledgement:
     at: datetime
 
 
-def acknowledge(pipeline: FreshnessPipeline, urn: str, by: str) -> Acknowledgement:
+def acknowledge(pipeline: FreshnessPipeline, key: str, case: Case, by: str) -> Acknowledgement:
     """The first to acknowledge a case stays on record."""
-    if not (found := _open_case(pipeline, urn)):
-        raise ExplainedError(
-            f"No alert is open for {printable(short_name(urn))}. One opens when `alert_after` has "
-            "passed, and an echo has none of its own. `status` shows what to fix."
-        )
-    [(key, case)] = found.items()
-    documents = Documents(pipeline.catalog, pipeline.name, _KIND)
+    documents, found = Documents(pipeline.catalog, pipeline.name, _KIND), {key: case}
     read = documents.read([key])
-    earlier = parsed(Acknowledgement, read[key].content)
-    if earlier and earlier.generation == case.generation:
+    if earlier := acknowledgements(pipeline, found).get(key):
         return earlier
     new = Acknowledgement(case.generation, by, pipeline.clock())
     if failure := documents.save(pipeline.writer, read, {key: content_of(new)}).get(key):
@@ -51,23 +42,27 @@ def acknowledge(pipeline: FreshnessPipeline, urn: str, by: str) -> Acknowledgeme
     return new
 
 
-def acknowledgement(pipeline: FreshnessPipeline, urn: str) -> Acknowledgement | None:
-    return next(iter(acknowledgements(pipeline, _open_case(pipeline, urn)).values()), None)
-
-
 def acknowledgements(
     pipeline: FreshnessPipeline, cases: Mapping[str, Case]
 ) -> dict[str, Acknowledgement]:
-    documents = Documents(pipeline.catalog, pipeline.name, _KIND).read(cases)
-    stored = ((key, parsed(Acknowledgement, each.content)) for key, each in documents.items())
-    return {key: each for key, each in stored if each and each.generation == cases[key].generation}
+    """An inherited case may have been acknowledged under the pipeline that opened it."""
+    generations = defaultdict[str, dict[str, int]](dict)
+    for key, case in cases.items():
+        for name, generation in filter(None, [(pipeline.name, case.generation), case.opened_as]):
+            generations[name].setdefault(key, generation)
+    found = {}
+    for name, wanted in generations.items():
+        for key, document in Documents(pipeline.catalog, name, _KIND).read(wanted).items():
+            stored = parsed(Acknowledgement, document.content)
+            if stored and stored.generation == wanted[key]:
+                found[key] = stored
+    return found
 
 
-def _open_case(pipeline: FreshnessPipeline, urn: str) -> dict[str, Case]:
-    """By its key: the one that is named after the dataset, or that the dataset has joined."""
+def open_cases(pipeline: FreshnessPipeline, urns: Collection[str]) -> dict[str, tuple[str, Case]]:
+    """By dataset, the key and the case that is named after it, or that it has joined."""
     cases = CaseStore(pipeline)
-    cases.read([urn])
-    alert = cases[urn].alert
-    key = alert.case if alert and alert.joined else urn
-    cases.read([key])
-    return {key: cases[key].case} if cases[key].case.is_open else {}
+    cases.read(urns)
+    keys = {u: alert.case if (alert := cases[u].alert) and alert.joined else u for u in urns}
+    cases.read(keys.values())
+    return {urn: (key, cases[key].case) for urn, key in keys.items() if cases[key].case.is_open}

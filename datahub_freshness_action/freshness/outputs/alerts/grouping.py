@@ -28,12 +28,15 @@ class Announcement(NamedTuple):
     generation: int
     message: Message
     routes: tuple[str, ...]
+    pagers: tuple[str, ...]
+    datasets: frozenset[str]
+    """Those that show the break."""
     alert_key: str = ""
     group: tuple[str, ...] = ()
 
     def applied_to(self, case: Case) -> Case:
         told = replace(case, routes=self.routes, began_broken=self.message.kind == "broken")
-        return replace(told, alert_key=self.alert_key, group=self.group)
+        return replace(told, pagers=self.pagers, alert_key=self.alert_key, group=self.group)
 
     def addressed(self, key: str) -> Addressed:
         data = {**self.message.data, ALERT_KEY: self.alert_key}

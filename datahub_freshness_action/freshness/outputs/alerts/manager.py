@@ -15,10 +15,12 @@ from typing import Any
 from datahub_freshness_action.catalog.errors import CatalogUnavailable
 from datahub_freshness_action.catalog.read.impact import Impact, impacts
 from datahub_freshness_action.catalog.write.retry import Failures, retried
+from datahub_freshness_action.common.globs import Globs
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.threads import in_background
 from datahub_freshness_action.freshness.decide.cases import Broken, Case
 from datahub_freshness_action.freshness.decide.finding import Finding
+from datahub_freshness_action.freshness.decide.mutes import held_back_until
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outcomes import Results
 from datahub_freshness_action.freshness.outputs.alerts.acknowledging import acknowledgements
@@ -32,7 +34,7 @@ from datahub_freshness_action.freshness.outputs.alerts.grouping import Addressed
 from datahub_freshness_action.freshness.outputs.alerts.incidents import Incidents
 from datahub_freshness_action.freshness.outputs.alerts.messages import Story, reminder
 from datahub_freshness_action.freshness.outputs.alerts.mutes import MuteStore
-from datahub_freshness_action.freshness.outputs.alerts.notifier import Notifier, held_back_until
+from datahub_freshness_action.freshness.outputs.alerts.notifier import Notifier
 from datahub_freshness_action.freshness.outputs.alerts.reminders import late_warnings, reminders_due
 from datahub_freshness_action.freshness.outputs.alerts.takeover import inherit_cases
 from datahub_freshness_action.freshness.outputs.alerts.transitions import Transitions, move
@@ -56,6 +58,7 @@ class AlertManager:
     def __init__(self, pipeline: FreshnessPipeline, outbox: Outbox, *, one_shot: bool) -> None:
         self._pipeline = pipeline
         self._one_shot = one_shot
+        self._outbox = outbox
         self._notifier = Notifier(pipeline, outbox, may_wait=not one_shot)
         self._is_on = bool(pipeline.config.incidents or pipeline.config.notify)
         self._left_open: set[str] | None = None
@@ -93,16 +96,19 @@ class AlertManager:
         return followup
 
     def tick(self) -> list[str]:
-        """Sends what has waited for its group, and returns the datasets that were unmuted."""
-        self._notifier.send_gathered()
-        now = self._pipeline.clock()
+        """Sends what has waited for its group. Returns the datasets whose mute has changed."""
+        muted, now = self._notifier.send_gathered(), self._pipeline.clock()
         if not self._muted or abs(now - self._mutes_read_at) < _BETWEEN_LOOKS_AT_MUTES:
-            return []
+            return muted
         windows, self._mutes_read_at = MuteStore(self._pipeline).windows(), now
-        freed = [u for u, story in self._muted.items() if not held_back_until(story, windows, now)]
+        freed = [
+            urn
+            for urn, story in self._muted.items()
+            if not held_back_until(windows, story.key, story.datasets, now)
+        ]
         for urn in freed:
             del self._muted[urn]
-        return freed
+        return muted + freed
 
     def send_digest(self) -> None:
         """To be called when the catalog has been walked, and no timer is waiting."""
@@ -123,7 +129,14 @@ class AlertManager:
                 raise
             keys = []  # With alerts off, the token may lack the right to look.
         self._left_open = {key for key in keys if not key.startswith(DATABASE)}
+        self._drop_removed_databases(set(keys) - self._left_open)
         return sorted(self._left_open)
+
+    def _drop_removed_databases(self, keys: Iterable[str]) -> None:
+        """No reading will ever end their cases. A failure is tried again after the next walk."""
+        present = Globs(DATABASE + each.label for each in self._pipeline.config.databases)
+        if removed := [key for key in keys if not present.match(key)]:
+            self._attempt(dict.fromkeys(removed, Observation("dropped")), Progress())
 
     def _relevant(self, observations: dict[str, Observation]) -> dict[str, Observation]:
         """With alerts turned off no case opens, but one that was left open still ends."""
@@ -197,7 +210,10 @@ class AlertManager:
     def _remind(self, stories: list[Story], cases: CaseStore, followup: Followup) -> Failures:
         """Each reminder rests on a reading of its own, so none is sent about data that is back."""
         routes, now = self._pipeline.config.notify, self._pipeline.clock()
-        times = {each.key: reminders_due(each.case, routes, now) for each in stories}
+        if not any(route.remind_every for route in routes):
+            return {}
+        told = {each.key: self._outbox.present_routes(each.case.routes) for each in stories}
+        times = {each.key: reminders_due(each.case, told[each.key], now) for each in stories}
         asking = {each.key: each for each in stories if times[each.key]}
         answered = acknowledgements(self._pipeline, {k: each.case for k, each in asking.items()})
         reminders = [
@@ -212,7 +228,7 @@ class AlertManager:
         for key in asking.keys() - answered.keys() - failures.keys():
             lead, due_at = (
                 asking[key].lead,
-                min(reminders_due(cases[key].case, routes, now).values()),
+                min(reminders_due(cases[key].case, told[key], now).values()),
             )
             followup.read_again_at[lead.urn] = max(due_at, lead.read_again_at or due_at)
         return failures
@@ -280,7 +296,7 @@ class AlertManager:
         }
         windows = MuteStore(self._pipeline).windows() if wanted else []
         for key, story in list(wanted.items()):
-            if until := held_back_until(story, windows, now):
+            if until := held_back_until(windows, key, story.datasets, now):
                 followup.read_again_at[story.lead.urn] = until
                 self._muted[story.lead.urn] = wanted.pop(key)
         return wanted

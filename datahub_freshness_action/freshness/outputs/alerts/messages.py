@@ -49,6 +49,10 @@ class Story:
         )
 
     @property
+    def datasets(self) -> frozenset[str]:
+        return frozenset(finding.urn for finding in self.findings)
+
+    @property
     def lead(self) -> Finding:
         return next((each for each in self.findings if each.urn == self.key), self.findings[0])
 
@@ -185,11 +189,14 @@ def digest_of(messages: Sequence[Message], heading: str) -> Message:
     ranked = sorted(messages, key=urgency)
     shown = ranked[:_MOST_IN_A_DIGEST]
     rest = len(messages) - len(shown)
+    notes = [f"{rest:,} more are not listed. `datahub-freshness status` shows all."] if rest else []
+    if shown[0].kind == "reminder":
+        notes.append("To end these reminders, run `datahub-freshness ack` with a URN or a glob.")
     return Message(
         digest(*sorted(each.id for each in messages)),
         "digest",
         heading.format(f"{len(messages):,}"),
-        f"{rest:,} more are not listed. `datahub-freshness status` shows all." if rest else "",
+        " ".join(notes),
         items=tuple(Item(_in_one_line(each), each.link) for each in shown),
         data={"count": len(messages), "messages": [{"kind": m.kind, **m.data} for m in shown]},
     )

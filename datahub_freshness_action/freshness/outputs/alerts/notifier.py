@@ -12,7 +12,8 @@ from datahub_freshness_action.catalog.write.retry import Failures
 from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.common.times import parse_instant
 from datahub_freshness_action.databases.readings import CLOCK_SKEW
-from datahub_freshness_action.freshness.decide.mutes import Window, muted_until
+from datahub_freshness_action.freshness.decide.cases import Case
+from datahub_freshness_action.freshness.decide.mutes import held_back_until
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.alerts import messages
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
@@ -24,6 +25,7 @@ from datahub_freshness_action.freshness.outputs.alerts.grouping import (
     schema_of,
 )
 from datahub_freshness_action.freshness.outputs.alerts.messages import Story
+from datahub_freshness_action.freshness.outputs.alerts.mutes import MuteStore
 from datahub_freshness_action.notify.messages import Audience
 from datahub_freshness_action.notify.outbox import Outbox
 from datahub_freshness_action.notify.routes import routes_for
@@ -58,6 +60,7 @@ class Notifier:
         self._pipeline = pipeline
         self._outbox = outbox
         self._held: dict[str, Announcement] = {}
+        self._muted_meanwhile: list[str] = []
         self._digest_delayed_at = self._digest_not_before = pipeline.clock()
         self._first_run_at: datetime | None = None
 
@@ -94,7 +97,7 @@ class Notifier:
         """A recovery goes only to the routes that were told of the break."""
         now, addressed = self._pipeline.clock(), []
         for story in (each for each in stories if each.case.has_good_news):
-            routes = tuple(each for each in story.case.routes if each not in self._pagers)
+            routes = tuple(each for each in story.case.routes if each not in story.case.pagers)
             addressed.append(Addressed(story.key, messages.recovery(story, now), routes))
         return self._post(addressed, _RECOVERED) | self._post(
             self._resolutions(stories), _RECOVERED
@@ -133,14 +136,19 @@ class Notifier:
             else:
                 self._digest_not_before = self._pipeline.clock() + _DIGEST_RETRY
 
-    def send_gathered(self) -> None:
-        """Those that fail are announced at their next reading."""
+    def send_gathered(self) -> list[str]:
+        """Returns the datasets that were muted while they waited, here or for the digest.
+
+        Like those whose message fails, they are taken up again at their next reading.
+        """
         ready: dict[str, Announcement] = {}
         for schema, (since, _) in list(self._gathered.items()):
             if not self._awaits_others(schema, since):
                 ready |= self._gathered.pop(schema)[1]
         if ready:
             self._send(ready, _MOST_AT_ONCE)
+        muted, self._muted_meanwhile = self._muted_meanwhile, []
+        return muted
 
     def _awaits_others(self, schema: str, since: datetime) -> bool:
         now, latest = self._pipeline.clock(), since + GROUP_WAIT
@@ -149,13 +157,17 @@ class Notifier:
 
     def _send(self, held: Mapping[str, Announcement], most: int) -> bool:
         """As in any announcement, the cases are saved before and after."""
-        cases = CaseStore(self._pipeline)
+        cases, now = CaseStore(self._pipeline), self._pipeline.clock()
         cases.read(held)
+        windows = MuteStore(self._pipeline).windows()
+        muted = {k for k, each in held.items() if held_back_until(windows, k, each.datasets, now)}
+        self._muted_meanwhile += [urn for key in muted for urn in held[key].datasets]
         pending = grouped(
             {
                 key: each._replace(alert_key=case.alert_key, group=case.group)
                 for key, each in held.items()
                 if (case := cases[key].case).is_open
+                and key not in muted
                 and not case.is_announced
                 and case.generation == each.generation
             }
@@ -174,18 +186,22 @@ class Notifier:
     def _resolutions(self, stories: Sequence[Story]) -> list[Addressed]:
         """A group's alert is resolved with its last case. Ours are saved as closed already, so of
         two replicas that each close one, at least one finds none left."""
-        paged = [each for each in stories if self._pagers.intersection(each.case.routes)]
+        paged = [each for each in stories if each.case.pagers]
         cases, resolutions = CaseStore(self._pipeline), {}
         cases.read(key for story in paged for key in story.case.group)
         for story in paged:
             alert_key, others = story.case.alert_key, (cases[key].case for key in story.case.group)
             still_open = (each for each in others if each.is_open and each.alert_key == alert_key)
-            busy = {route for each in still_open for route in each.routes}
-            for route in self._pagers.intersection(story.case.routes) - busy:
+            busy = {route for each in still_open for route in self._present_pagers(each)}
+            for route in self._present_pagers(story.case) - busy:
                 resolutions[alert_key, route] = Addressed(
                     story.key, messages.resolution(story), (route,)
                 )
         return list(resolutions.values())
+
+    def _present_pagers(self, case: Case) -> set[str]:
+        """A renamed one may be any of them. PagerDuty ignores the end of an alert that it lacks."""
+        return set(case.pagers) if self._pagers.issuperset(case.pagers) else self._pagers
 
     def _is_digest_delayed(self) -> bool:
         """A delay that begins in the future was set by a wrong clock, so it is over."""
@@ -202,13 +218,16 @@ class Notifier:
         return {}
 
     def _make(self, story: Story, impact: Impact | None) -> Announcement:
-        datasets = frozenset(finding.urn for finding in story.findings)
+        datasets = story.datasets
         audience = Audience(datasets)
         if impact:
             audience = Audience(datasets | {story.key}, impact.owners, impact.domains, impact.tags)
         routes = tuple(route.key for route in routes_for(self._pipeline.config.notify, audience))
         case, message = story.case, messages.opening(story, impact)
-        return Announcement(case.generation, message, routes, case.alert_key, case.group)
+        pagers = tuple(each for each in routes if each in self._pagers)
+        return Announcement(
+            case.generation, message, routes, pagers, datasets, case.alert_key, case.group
+        )
 
     def _is_old(self, fires_at: datetime | None) -> bool:
         return bool(self._first_run_at and fires_at and fires_at <= self._first_run_at)
@@ -228,13 +247,3 @@ def _first_run_at(pipeline: FreshnessPipeline) -> datetime:
 def _has_passed(instant: datetime | None, pipeline: FreshnessPipeline) -> bool:
     """One in the future was noted under a wrong clock."""
     return instant is not None and instant <= pipeline.clock() + CLOCK_SKEW
-
-
-def held_back_until(story: Story, windows: Sequence[Window], now: datetime) -> datetime | None:
-    """A shared case is muted with its upstream, or when every dataset that shows it is."""
-
-    def of(urn: str) -> datetime:
-        return muted_until(windows, urn, now) or now
-
-    until = max(of(story.key), min(of(finding.urn) for finding in story.findings))
-    return until if until > now else None

@@ -15,7 +15,7 @@ from datahub_freshness_action.notify.messages import Audience
 from datahub_freshness_action.notify.routes import Route, routes_for
 
 
-def reminders_due(case: Case, routes: Sequence[Route], now: datetime) -> Mapping[str, datetime]:
+def reminders_due(case: Case, told: Sequence[Route], now: datetime) -> Mapping[str, datetime]:
     """For each route that was told of the case and asks for reminders, when its next one is due."""
     if case.announced_at is None:
         return {}
@@ -25,9 +25,7 @@ def reminders_due(case: Case, routes: Sequence[Route], now: datetime) -> Mapping
         for each in (case.announced_at, case.reminded_at or case.announced_at)
     )
     intervals: dict[str, timedelta] = {
-        route.key: route.remind_every
-        for route in routes
-        if route.remind_every and route.key in case.routes
+        route.key: route.remind_every for route in told if route.remind_every
     }
     return {key: start + ((last - start) // each + 1) * each for key, each in intervals.items()}
 

@@ -13,7 +13,7 @@ from datahub_freshness_action.freshness.decide.cases import (
     step,
 )
 from datahub_freshness_action.freshness.decide.finding import Finding
-from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
+from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore, StoredCase
 from datahub_freshness_action.freshness.outputs.alerts.conditions import Observation
 
 
@@ -50,13 +50,16 @@ def move(
     for key in sorted(observations, key=lambda each: each not in broken):
         entry, condition = cases[key], observations[key].condition
         before = _actual_alert(key, cases, now)
+        paged = set(cases[before.case].case.pagers if before else ())
+        # A cause that another pipeline has may page nobody.
+        condition = Echoing(()) if paged and condition == "folded" else condition
         causes = condition.causes if isinstance(condition, Echoing) and before else ()
         alert, left, read_again_at = step(
             key,
             before,
             condition,
             first_read_at=first_read_at.get(key),
-            cause_has_case=any(cases[cause].has_joined for cause in causes),
+            cause_has_case=any(_stands_in(cases[cause], paged) for cause in causes),
             one_shot=one_shot,
         )
         for case in {key, *(each.case for each in (entry.alert, alert) if each)}:
@@ -83,6 +86,11 @@ def move(
     for member, case, ending in departures:
         cases[case].release(member, ending)
     return transitions
+
+
+def _stands_in(cause: StoredCase, paged: set[str]) -> bool:
+    """A page about stale data must not end before the same pager has one about its cause."""
+    return cause.has_joined and paged.issubset(cause.case.pagers)
 
 
 def _actual_alert(key: str, cases: CaseStore, now: datetime) -> PendingAlert | None:

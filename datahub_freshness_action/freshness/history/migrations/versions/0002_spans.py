@@ -13,6 +13,7 @@ def upgrade() -> None:
         sa.Column("dataset", sa.Text, primary_key=True),
         sa.Column("since", sa.BigInteger, primary_key=True),
         sa.Column("until", sa.BigInteger, nullable=False),
+        sa.Column("noted_at", sa.BigInteger, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("role", sa.Text),
         sa.Column("reason", sa.Text),
