@@ -94,6 +94,13 @@ class OneOf(Proposition):
 
 
 @dataclass(frozen=True, kw_only=True)
+class NoneOf(Proposition):
+    kind = "excludes"
+    column: str
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class IsBoolean(Proposition):
     kind = "boolean"
     column: str

@@ -18,6 +18,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 from datahub_freshness_action.claims.decide.reading.names import (
     TableNames,
     holds_states,
+    holds_times,
     is_marked,
     looks_like_table,
     stems,
@@ -42,7 +43,7 @@ _NO_STATEMENT = pattern(
 )
 _DENIES = any_word(
     r"not (?:\w{2,12} ){0,2}?(?:unique|distinct|every|all|only|one|required|limited)|unique: no"
-    r"|(?:may|can) (?!not|never|only|\d)\w{2,12}|was(?! \w{2,20}(?:ed|en) (?:before|after))|had"
+    r"|(?:may|can) (?!not|never|only|\d)\w{2,12}|was(?! \w{2,20}(?:ed|n) (?:before|after))|had"
     r"|will(?! always| never| be null)|except|until|among|but|otherwise(?= \w)|rather than"
     r"|defaults?|excluded|used (?:to|for)"
 )
@@ -66,7 +67,7 @@ _FIRM = any_word(
     r"|can not|everyone"
     r"|^(?:every|all|each)|(?:every|all|each)(?= (?:values?|rows?|records?)\b)"
 )
-_LITERAL = pattern(rf"{QUOTED}|(?<![\w-])\d|\b(?-i:[A-Z]{{2,8}})\b(?<!\bID)")
+_LITERAL = pattern(rf"{QUOTED}|(?<![\w-])\d|[@%]|\b(?-i:[A-Z]{{2,8}})\b(?<!\bID)")
 _OF_CELLS = any_word(
     r"nulls?|blanks?|empty|missing|populated|filled|present|a value|duplicate[sd]?|repeat(?:s|ed)?"
     r"|an? \w{2,20} (?:status|state)|distinct|different|the same|positive|negative|zero|digits"
@@ -78,15 +79,20 @@ _CONSTRAINT = pattern(
     r"\b(?:uniquely(?! identif\w{1,4} (?:the|an?|each) )|uniqueness|(?:is|are) unique"
     r"|required (?:field|column)|(?:at most|exactly|only) one \w{2,20} per|"
     r"(?:primary|unique|composite|natural) key(?! (?:of|for|in)\b)"
-    r"|foreign key|mandatory|non-?null(?:able)?|grain is|uuid|(?:one|single) (?:row|record) "
+    r"|duplicates?(?: \S{1,60})? (?:have been|are|were) (?:removed|dropped)|de-?duplicated (?:on"
+    r"|by)"
+    r"|(?:appear|occur)\w{0,3} (?:only |exactly )?once|and nothing else"
+    r"|foreign keys?|mandatory|non-?null(?:able)?|grain is|uuid|(?:one|single) (?:row|record) "
     r"(?:per|for)|one of"
     r"(?! (?:the|our|its|many|several)\b)|identif(?:y|ies) (?:a|each|one) (?:single )?"
     r"(?:row|record)"
+    r"|regex|regular expression|referential integrity|unique (?:at|on|by|across|within)"
     r"|(?<=, )a unique|identified by|references this|(?:points|refers) to the(?= `))\b"
 )
 _BOUND = pattern(rf"(?<![\w.-]){BOUNDS}%?(?: ?°?\w{{1,12}})?(?:\)?$|\)?[,;])")
 _EXTREME = pattern(
     rf"\b(?:smallest|largest|lowest|highest|minimum|maximum|earliest|latest|oldest|newest|bounded"
+    r"|heaviest|lightest|longest|shortest|biggest|cheapest|youngest"
     rf"|tops out|capped|start(?:s|ing) (?:at|from))\b[^,;]{{0,40}} {COUNT}|\bfrom "
     r"(?-i:[A-Z] (?:to|through) [A-Z])\b"
 )
@@ -95,15 +101,24 @@ _SHAPE = any_word(
     r"|letters|characters"
 )
 _ITEM = rf"(?:{QUOTED}|[\w+-]{{1,30}}+)"
-_LIST = pattern(rf"(?<![\w+-]){_ITEM}(?:(?:, {_ITEM}){{1,40}}+,? (?:or|and)| or) {_ITEM}\)?$")
+_LIST = pattern(
+    rf"(?<![\w+-]){_ITEM}(?:(?:, {_ITEM}){{1,40}}+,? (?:or|and)| or) {_ITEM}(?:"
+    rf"(?<=\d) \w{{1,12}})?\)?$"
+)
 _TWO_CASES = pattern(rf"(?:{QUOTED}|\d) (?:if|for|when|=) [^;]{{1,120}}[,; ] ?(?:{QUOTED}|\d) \w")
 _OPENS = any_word(r"includ\w{1,3}|like|whether|if")
 _SIZE = pattern(rf"(?<![\w.-])(?:{COUNT}|\w{{3,5}}ty) (?:\w{{2,20}} )??({WORD})(?:$|[,;]| in\b)")
+_HOW_MANY = pattern(
+    r"(?:^(?:it |this \w{1,12} )?(?:has|holds|contains|tracks|covers|lists) |\((?=~|about|rough))"
+    rf"(?:~ ?|about |around |roughly |approx\S{{1,7}} |over )?{COUNT} "
+    r"(?!(?:year|month|week|day|hour|column|field)s)\w{3,20}s(?:$|\))"
+)
 _PERIOD = pattern(
-    rf"\b(?:for|in|from|since|during|between|cover(?:s|ing)?) (?:\w{{1,12}} ){{0,2}}{YEAR}"
+    rf"\b(?:for|in|from|since|during|between|cover(?:s|ing)?|back to|before|after) "
+    rf"(?:\w{{1,12}} ){{0,4}}{YEAR}"
 )
 _OFTEN = any_word(r"hourly|daily|nightly|weekly|monthly|(?:every|each) \w{1,12}|\d{1,3}-\w{3,6}")
-_LOADS = pattern(r"\b(?:refresh|(?:re)?load|ingest|sync|updat|rebuil)")
+_LOADS = pattern(r"\b(?:refresh|(?:re)?load|ingest|sync|updat|rebuil|recomput|regenerat)")
 _READS = pattern(r"\b(?:reads?|selects?|pulls?|draws?)(?: \w{1,12})? from (?:the )?`")
 _STORED_AS = pattern(
     r"\b(?:stored|typed|encoded) as an? (?:string|integer|boolean|float|decimal)\b"
@@ -157,7 +172,7 @@ def _is_ours(text: str, names: TableNames) -> bool:
     own = set(stems(names.subject.column or ""))
     return (
         not words
-        or bool(_OURS.search(subject[1]))
+        or bool(_OURS.search(subject[1]) or (_ALL.match(text) and names.subject.column))
         or any(
             names.is_listed(word) or names.column(word) or not own.isdisjoint(stems(word))
             for word in words
@@ -171,15 +186,19 @@ def _describes_values(text: str, names: TableNames) -> bool:
         return True
     if _SHAPE.search(text) and _LITERAL.search(text):
         return True
+    if holds_times(names.subject.column or "") and _PERIOD.search(text):
+        return not _OF_OTHER_DATA.search(text)
     listed = _LIST.search(text)
     if not listed or _OPENS.search(text) or OPEN_LIST.search(text):
         return False
-    is_states = holds_states(names.subject.column or "") and "," in listed[0]
-    return is_states or len(_LITERAL.findall(listed[0])) > 1
+    is_led = holds_states(names.subject.column or "") or text.endswith(": ", 0, listed.start())
+    return (is_led and "," in listed[0]) or len(_LITERAL.findall(listed[0])) > 1
 
 
 def _describes_extent(text: str, names: TableNames) -> bool:
     if _READS.search(text) or any(names.is_listed(each[1]) for each in _SIZE.finditer(text)):
+        return True
+    if _HOW_MANY.search(text):
         return True
     is_timed = _PERIOD.search(text) or (_OFTEN.search(text) and _LOADS.search(text))
     return bool(is_timed) and not _OF_OTHER_DATA.search(text)

@@ -23,7 +23,9 @@ _AT_MOST = (
     r"|(?:a |the )?max(?:imum|\.)?(?: value)?(?: of| is|:| =)?"
 )
 BOUNDS = (
-    rf"(?:(?:(?:ranges?|ranging|varies|runs|goes|(?:valid )?range:|(?:in the |a )?range(?: of| is)?"
+    rf"(?:(?:(?:ranges?|ranging|var(?:y|ies)|runs?|go(?:es)?|spans?|(?:the )?(?:valid "
+    rf"|allowed )?range(?::| is)|(?:in the "
+    rf"|a )?range(?: of| is)?"
     rf"|on a scale(?: of)?|on a|in the|within|bounded(?: by)?|scored|rated) )?(?:between |from )?"
     rf"(?P<low>{COUNT})%?"
     rf"(?: \([\w ]{{1,30}}\))?(?: (?:and|to|through|up to) | ?- ?|\.\.)(?P<high>{COUNT})"

@@ -62,6 +62,11 @@ _CAVEATS = {
     ),
 }
 _CAVEATS[OneRowPer] = _CAVEATS[Unique]
+_NO_OTHERS = pattern(
+    r"(?:^|[.;] |, and )(?:(?:there are )?no other values(?: (?:occur|exist|appear|are \w{4,12}))?"
+    r"|nothing else(?: is \w{4,12})?|(?:this|the) (?:list|set) is (?:exhaustive|complete|closed))"
+    r"(?:$|\.)"
+)
 _SPECIAL = pattern(
     rf"(?<![\w.-])({NUMBER}|{QUOTED}) (?:means|if|when|for|indicates|denotes|marks|is used|="
     rf"|stands)"
@@ -83,6 +88,8 @@ def heed_caveats(read: Sequence[tuple[str, list[Proposition]]]) -> Iterator[Prop
             is_limited = isinstance(each, limited) and not getattr(each, "when", None)
             if has_exception or is_limited or any(_breaks(value, each) for value in special):
                 yield replace(each, is_sure=False)
+            elif isinstance(each, OneOf) and len(found) == 1 and _NO_OTHERS.search(nearby):
+                yield replace(each, is_sure=True)
             else:
                 yield each
 

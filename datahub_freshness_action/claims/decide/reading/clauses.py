@@ -24,10 +24,10 @@ from datahub_freshness_action.claims.decide.propositions import (
 )
 from datahub_freshness_action.claims.decide.reading import prose, unread
 from datahub_freshness_action.claims.decide.reading.assertions import asserts_rule
-from datahub_freshness_action.claims.decide.reading.conditions import condition
+from datahub_freshness_action.claims.decide.reading.conditions import STATE, condition
 from datahub_freshness_action.claims.decide.reading.cues import TAKES_BACK
 from datahub_freshness_action.claims.decide.reading.grammar import Said, Tail
-from datahub_freshness_action.claims.decide.reading.marks import is_quoted, pattern
+from datahub_freshness_action.claims.decide.reading.marks import WORD, is_quoted, pattern
 from datahub_freshness_action.claims.decide.reading.matching import (
     ASIDES,
     BREAK,
@@ -56,19 +56,25 @@ _SIGNPOST = pattern(
 _FIRM = pattern(r"(?:(?:it )?is )?(?:never|always)\b")
 _OBLIGES = pattern(r"(?:never|always|must|can not) ")
 _INSIDE_COLUMN = pattern(
-    r" (?=\[)|(?:(?<=text)|(?<=string)) of |(?<!s) that (?!uniq)"
+    r" (?=\[)|(?:(?<=text)|(?<=string)|(?<=code)|(?<=id)|(?<=identifier)) of |(?<!s) that (?!uniq)"
     r"| (?:with|containing|holding|having) "
     r"| (?=(?:between|from|ranging|on a|in|as|at least|at most|coded|stored|formatted|starting"
     r"|prefixed|one of|referencing|limited|restricted|beginning|ending|capped|up to"
-    r"|that uniquely|of the form|no \w{4,8} than|not exceeding|made up|composed|consisting)\b)"
+    r"|that uniquely|of the form|matching|no \w{4,8} than|not exceeding|made up|composed"
+    r"|consisting)\b)"
 )
 _INSIDE_TABLE = pattern(
-    r"(?:(?<=table)|(?<=dataset)|(?<=extract)|(?<=sample)) of |(?<!s) that "
+    r"(?:(?<=table)|(?<=dataset)|(?<=extract)|(?<=sample)|(?<=list)|(?<=catalog)|(?<=catalogue)"
+    r"|(?<=directory)|(?<=roster)|(?<=registry)|(?<=inventory)) of |(?<!s) that | whose "
+    r"(?=\w{1,12} key )"
     r"| (?:with|containing|holding|having) | (?=at [^,;]{1,120} (?:grain|level)|from `"
     r"|from \w{1,64}_)"
     r"| (?=(?:limited|restricted|filtered|synced|loaded|refreshed|updated|built|derived|sourced"
     r"|covering|spanning|keyed|rebuilt|reloaded|ingested|on top of)\b)"
 )
+# At the end of a column's first sentence, these are about the column, whatever noun they follow.
+_DECLARES = pattern(r"\((?:required|mandatory|not null|non-?null(?:able)?|type:? \w{1,20})\)")
+_FOR_STATE = pattern(rf"for (?:all )?{STATE} ({WORD})")
 _WHICH = pattern(r"which ")
 _UNIQUE = pattern(r"(?:is )?unique (?:per|across) ")
 _PRONOUN = pattern(r"(?:it|they) ")
@@ -139,11 +145,11 @@ class ClauseReader:
     def _leading_condition(self, walk: _ClauseWalk) -> bool:
         """Reads "when status is shipped, it is never null" by moving the condition to the end."""
         found = condition(walk.text, 0, self._names)
-        if not found or not walk.text.startswith(", ", found[1]) or ";" in walk.text:
+        state = _FOR_STATE.match(walk.text)
+        end = found[1] if found else state.end() if state and self._names.is_own(state[1]) else 0
+        if not end or not walk.text.startswith(", ", end) or ";" in walk.text:
             return False
-        inner = _ClauseWalk(
-            f"{walk.text[found[1] + 2 :]} {walk.text[: found[1]]}", walk.topic, walk.home
-        )
+        inner = _ClauseWalk(f"{walk.text[end + 2 :]} {walk.text[:end]}", walk.topic, walk.home)
         self._walk(inner, walk.topic)
         walk.found += [
             each for each in inner.found if isinstance(each, NotNull | IsNull) and each.when
@@ -255,7 +261,10 @@ class ClauseReader:
     ) -> tuple[Said, bool] | None:
         """A rule that follows a noun, as in "rating from 1 to 5", and whether it is sure."""
         cues = _INSIDE_COLUMN if walk.topic.columns else _INSIDE_TABLE
-        for cue in cues.finditer(walk.text, start, min(end, start + 200)):
+        # A cue may look past the end of the clause, as in "at the day and channel grain".
+        for cue in cues.finditer(walk.text, start, min(end, start + 200) + 130):
+            if cue.end() > min(end, start + 200):
+                break
             head = ASIDES.sub("", walk.text[start : cue.start()])
             is_list = walk.text.startswith("[", cue.end())
             if not is_list and not prose.is_plain_noun(head, walk.topic, self._names):
@@ -265,7 +274,8 @@ class ClauseReader:
                 is_about &= is_list or not prose.may_have_verb(head, walk.topic)
                 if walk.topic.columns and cue[0] == " with " and _is_bound(said):
                     is_about &= not prose.counts_things(head)
-                if _is_bound(said) and cue[0] == " " and head and " " not in head:
+                is_scale = " scale" in walk.text[cue.end() : end]
+                if _is_bound(said) and cue[0] == " " and head and " " not in head and not is_scale:
                     is_about &= prose.names_the_value(head, walk.topic)
                 if any(isinstance(each, BuiltFrom | Refreshed) for each in said.propositions):
                     is_about &= prose.names_the_table(head, self._names)
@@ -288,6 +298,9 @@ class ClauseReader:
                 is_about &= not prose.goes_on_after_aside(walk.text[aside.end() : end][:40])
             inner = _ClauseWalk(aside[1][:-1], topic, topic, is_sure and is_about)
             self._walk(inner, topic, place=1)
+            is_last = walk.is_opening and aside.end() == len(walk.text) and topic == walk.home
+            if is_sure and is_last and not is_about and _DECLARES.fullmatch(aside[1]):
+                inner.found = [replace(each, is_sure=True) for each in inner.found]
             walk.found += inner.found
 
     def _accept(self, walk: _ClauseWalk, start: int, said: Said, *, is_sure: bool) -> int:

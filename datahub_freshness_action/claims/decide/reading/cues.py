@@ -54,7 +54,7 @@ TAKES_BACK = pattern(
     r"|in (?:most|theory|principle|general|the source)|not (?:always|guaranteed|enforced)|plus\b"
     r"|(?:usually|typically|mostly|generally|normally|ideally|probably|roughly)(?:$|[,;)])"
     r"|(?:before|after|since|as of|from) (?:\w{1,12} ){0,2}\d{4}"
-    r"|together|along with|in combination|combined with"
+    r"|(?<=, )that\b|together|along with|in combination|combined with"
     r"|jointly|(?:all |some |a few )?\w{1,20} ones\b"
     r"|or (?!null\b|empty\b|blank\b|missing\b)"
     r"|but (?!never|always|not unique|(?:can|may) be null|nullable|null\b))"

@@ -159,6 +159,9 @@ def _read_group(lead: _Block | None, entries: list[_Block], names: TableNames) -
     if not says_columns and _is_set_aside(title):
         return before
     is_hedged = bool(HEDGE.search(last.text[-80:]))
+    if says_columns and not header and all(map(is_marked, heads)) and not is_hedged:
+        quote = " ".join([last.quote, *(entry.text for entry in entries)])
+        return [*before[:-1], replace(last, quote=quote, text=f"columns: {', '.join(heads)}")]
     joined = (
         None if of_columns or is_hedged else _as_one_sentence(last, title, header, heads, names)
     )

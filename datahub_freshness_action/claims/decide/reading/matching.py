@@ -21,10 +21,11 @@ from datahub_freshness_action.claims.decide.reading.value_lists import ARE_IN_US
 VERB = pattern(
     r"(?:is|are|has|have|holds?|contains?|includes?|stores?|takes?(?: on)?|must"
     r"|will(?= always| never"
-    r"| be null| be one of| be either)|be|always|also|all|each|both|currently"
+    r"| be null| be one of| be either)|can be(?= found in)|be|always|also|all|each|both|currently"
     r"|guaranteed(?: to be)?|stored|kept"
     r"|(?:an? )?(?:auto-?increment(?:ing|ed)?|(?:system|auto)-generated|sequential|synthetic)"
-    r"|written|stays|remains|each one|(?:aggregated|deduplicated|rolled up) to(?= one )|coded"
+    r"|carr(?:y|ies)|written|stays?|remains?|each one|(?:aggregated|deduplicated|rolled up) to"
+    r"(?= one )|coded"
     r"|expressed|represented|recorded|encoded|it|fully|consists? of|falls?|lies?"
     r"|there (?:is|are)|(?:made up|composed|consisting) of|(?:zero-|left-)?padded to|comes in"
     r"|belongs? to(?= one of)|lists(?= \d)|strictly"
@@ -40,11 +41,12 @@ ASIDES = pattern(rf" ?({ASIDE})")
 HARMLESS = pattern(
     r" (?:(?:in|across|throughout|within|for|of|on) (?:this|the)(?: whole| entire)? "
     r"(?:table|dataset"
-    r"|column|model)|(?:for|on|in|across|among) (?:every|all|each|any)(?: single)? "
+    r"|column|model|catalog(?:ue)?|registry)|(?:for|on|in|across|among) (?:every|all|each|any)"
+    r"(?: single)? "
     rf"(?P<noun>{WORD})|across (?P<plural>{WORD})"
     rf"|(?:when|if|where) (?:present|set|not null|populated"
     r"|known|provided|available)|or (?:null|empty|blank|missing)|in (?:cents|utc|(?-i:[A-Z]{3}))"
-    r"|at all times|here|only|always|values?|fields?|columns?"
+    r"|including (?:hyphens|dashes|spaces)|at all times|here|only|always|values?|fields?|columns?"
     r"|on (?:ingest|load)|by construction|by design|too|as well"
     rf"|{ARE_IN_USE}"
     r"|in (?:the data|practice)|without exception|exists?|appears?"
@@ -144,7 +146,8 @@ class RuleMatcher:
             return missing if found else []
         if topic.is_implied:
             return [_about_implied_column(each) for each in found]
-        if len(topic.columns) < 2 or not any(isinstance(each, Unique) for each in found):
+        is_apart = topic.is_each or len(topic.columns) < 2
+        if is_apart or not any(isinstance(each, Unique) for each in found):
             return found
         together = Unique(quote="", columns=topic.columns)
         others = [each for each in found if not isinstance(each, Unique)]
@@ -160,4 +163,4 @@ def _about_implied_column(found: Proposition) -> Proposition:
         return ContainsOnly(
             quote="", words=found.values, columns=(found.column,), is_sure=found.is_sure
         )
-    return replace(found, is_sure=False)
+    return found if isinstance(found, ContainsOnly) else replace(found, is_sure=False)

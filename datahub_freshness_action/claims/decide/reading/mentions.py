@@ -1,5 +1,6 @@
 """Names that a sentence calls a column or a table, wherever in it they stand."""
 
+import re
 from collections.abc import Iterator
 
 from datahub_freshness_action.claims.decide.propositions import (
@@ -25,14 +26,25 @@ _MENTION = pattern(
 )
 _KEPT_IN = pattern(
     r"(?:\b(?:(?:is|are|be) (?:stored|kept|held|recorded|found)|lives?) in"
-    r"(?= (?:the )?`\w{1,120}+`(?: table)?(?:$|[,;]))|^(?:use|filter (?:on|by)|group by))"
-    r" (?:the )?(`\w{1,120}+`)"
+    r"|(?:is|are) in)(?: the)? (`\w{1,120}+`|[a-z]{1,60}+(?:_[a-z]{1,60}+){1,6})(?P<word> table)?"
+    r"(?:$"
+    r"|[,;])"
 )
+_ADVICE = pattern(
+    r"(?:use|filter (?:on|by)|(?:group|sort|order) by|(?P<table>(?:(?:it )?can be )?join(?:ed)?"
+    r"(?: it)? (?:to|with)|see"
+    r"|related tables?:)) (?=`|[a-z]{1,60}_)"
+)
+_NEXT_ADVISED = pattern(
+    r"(?: for \w{1,30}+(?: (?!and )\w{1,30}+){0,3})?(?:,? and|,) (?=`|[a-z]{1,60}_)"
+)
+_ADVISED = pattern(rf"({NAME})(?=$|[,;]| (?:for|to|and|when|on) )")
 _IN_DOUBT = any_word(
     r"not|no|never|without|was|were|had|will|if|old|legacy|removed|dropped|renamed|deprecated"
     r"|replace[sd]|instead of|upstream|source|lacks|missing|api|json|payload|their|whose"
     r"|drops?|omits?|hides?|removes?|strips?|excludes?|exports?|view|downstream"
 )
+_OF_THE_PAST = any_word(r"old|legacy|removed|renamed|deprecated|instead|upstream|source|downstream")
 _OTHER_TABLE = pattern(r"(?<!this )\b(?:table|model)\b|\w\.\w|\bjoin (?:it )?(?:to|with) `")
 _THIS_BOOLEAN = pattern(r"(?:^|, )this boolean (?:field |flag |column )?\w{2,20}s (?:whether|if)\b")
 
@@ -41,8 +53,9 @@ def mentioned(text: str, names: TableNames) -> Iterator[Proposition]:
     """That a name exists supports a sentence only if the sentence does no more than point to it."""
     if names.subject.column and _THIS_BOOLEAN.search(text):
         yield IsBoolean(quote="", column=names.subject.column)
+    yield from _advised(text, names)
     found = [each for each in _MENTION.finditer(text) if is_marked(each["name"])]
-    kept_in = [each[1] for each in _KEPT_IN.finditer(text)]
+    kept_in = list(_KEPT_IN.finditer(text))
     if not (found or kept_in) or HEDGE.search(text) or _IN_DOUBT.search(text):
         return
     is_elsewhere = bool(_OTHER_TABLE.search(text))
@@ -56,12 +69,36 @@ def mentioned(text: str, names: TableNames) -> Iterator[Proposition]:
             yield ColumnExists(quote="", column=column or name, is_sure=not names.subject.column)
 
 
-def _guessed(found: list[str], names: TableNames, *, is_elsewhere: bool) -> Iterator[Proposition]:
-    """Only their spelling tells whether these are columns or tables."""
+def _advised(text: str, names: TableNames) -> Iterator[Proposition]:
+    """As in "use `order_date` for filters, and `amount` for revenue"."""
+    link = advice = _ADVICE.match(text)
+    if not advice or HEDGE.search(text) or _OF_THE_PAST.search(text):
+        return
+    found: list[str] = []
+    while link and len(found) < 12 and (each := _ADVISED.match(text, link.end())):
+        found.append(each[1])
+        link = _NEXT_ADVISED.match(text, each.end())
     for name in found:
+        if advice["table"] and looks_like_table(name) and not names.column(name):
+            # What a reader should see may be a document, and the rest may lie in another database.
+            is_sure = "join" in advice[0].lower() and "." not in name
+            yield TableExists(quote="", table=bare(name), is_sure=is_sure)
+        elif column := names.column(name):
+            yield ColumnExists(quote="", column=column)
+        elif looks_like_column(name) and not (advice["table"] or _OTHER_TABLE.search(text)):
+            yield ColumnExists(quote="", column=bare(name), is_sure=False)
+
+
+def _guessed(
+    found: list[re.Match[str]], names: TableNames, *, is_elsewhere: bool
+) -> Iterator[Proposition]:
+    """Unless they are called a table, only their spelling tells what they are."""
+    for name, word in (each.groups() for each in found):
         if names.column(name) or names.is_table(name):
             continue
-        if looks_like_column(name) and not is_elsewhere:
+        if word:
+            yield TableExists(quote="", table=bare(name), is_sure=not names.subject.column)
+        elif looks_like_column(name) and not is_elsewhere:
             yield ColumnExists(quote="", column=bare(name), is_sure=False)
         elif looks_like_table(name) and not names.subject.column:
             yield TableExists(quote="", table=bare(name), is_sure=False)

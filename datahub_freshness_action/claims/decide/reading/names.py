@@ -20,8 +20,10 @@ _STATES = _set(
 )
 _COLUMN_ENDINGS = _STATES | _set(
     "id key at on date time timestamp amount count code name flag number total price value rate "
-    "pct percent score email url usd cent quantity qty address"
+    "pct percent score email url usd cent quantity qty address delay duration weight cost fee "
+    "balance discount tax age"
 )
+_TIMES = _set("date day at on time timestamp ts dt created")
 _VERSIONED = _set("history snapshot log scd version audit hist archive")
 _SYNONYMS = {"identifier": "id", "qty": "quantity", "num": "number", "amt": "amount"}
 _WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z][a-z]|ID)")
@@ -54,6 +56,10 @@ def holds_states(column: str) -> bool:
     return not _STATES.isdisjoint(stems(column)[-1:])
 
 
+def holds_times(column: str) -> bool:
+    return not _TIMES.isdisjoint(stems(column))
+
+
 def looks_like_column(name: str) -> bool:
     words = stems(name)
     if len(words) < 2 or words[0] in _LAYERS or looks_like_table(name):
@@ -77,6 +83,7 @@ class TableNames:
         own = stems(subject.table.rpartition("__")[2])
         self.noun = tuple(word for word in own if word not in _LAYERS) or own
         self.states = tuple(column for column in subject.columns if holds_states(column))
+        self.statuses = tuple(c for c in self.states if stems(c)[-1] in ("status", "state"))
         self.days = tuple(
             column for words, column in self._stemmed.items() if words[-1:] in (("date",), ("day",))
         )

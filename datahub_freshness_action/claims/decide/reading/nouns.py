@@ -9,7 +9,8 @@ from datahub_freshness_action.claims.decide.reading.names import (
 )
 
 _ENDS_NOUN = (
-    r"(?:and|or|per|in|on|at|of|for|from|by|with|that|which|who|whose|this|to|is|are|as|within|the"
+    r"(?:and|or|plus|per|in|on|at|of|for|from|by|with|that|which|who|whose|this|to|is|are|as|within"
+    r"|the"
     r"|across|combination|pair|ever|made|sold|sent|paid|grain|level|together|since|between|x|has"
     r"|have|we|an?|\w{2,20}[^e\W]ed(?! (?:orders?|users?|customers?)))\b"
 )
@@ -17,7 +18,10 @@ NOUN = (
     rf"(?:`[^` ]{{1,120}}+`|(?=[^\W_]{{1,64}}+_){WORD}"
     rf"|(?!the |an? ){WORD}(?:[ -](?!{_ENDS_NOUN}){WORD}){{0,3}}+)"
 )
-_NEXT_PART = pattern(r",? (?:and per|and|per|x|by|for each|for every|each|\+|/) |, ?|/")
+_NEXT_PART = pattern(
+    r",? (?:and per|and|plus|per|x|by|for each|for every|each|\+|/) |, ?|/"
+    r"| (?:on|of|in|for|at) (?:one|a single) "
+)
 _PART = pattern(rf"(?:the |an? |each )?(?:(?:unique|distinct|single|individual) )?({NOUN})")
 _COMBINATION = pattern(r"(?:the |each |every )?(?:unique )?(?:(?:combination|pair) (?:of )?)?\(?")
 _AFTER_PARTS = pattern(r"(?:\)|s\b)?(?: (?:combination|pair|together|columns?|values))?")
@@ -50,6 +54,13 @@ _STARTS_CLAUSE = pattern(r" (?:is|are|has|have|references|ranges|must|can|never|
 _PREDICATE = pattern(
     r"(?:is|are|has|no|it|its|never|always|about|contains|covers|includes|built|\w{2,20}ed)\b"
 )
+
+
+def spelt_out(text: str, end: int, names: TableNames) -> tuple[list[str], int] | None:
+    """The columns in brackets after the nouns, as in "per sensor and time (`id`, `read_at`)"."""
+    nouns, after = parts(text, end + 1, names) if text.startswith(" (", end) else ([], end)
+    is_whole = text.endswith(")", 0, after) and all(map(is_marked, nouns))
+    return (nouns, after) if is_whole and nouns and all(map(names.column, nouns)) else None
 
 
 def missing_columns(nouns: list[str], names: TableNames) -> list[Proposition]:

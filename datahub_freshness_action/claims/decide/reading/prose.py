@@ -56,7 +56,8 @@ _LIMITING_LABEL = any_word(
 _NEUTRAL_LABEL = pattern(
     r"(?:data )?(?:constraints?|tests?|rules?|validations?|format|range|keys?|nullability|checks?"
     r"|relationships?|quality|values?|definition|meaning|details|properties|pattern|length|domain"
-    rf"|bounds|limits)|[^:]{{0,80}}\b(?:with|has) {COUNT}(?: possible| distinct)? {WORD}"
+    rf"|bounds|limits|flag|indicator|referential integrity)|[^:]{{0,80}}\b(?:with|has) {COUNT}"
+    rf"(?: possible| distinct)? {WORD}"
 )
 _SOMETHING_ELSE = any_word(
     r"with(?= an? )|tolerance|window|outages?|gaps?|unreliable|missing|estimated|backfilled"
@@ -85,13 +86,15 @@ _TABLE_LABEL = any_word(
     r"|^(?:current |total |approximate )?size|^total$|overview|pipeline|frequency|^load"
     r"|refresh|freshness|updates?|schedule|cadence|sla$|lineage|structure|constraints?"
     r"|rules?|tests?|quality$|guarantees?|uniqueness|columns?|fields?|relationships?|caveats?"
+    r"|integrity"
 )
 _PART_OF_RANGE = pattern(
     r"\b(?!(?:valid|value|allowed|possible|full|the|its|date|data|score|observed)\b)\w{2,20} range$"
 )
 _SAYS_WHERE = pattern(
-    rf"where (?:the|this) {WORD} (?:(?:is|sits|stands) in (?:its|the) {WORD}|c[ao]mes? from"
-    r"|originated|was (?:placed|made))"
+    rf"(?:where|when) (?:the|this) {WORD} (?:(?:is|sits|stands) in (?:its|the) {WORD}"
+    rf"|c[ao]mes? (?:from|in)"
+    r"|originated|(?:is|was) (?:\w{2,20}ed|made|sold|kept|held))"
 )
 _POINTS_AWAY = pattern(
     r"(?:see|feeds|joined|joins|used|upstream|downstream|unlike|compare|similar)\b"

@@ -28,6 +28,8 @@ class Topic:
     """It is something else, such as another table, and nothing said of it is read."""
     is_sure: bool = True
     is_combination: bool = False
+    is_each: bool = False
+    """As in "both `a` and `b`"."""
     is_implied: bool = False
     """The subject is the rows, as in "all orders are in USD", in a column's description."""
 
@@ -47,7 +49,7 @@ _VERBS = (
     r"|uniquely|does|do|together|covers?|spans?|falls?|lies?|runs?|exists?|appears?|consists?|gives"
     r"|records|indicates|identifies|shows|tracks|only|forms?|varies|serves|equals|refreshes|values:"
     r"|exclusively|originates|occurs?|lists|selects|pulls|corresponds|reads|depends|identify"
-    r"|follows?|uses?"
+    r"|follows?|uses?|acts|carry|carries|go|goes|vary|stay|remain|belongs?|comes?"
     r"|rolls|conforms"
     r"|combines|aggregates|gets|cannot|currently|stays|remains|contain|exceeds|->|[<>]=?|= "
     r"|in [({\[]"
@@ -57,8 +59,8 @@ _VERB_NEXT = pattern(_BEFORE_VERB)
 _PRONOUN = pattern(rf"(?:it|this|they|these){_BEFORE_VERB}")
 _THIS_TABLE = pattern(
     rf"(?:(?:this|the) (?:(?P<name>{NAME}) )?(?:table|dataset|model|view|mart)|(?:the |this )?data"
-    r"|(?:this|the(?= \w{1,12} (?:currently )?lists)) "
-    r"(?:catalog|registry|roster|dimension|extract|snapshot|lookup)"
+    r"|(?:this|the(?= \w{1,12} (?:currently )?(?:lists|has|holds|contains) )) "
+    r"(?:catalog(?:ue)?|registry|roster|dimension|extract|snapshot|lookup)"
     rf"|rows|records){_BEFORE_VERB}"
 )
 _THIS_COLUMN = pattern(
@@ -78,6 +80,7 @@ _LOADED = pattern(
     rf"|uniquely) )"
 )
 _EVERY_ROW_HAS = pattern(rf"(?:every|each|all) ({WORD}){HERE} (?:has|have) (?:an? )?")
+_GLOSSED = pattern(rf"(?:(?:the|each|every|all) )?{WORD}(?: {WORD})? \(({NAME})\){_BEFORE_VERB}")
 _OF = pattern(r" (?:of |that is |(?=[=<>]))?")
 _OPENING = pattern(
     r"(?:(?:the|each|every|all|both|its|their|an?) )?"
@@ -124,6 +127,10 @@ def topic_at(
             return Mention(Topic((name[0],)), link.end())
     if named := _columns_at(text, start, names, home, lists_column=lists_column):
         return named
+    if (found := _GLOSSED.match(text, start)) and (column := names.column(found[1])):
+        # In "large orders (`amount`) are", the brackets do not rename the subject.
+        is_renamed = not set(stems(found[0].partition("(")[0])).isdisjoint(stems(column))
+        return Mention(Topic((column,), is_sure=is_renamed), found.end())
     return _plain_subject(text, start, names, home, last)
 
 
@@ -190,7 +197,7 @@ def _columns_at(
     if not verb and written.lower() in _KEYWORDS and not lists_column and written != columns[0]:
         return None
     is_pair = bool(opening["pair"] or opening["bracket"] or (verb and verb["together"]))
-    topic = Topic(tuple(columns), is_combination=is_pair)
+    topic = Topic(tuple(columns), is_combination=is_pair, is_each=opening[0].lower() == "both ")
     if closing["owner"] and not names.is_own(closing["owner"]) and topic.columns != home.columns:
         return Mention(Topic(is_foreign=True), after.end())
     unknown = [

@@ -115,11 +115,15 @@ def _event_columns(schema: TableSchema) -> list[str]:
         if not _NOT_AN_EVENT.search(each.name.lower())
         and (
             each.family in ("date", "timestamp")
-            or (each.family in ("text", "other") and _NAMED_AS_A_TIME.search(each.name.lower()))
+            or (each.family in ("text", "other") and _NAMED_AS_A_TIME.search(_snake(each.name)))
         )
     ]
     noun = noun_of(schema.name)
     return sorted(names, key=lambda name: not name.lower().startswith(noun))[:_MOST_DATE_COLUMNS]
+
+
+def _snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
 
 
 def _moved(day: date | None, days: int) -> date | None:

@@ -21,6 +21,12 @@ from datahub_freshness_action.databases.counts.questions import Counts, Matched
 
 
 def table_exists(name: str, table: NamedTable) -> Judgment:
+    # `dim_airport` is not `airports`, though "the airport table" may be.
+    is_spelt = "_" not in name or any(
+        is_named(t.name, name.rpartition(".")[2]) for t in table.fitting
+    )
+    if table.fitting and not (is_spelt or table.is_in_database):
+        return unsettled(f"the catalog has {quoted(table.fitting[0].name)}, but not that name")
     if table.fitting:
         return supported(f"the catalog has {quoted(table.fitting[0].name)}")
     if table.is_in_database:

@@ -106,6 +106,8 @@ def _plan(proposition: said.Proposition, evidence: CatalogEvidence) -> Judgment 
                 if isinstance(rhythm, Unreadable)
                 else extent.refreshed(proposition, rhythm)
             )
+        case said.NoneOf():
+            return values.none_of(proposition)
         case said.ContainsOnly() if proposition.columns and proposition.words:
             return values.contains_only(proposition)
     return _plan_for_column(proposition, evidence.schema)

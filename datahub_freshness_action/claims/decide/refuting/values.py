@@ -124,6 +124,18 @@ def one_of(proposition: said.OneOf) -> RowTest:
     return RowTest(questions, conclude)
 
 
+def none_of(proposition: said.NoneOf) -> RowTest:
+    """The state may be stored under another word, so finding none is weak support."""
+
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        [counts] = answers
+        found = counts._replace(failed=counts.tested - counts.failed - counts.doubtful, doubtful=0)
+        ruling = ruling_on(found, f"hold such a value in {quoted(proposition.column)}")
+        return ruling._replace(confidence=ruling.confidence * (1 if found.failed else 0.6))
+
+    return RowTest([Among(proposition.column, proposition.values)], conclude)
+
+
 def contains_only(proposition: said.ContainsOnly) -> RowTest:
     words, columns = proposition.words, proposition.columns
     lists = [words, *((word,) for word in words)]

@@ -9,8 +9,10 @@ from datahub_freshness_action.claims.decide.reading.marks import COUNT, NAME, WO
 
 RULES = Grammar()
 
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _HOURS = {"minute": 1 / 60, "min": 1 / 60, "hour": 1, "day": 24, "night": 24, "morning": 24}
 _HOURS |= {"evening": 24, "week": 168, "month": 744}
+_HOURS |= dict.fromkeys(map(str.lower, _WEEKDAYS), 168)
 _UNIT = "|".join(_HOURS)
 _EVERY = (
     r"(?:(?:on an? )?(?P<adverb>hourly|daily|nightly|weekly|monthly)(?: basis| schedule| cadence)?"
@@ -28,8 +30,9 @@ _NOT_EVERY_DAY = pattern(
     r"(?:new \w{1,30} (?:are |is )?)?(?:(?:fully |incrementally )?"
     r"(?:added|appended|arrives?|lands?|runs|refresh(?:ed|es)?|updated|updates|(?:re)?loaded"
     r"|(?:re)?built"
-    r"|(?:full|incremental) (?:(?:re)?load|refresh)|rebuilds|synced|syncs|ingested|materiali[sz]ed"
-    r"|recomputed)"
+    r"|(?:an? )?(?:full|incremental) (?:(?:re)?load|refresh)|rebuilds|synced|syncs|ingested"
+    r"|materiali[sz]ed"
+    r"|recomputed|regenerated|recalculated|replaced)"
     rf"(?: in full| incrementally| automatically)?"
     rf"(?: (?:from|by|via) (?:the |an? )?{NAME}(?: job| pipeline| system)?)?:?"
     r"|(?:the )?(?:(?:refresh|update|load) (?:cadence|frequency|schedule|rate|interval)|cadence"
@@ -42,11 +45,15 @@ _NOT_EVERY_DAY = pattern(
     Tail.PROSE,
 )
 @RULES.about_table(
-    rf"(?:(?:populated|built|loaded|refreshed) by )?(?:an? |the )?{_EVERY} "
+    r"(?:(?:populated|(?:re)?built|(?:re)?loaded|refreshed|updated|maintained|fed"
+    rf"|kept (?:up to date|current)) (?:by|via|through) )?(?:an? |the )?{_EVERY} "
     rf"(?:refresh|load|rebuild|sync"
     r"|(?:\w{2,20} )?(?:job|run|pipeline)(?: (?:rebuilds|refreshes|loads|updates) "
     r"(?:it|this table))?)"
+    rf"(?: from (?:the )?{WORD})?"
 )
+@RULES.about_table(rf"(?:receives|gets) {_EVERY} (?:updates|loads|refreshes)")
+@RULES.about_table(rf"(?:an? )?{_EVERY}-(?:refreshed|updated|loaded|synced)", Tail.PROSE)
 def _cadence(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     if _NOT_EVERY_DAY.match(match.string, match.end()):
         return None

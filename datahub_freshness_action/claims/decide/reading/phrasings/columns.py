@@ -13,10 +13,11 @@ RULES = Grammar()
 _ELSEWHERE = pattern(r" (?:of|in|from|on|was|were|is|are|has|have|will)\b")
 
 
-@RULES.about_table(r"(?:partitioned|clustered|sorted) (?:by|on) (?=`)")
+@RULES.about_table(r"(?:partitioned|clustered|sorted) (?:by|on) (?=`|[a-z]{1,40}_)")
 @RULES.about_table(
-    r"(?:the |its )?(?:following |key |main )?(?:columns?|fields?|attributes)(?: are| include)?:? "
-    r"(?=`|\w{1,64}[_,])"
+    r"(?:the |its )?(?:following |key |main )?(?:columns?|fields?|attributes)(?: are| include"
+    r"| for)?:? "
+    r"(?=`|\w{1,64}(?:[_,]| and \w{1,64}_))"
     rf"|(?:(?<=has )|(?<=includes )|(?<=contains )|(?<=with )|(?<=have ))(?:an? )?"
     rf"(?=(?:the )?(?:{NAME},? (?:and )?){{1,12}}(?:column|field)s?\b)",
     Tail.PROSE,

@@ -2,9 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from datahub_freshness_action.claims.decide.propositions import ContainsOnly, OneOf
-from datahub_freshness_action.claims.decide.reading.conditions import condition
+from datahub_freshness_action.claims.decide.propositions import (
+    ContainsOnly,
+    NoneOf,
+    OneOf,
+    Proposition,
+)
+from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES, condition
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting
 from datahub_freshness_action.claims.decide.reading.marks import HERE, QUOTED, WORD, bare, pattern
 from datahub_freshness_action.claims.decide.reading.names import holds_states
@@ -13,12 +19,13 @@ RULES = Grammar()
 
 _NO_STATE = (
     r"the|an?|one|of|and|or|for|with|not|no|non|all|those|is|are|has|\w{2,12}(?:ude|ain|old)s"
+    r"|lists|covers|tracks|keeps|stores|shows"
 )
 _STATE = rf"(?:{QUOTED}|(?!(?:{_NO_STATE})\b)[\w-]{{1,40}}+)"
 _STATES = rf"(?P<words>{_STATE}(?:(?:,? (?:and|or) |, |/| ){_STATE}){{0,8}}?)"
 _ONLY = (
     r"(?:only|(?:consists )?(?:exclusively|solely|entirely)(?: of)?|nothing but"
-    r"|(?:limited|restricted|filtered) to(?: only)?)"
+    r"|(?:limited|restricted|filtered|scoped) to(?: only)?)"
 )
 _KEPT = r"(?: (?:are|is) (?:included|kept|present|stored|retained|loaded|listed|here)| appear)?"
 
@@ -26,7 +33,11 @@ _KEPT = r"(?: (?:are|is) (?:included|kept|present|stored|retained|loaded|listed|
 _IS_KEPT = pattern(_KEPT)
 
 
-@RULES.about_table(rf"(?:{_ONLY}|filtered(?: on)?|filter:)(?: (?P<noun>{WORD})(?= wh| with))? ")
+@RULES.about_table(
+    rf"(?:{_ONLY}(?: (?:contains|includes|holds|keeps|lists))?|filtered(?: on)?|filters?"
+    rf"(?: applied)?:|(?:an? |the )?subset of)"
+    rf"(?: (?P<noun>{WORD})(?= wh| with| that ha))? "
+)
 def _only_where(match: re.Match[str], at: Setting) -> Said | None:
     found = condition(match.string, match.end(), at.names)
     if match["noun"] and not at.names.is_listed(match["noun"]):
@@ -51,7 +62,7 @@ def _allowed(words: Sequence[str], at: Setting) -> tuple[str, ...]:
 
 
 def _contains_only(match: re.Match[str], at: Setting, *, is_plain: bool = False) -> Said | None:
-    noun, names = match["noun"], at.names
+    noun, names = match["noun"] or "rows", at.names
     if not names.is_listed(noun) and noun.lower() not in ("transactions", "ones"):
         return None
     words = [bare(word) for word in re.split(r"(?i),? (?:and|or) |, |/", match["words"])]
@@ -70,12 +81,18 @@ def _contains_only(match: re.Match[str], at: Setting, *, is_plain: bool = False)
     return Said([ContainsOnly(quote="", words=allowed, columns=names.states, is_sure=is_sure)])
 
 
-_NOUN = rf"(?P<noun>{WORD})(?=$|[,;:)]| [-(]| (?:are|is|and|only|appear|from|in|placed|since)\b)"
+_NOUN = (
+    rf"(?P<noun>{WORD})"
+    r"(?=$|[,;:)]| [-(]| (?:are|is|and|only|exclusively|appear|from|in|placed|since)\b)"
+)
 for _source in (
     rf"{_ONLY} (?:(?:contains|includes|holds|has|keeps|lists) )?(?:the )?(?:currently )?"
     rf"{_STATES} {_NOUN}{_KEPT}",
-    rf"{_STATES} {_NOUN} only",
-    rf"{_ONLY} (?P<noun>{WORD}) (?:that|which) (?:are(?: currently)?|(?P<past>have been|were)) "
+    rf"(?:(?:lists|covers|tracks|keeps|shows) )?{_STATES} {_NOUN} (?:only|exclusively"
+    rf"|and nothing else)",
+    rf"{_ONLY} (?P<noun>{WORD}) (?:with|in) (?:an? |the )?{_STATES} stat(?:us|e){_KEPT}",
+    rf"{_ONLY} (?:(?:contains|includes|holds|lists) )?(?P<noun>{WORD}) (?:that|which|who) "
+    r"(?:are(?: currently)?|(?P<past>have been|were)) "
     rf"{_STATES}(?=$|[,;)] |\))",
 ):
     RULES.about_table(_source)(_contains_only)
@@ -94,17 +111,38 @@ def _where_only(match: re.Match[str], at: Setting) -> Said | None:
 
 
 @RULES.about_table(
-    rf"(?:all|every|each) (?P<noun>{WORD}){HERE} (?:are|is) {_STATES}"
+    rf"(?:(?:all|every|each) (?P<noun>{WORD})|everyone)(?P<here>{HERE}) (?:are|is) {_STATES}"
     rf"(?=$|[,;])"
 )
 def _all_are(match: re.Match[str], at: Setting) -> Said | None:
-    """ "All orders are shipped" may tell what happens to orders, so it is never sure."""
+    """ "All orders are shipped" may tell what happens to orders, unless it adds "in this table"."""
     said = _contains_only(match, at)
     if said is None or not isinstance(found := said.propositions[0], ContainsOnly):
         return said
     if not all(word.endswith(("ed", "ive")) for word in found.words):
         return None
-    return Said([ContainsOnly(quote="", words=found.words, columns=found.columns, is_sure=False)])
+    return Said([replace(found, is_sure=bool(match["here"]))])
+
+
+_KNOWN = rf"(?:\"\w{{1,40}}+\"|{COMMON_STATES}|inactive|refunded|deleted|void(?:ed)?|draft)"
+_KNOWN_STATES = rf"(?P<words>{_KNOWN}(?:(?:,? (?:and|or) |, |/){_KNOWN}){{0,8}})"
+
+
+@RULES.about_table(
+    r"(?:excludes|excluding|omits|(?:does|do) not (?:include|contain)|(?:(?<=has )|(?<=contains )"
+    rf"|(?<=includes )|(?<=with )|(?<=are ))no) (?:all |any )?{_KNOWN_STATES} (?P<noun>{WORD})"
+)
+@RULES.about_table(
+    rf"(?:all )?{_KNOWN_STATES} (?P<noun>{WORD}) (?:are|have been) "
+    r"(?:excluded|left out|omitted|filtered out|not included)"
+)
+def _excludes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """Without a status, or with a word such as "test", no column could show such a row."""
+    statuses = at.names.statuses
+    if len(statuses) != 1 or not at.names.is_listed(match["noun"]) or at.names.subject.column:
+        return None
+    words = tuple(map(bare, re.split(r"(?i),? (?:and|or) |, |/", match["words"])))
+    return [NoneOf(quote="", column=statuses[0], values=words)]
 
 
 @RULES.about_table(rf"(?:all |the |(?:a )?(?:table|list) of )?{_STATES} {_NOUN}")

@@ -2,12 +2,14 @@
 
 import calendar
 import re
+from dataclasses import replace
 from datetime import date, timedelta
+from itertools import chain
 
 from datahub_freshness_action.claims.decide.propositions import CoversDates, Proposition
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Setting
-from datahub_freshness_action.claims.decide.reading.marks import WORD, YEAR, pattern
-from datahub_freshness_action.claims.decide.reading.names import TableNames, stems
+from datahub_freshness_action.claims.decide.reading.marks import NAME, WORD, YEAR, pattern
+from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_times, stems
 
 RULES = Grammar()
 
@@ -25,10 +27,13 @@ _PERIOD = (
     rf"(?:from |between |for )?(?:the (?:start|beginning) of )?(?P<first>{_DATE}|{_IN_YEAR})"
     rf"(?: (?:to|through|thru|until|and|up to) | ?- ?)(?:the end of )?(?P<last>{_DATE})"
     r"|(?:since|from|on or after|after|(?:starts?|starting|begins?|beginning)(?: in| on| from)?"
-    r"|(?:no|never|not) (?:earlier than|before)|(?:go(?:es|ing)? |dating )?back to|>=)"
-    rf" (?P<since>{_DATE})(?: onwards?| on| forward| to (?:the )?(?:present|today|date|now))?"
-    r"|(?:through|up to|until|on or before|before|(?:no|never|not) (?:later than|after)|<=)"
-    rf" (?P<until>{_DATE})|(?:in|during|within|for|the month of|calendar year) "
+    r"|(?:no|never|not|nothing|none) (?:earlier than|before)|(?:go(?:es|ing)? |dating )?back to|>=)"
+    rf" (?P<since>{_DATE})(?: onwards?| on| forward| or later| and later| to (?:the )?(?:present"
+    rf"|today|date|now))?"
+    r"|(?:through|up to|until|on or before|before|(?:no|never|not|nothing|none) (?:later than"
+    r"|after)|<=)"
+    rf" (?P<until>{_DATE})|(?:in|during|within|for|cover(?:s|ing)(?= \w{{3,9}} {YEAR}$)"
+    rf"|the month of|calendar year) "
     r"(?:the month of |the year |(?:the )?calendar year |the (?=\d{4} cal))?"
     rf"(?P<during>{_DATE})(?: calendar year)?)"
     r"(?:,? \(?inclusive\)?)?"
@@ -71,17 +76,16 @@ def _covers(match: re.Match[str], column: str | None, *, is_sure: bool) -> list[
     return [CoversDates(quote="", column=column, first=first, last=last, is_sure=is_sure)]
 
 
-_OF_TIME = frozenset(("date", "day", "at", "on", "time", "timestamp", "ts", "dt", "created"))
-
-
-@RULES.about_column(rf"(?P<cue>(?:the )?(?:dates|history|data|coverage|range):? )?{_PERIOD}")
+@RULES.about_column(
+    rf"(?P<cue>(?:the )?(?:dates(?: of \w{{1,20}})?|history|data|coverage|range):? )?{_PERIOD}"
+)
 def _column_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    is_timed = not _OF_TIME.isdisjoint(stems(at.column))
+    is_timed = holds_times(at.column)
     if not is_timed and not re.search(rf"(?i)-\d\d-|{_MONTH}", match[0]):
         return None
     # On its own, "since 2020" may say when the column was added.
     if not (match["last"] or match["cue"] or at.has_verb) and not match[0].lower().startswith(
-        ("n", "on or")
+        ("n", "on or", "going", "goes", "dating")
     ):
         return None
     return _covers(match, at.column, is_sure=is_timed or bool(match["last"]))
@@ -89,8 +93,8 @@ def _column_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None
 
 _EDGE = (
     rf"(?:the )?(?:(?P<first>earliest|oldest|first(?= \w{{1,30}}+ is from))|latest|newest)"
-    rf"(?: (?P<noun>{WORD}))?(?: date)?"
-    rf"(?::| is(?: from| on| in| dated)?) (?P<day>{_DATE})"
+    rf"(?: (?!from |on )(?P<noun>{WORD}))?(?: date)?"
+    rf"(?::| is(?: from| on| in| dated)?| from| on) (?P<day>{_DATE})"
 )
 
 
@@ -109,57 +113,75 @@ def _first_or_last_day(match: re.Match[str], at: Setting) -> list[Proposition] |
     return [CoversDates(quote="", column=at.column or None, last=last)]
 
 
+@RULES.about_column(
+    rf"(?P<all>all) (?P<noun>{WORD}) (?:are|were) (?P<verb>\w{{2,20}}ed|born|made) {_PERIOD}"
+)
+@RULES.about_column(
+    rf"(?P<all>)no (?P<noun>{WORD}) (?:(?:is|are|was|were) )?(?P<verb>\w{{2,20}}ed|born"
+    rf"|made) {_PERIOD}"
+)
+def _all_or_none(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """In "no patient was born before 1940", the verb shows which column is meant."""
+    verb = match["verb"].lower().replace("born", "birth")
+    is_meant = bool(_OF_THE_EVENT.fullmatch(verb)) or verb[:4] in at.column.lower()
+    if not at.names.is_listed(match["noun"]) or not holds_times(at.column):
+        return None
+    if match["all"]:
+        return _covers(match, at.column, is_sure=is_meant)
+    return [replace(each, column=at.column, is_sure=is_meant) for each in _outside(match)] or None
+
+
 @RULES.about_table(
     r"(?P<cue>(?:(?:date |time )?(?:coverage|range|period|span)(?: covered)?:|covers|covering|spans"
     rf"|spanning) )?(?:(?:only |all |the )?(?P<noun>{WORD}(?: {WORD})??) "
     r"(?:(?:were|are|is available) )?"
     rf"(?P<verb>(?:\w{{2,20}}ed|made|sent|paid|sold|taken|flown|held) )?)??{_PERIOD}(?: only)?"
+    rf"(?:,? (?:by|based on|according to) (?P<by>{NAME}))?"
 )
 def _table_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     noun, names = match["noun"], at.names
     if noun and names.is_own(own := noun.removesuffix(" records")):
         noun = own
-    if (
-        noun
-        and not names.is_listed(noun)
-        and {"data", "history", "date"}.isdisjoint(stems(noun)[-1:])
-    ):
+    if noun and not names.is_listed(noun) and _ANY_ROWS.isdisjoint(stems(noun)[-1:]):
         return None
     *before, _ = (noun or "").lower().split(" ")
     if before == ["no"]:
-        return None if match["verb"] else _outside(match)
+        return None if match["verb"] else [*_outside(match)] or None
     # "Missing data" and "excludes orders" do not name the rows that the table has.
     # After a verb, the rule is tried again.
     if before and (_SOME_ROWS.fullmatch(before[0]) or _HOLDS.fullmatch(before[0])):
         return None
-    if not (noun or match["cue"] or (at.has_verb and match["last"])):
+    lead = match.string[max(match.start() - 20, 0) : match.start()].lower()
+    is_gloss = lead == "(" and not (noun or match["cue"])
+    if not (noun or match["cue"] or ((at.has_verb or is_gloss) and match["last"])):
         return None
     if " were " in match[0] and not match[0].lower().startswith("all "):
         return None
     verb = (match["verb"] or "").strip()
     named = (names.column(f"{verb} {ending}") for ending in ("at", "on", "date")) if verb else ()
-    column = next(filter(None, named), None) or (names.column(noun) if noun else None)
-    if column and _OF_TIME.isdisjoint(stems(column)):
+    by = (names.column(each) for each in (match["by"], noun) if each)
+    column = next(filter(None, chain(named, by)), None)
+    if column and not holds_times(column):
         column = None
-    is_sure = bool(column) or verb in (
-        "",
-        "placed",
-        "created",
-        "made",
-        "recorded",
-        "dated",
-        "taken",
-    )
+    is_sure = bool(column or not verb or _OF_THE_EVENT.fullmatch(verb))
+    is_sure &= not is_gloss
     if before and not (match["cue"] or at.has_verb or _ALL_ROWS.fullmatch(before[0])):
         is_sure &= not _nouns(names).isdisjoint(stems(before[0]))
     # "Also includes orders from 2019" says what is there, and not that nothing else is.
-    lead = match.string[max(match.start() - 20, 0) : match.start()].lower()
     is_sure &= "also " not in lead and (
         "includes " not in lead or bool(match["last"] and not before)
     )
     return _covers(match, column, is_sure=is_sure)
 
 
+_ANY_ROWS = frozenset(
+    stems("data history date telemetry traffic activity facts measurements observations")
+)
+# What brings a row about. A row may be loaded, changed or closed at quite another time.
+_OF_THE_EVENT = pattern(
+    r"placed|created|made|recorded|dated|taken|operated|flown|collected|captured|logged|measured"
+    r"|observed|issued|originated"
+)
 _SOME_ROWS = pattern(
     r"missing|incomplete|partial|sparse|bad|some|few|test|legacy|old|older|without|little|duplicate"
     r"|(?:exclud|omit|lack|drop|ignor|remov|skip)\w{0,4}|un\w{3,20}|\w{2,20}ed"
@@ -177,7 +199,7 @@ def _nouns(names: TableNames) -> set[str]:
     return {*names.noun, *stems(" ".join(names.subject.columns[:1]))}
 
 
-def _outside(match: re.Match[str]) -> list[Proposition] | None:
+def _outside(match: re.Match[str]) -> list[CoversDates]:
     """ "No data before 2020" gives the first day, and "no data after 2020" the last."""
     words = match[0].lower()
     try:
@@ -186,5 +208,5 @@ def _outside(match: re.Match[str]) -> list[Proposition] | None:
         if match["since"] and " after " in words and " or after " not in words:
             return [CoversDates(quote="", column=None, last=_days(match["since"])[1])]
     except ValueError:
-        return None
-    return None
+        return []
+    return []

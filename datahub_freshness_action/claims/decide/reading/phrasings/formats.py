@@ -11,7 +11,13 @@ from datahub_freshness_action.claims.decide.propositions import (
 from datahub_freshness_action.claims.decide.reading.bounds import BOUNDS, whole_bounds
 from datahub_freshness_action.claims.decide.reading.cues import DESCRIBES
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
-from datahub_freshness_action.claims.decide.reading.marks import QUOTED, bare, pattern
+from datahub_freshness_action.claims.decide.reading.marks import (
+    COUNT,
+    QUOTED,
+    bare,
+    number,
+    pattern,
+)
 from datahub_freshness_action.claims.decide.reading.names import stems
 
 RULES = Grammar()
@@ -19,7 +25,8 @@ RULES = Grammar()
 _ADJECTIVE_OF = pattern(
     r" (?:[\w-]{1,20} ){0,4}?(?:code|id|identifier|string|number|abbreviation|key|hash|token"
     r"|uuid|iso"
-    r"|zip|sku|text|name|address|email|value|year|reference|currency|country|state|lowercase)\b"
+    r"|zip|sku|text|name|address|email|value|year|reference|currency|country|state|lowercase"
+    r"|designator)\b"
 )
 _LONGEST_VALUE = 10**9
 _AFFIX = pattern(r"\b(?:prefix|suffix|followed|plus|then|part|separated|list)")
@@ -61,6 +68,51 @@ def _length(match: re.Match[str], at: Setting) -> Said | None:
     return _as_adjective(match, found)
 
 
+@RULES.about_column(r"(?:an? )?single[ -](?:character|letter|digit)")
+def _one_character(match: re.Match[str], at: Setting) -> Said | None:
+    return _as_adjective(match, [HasLength(quote="", column=at.column, shortest=1, longest=1)])
+
+
+@RULES.about_column(
+    r"(?:(?:follows|uses|in|of) the (?:form|format|pattern):? |format(?::| is) |formatted as )?"
+    rf"(?:the (?:prefix|letters) )?(?P<prefix>{QUOTED}|(?-i:[A-Z]{{2,8}}[-_]?)),? "
+    rf"(?:followed by|plus|and then) (?:an? )?(?P<count>{COUNT})[ -]digits?(?: number)?"
+)
+def _prefix_and_digits(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    prefix = bare(match["prefix"])
+    size = len(prefix) + int(number(match["count"]))
+    if prefix in at.names.subject.columns or not 0 < size <= _LONGEST_VALUE:
+        return None
+    # A dash between the two may go without saying.
+    return [
+        HasFormat(quote="", column=at.column, prefix=prefix),
+        HasLength(quote="", column=at.column, shortest=size, longest=size + prefix.isalpha()),
+    ]
+
+
+@RULES.about_column(
+    r"(?:in )?(?:the )?e\.164(?: format)?|(?:an? )?leading (?:[`\"]?\+[`\"]?|plus)(?: sign)?"
+)
+def _international_number(match: re.Match[str], at: Setting) -> list[Proposition]:
+    """Many systems leave the sign out of what they call E.164."""
+    is_sure = "leading" in match[0].lower()
+    return [HasFormat(quote="", column=at.column, prefix="+", is_sure=is_sure)]
+
+
+@RULES.about_column(r"(?:all|every) (?:urls?|links?|values?) (?:uses?|are|is) https")
+def _secure_url(match: re.Match[str], at: Setting) -> list[Proposition]:
+    return [HasFormat(quote="", column=at.column, prefix="https")]
+
+
+@RULES.about_column(
+    r"(?:(?:all |every )?(?:address(?:es)?|e-?mails?) (?:is|are) )?(?:on|in|at|uses?) the "
+    r"[`\"]?@?(\w[\w-]{0,40}+(?:\.\w{2,20}+){1,3})[`\"]? domain"
+)
+def _in_domain(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    is_email = not {"email", "mail"}.isdisjoint(stems(at.column))
+    return [HasFormat(quote="", column=at.column, suffix=match[1])] if is_email else None
+
+
 @RULES.about_column(r"(?:an? |the )?iso(?:[ -]?3166(?:-1)?)? alpha-?([23])")
 def _country_code(match: re.Match[str], at: Setting) -> Said | None:
     size = int(match[1])
@@ -99,14 +151,15 @@ _FORMATS: dict[Format, str] = {
     "email": r"e-?mails?(?: address(?:es)?)?",
     "url": r"urls?",
     "json": r"json(?:-encoded)?",
-    "iso_date": r"(?:iso(?:[ -]?8601)? (?:dates? )?)?\(?yyyy-mm-dd\)?|iso(?:[ -]?8601)? dates?",
+    "iso_date": r"(?:iso(?:[ -]?8601)? (?:dates? )?(?:format )?)?\(?yyyy-mm-dd\)?"
+    r"|iso(?:[ -]?8601)? dates?",
     "digits": r"(?:only|all) digits|digits(?: only)?|numeric characters only",
 }
 
 
 @RULES.about_column(
     r"(?P<cue>(?:formatted(?: as)?|format:|format is|in(?: the form(?:at)?)?|as) )?(?:an? |the )?"
-    r"(?P<valid>(?:valid|well-formed|absolute|fully qualified|https?) )?"
+    r"(?P<valid>(?:valid|well-formed|absolute|fully[ -]qualified|https?) )?"
     r"(?:random |serialized |raw )?(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _FORMATS.items())
     + r")(?: (?:string|object|text|blob|document|payload))?(?P<after> format)?"
@@ -119,7 +172,8 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     if form in ("email", "url") and not is_stated:
         return None
     tail = Tail.PROSE if DESCRIBES.match(match.string, match.end()) else Tail.NOTHING
-    if match[form].lower() == "json-encoded":
+    goes_on = match.string[match.end() : match.end() + 7]
+    if match[form].lower() == "json-encoded" or goes_on.startswith((" stored", " with ")):
         tail = Tail.PROSE
     return Said([HasFormat(quote="", column=at.column, format=form)], tail=tail)
 

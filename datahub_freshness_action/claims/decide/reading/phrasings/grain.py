@@ -2,11 +2,11 @@
 
 import re
 
-from datahub_freshness_action.claims.decide.propositions import OneRowPer, Unread
+from datahub_freshness_action.claims.decide.propositions import OneRowPer, Proposition, Unread
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
-from datahub_freshness_action.claims.decide.reading.marks import ASIDE, any_word, pattern
+from datahub_freshness_action.claims.decide.reading.marks import ASIDE, WORD, any_word, pattern
 from datahub_freshness_action.claims.decide.reading.names import stems
-from datahub_freshness_action.claims.decide.reading.nouns import missing_columns, parts
+from datahub_freshness_action.claims.decide.reading.nouns import missing_columns, parts, spelt_out
 
 RULES = Grammar()
 
@@ -16,8 +16,8 @@ _ROW = r"(?:row|record|entry|line)"
 
 
 @RULES.about_table(
-    rf"(?:(?:exactly|only|at most|just) )?(?:one|1|a single|a) {_ROW}(?: (?:per|for each|for every)"
-    r"| =) |(?:the |its )?(?:table(?:'s)? )?(?:grain|granularity)"
+    rf"(?:(?:exactly|only|at most|just) )?(?:(?:one|1|a single|a) {_ROW}|one (?P<row>{WORD}))"
+    r"(?: (?:per|for each|for every)| =) |(?:the |its )?(?:table(?:'s)? )?(?:grain|granularity)"
     r"(?: of (?:this|the) (?:table|model))?"
     rf"(?::| is| -| =)"
     rf" (?:per |one (?!{_ROW}))?"
@@ -25,22 +25,25 @@ _ROW = r"(?:row|record|entry|line)"
     rf"|(?P<loose>(?:each|every|a|one) {_ROW}(?: in (?:this|the) table| here)? "
     rf"(?:is|represent(?:s|ing)|describ(?:es|ing)|correspond(?:s|ing) to) )"
     r"(?P<one>(?:exactly )?one |a single |a unique |a distinct )?"
-    r"|at (?:the |an? )?(?=[^,;]{1,120}[ -](?:grain|granularity|level)\b)",
+    r"|(?P<unique>unique )?at (?:the |an? )?(?=[^,;]{1,120}[ -](?:grain|granularity|level)\b)",
     Tail.ANYTHING,
 )
 def _grain(match: re.Match[str], at: Setting) -> Said | None:
     text, names = match.string, at.names
     nouns, end = parts(text, match.end(), names)
-    if not nouns:
+    nouns, end = spelt_out(text, end, names) or (nouns, end)
+    if not nouns or (
+        match["row"] and (names.subject.column or not names.is_nearly_own(match["row"]))
+    ):
         return None
     keys = [names.key_of(noun) for noun in nouns]
     is_sure = True
     if len(nouns) == 1 and not keys[0] and names.is_nearly_own(nouns[0]):
         keys, is_sure = [names.own_key()], stems(nouns[0])[-len(names.noun) :] == names.noun
-    if match[0].lower().startswith("at ") and not match[0].lower().startswith("at most"):
+    if _AT_LEVEL.match(match[0]):
         if not _GRAIN.match(text, end):
             return None
-        is_sure &= " grain" in text[end : end + 7].lower()
+        is_sure &= bool(match["unique"]) or " grain" in text[end : end + 7].lower()
     if not all(keys):
         unread = [Unread(quote="", is_sure=not match["loose"])] if any(keys) else []
         found = missing_columns(nouns, names) or unread
@@ -55,7 +58,7 @@ def _grain(match: re.Match[str], at: Setting) -> Said | None:
         if goes_on.strip() and not match["one"]:
             return None
         is_sure = bool(match["one"]) and not goes_on.strip()
-    is_sure &= is_own or not _OF_PART.match(goes_on)
+    is_sure &= is_own or not (_OF_PART.match(goes_on) or any(map(names.column, goes_on.split())))
     is_sure &= not (match["loose"] and names.keeps_versions)
     columns = tuple(dict.fromkeys(filter(None, keys)))
     if _GOES_ON_TO_SAY.match(goes_on):
@@ -63,6 +66,15 @@ def _grain(match: re.Match[str], at: Setting) -> Said | None:
     return Said([OneRowPer(quote="", columns=columns, is_sure=is_sure)], end, Tail.PROSE)
 
 
+@RULES.about_table(rf"(?:exactly )?one {_ROW} (?:each|apiece)")
+def _one_each(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """The words before it name the things, which may not be those of the table's own key."""
+    key, before = at.names.own_key(), match.string[max(match.start() - 120, 0) : match.start()]
+    is_sure = any(map(at.names.is_own, before.replace(",", " ").split()))
+    return [OneRowPer(quote="", columns=(key,), is_sure=is_sure)] if key else None
+
+
 _GOES_ON_TO_SAY = pattern(r" (?:is|are|was|can|will|does) ")
+_AT_LEVEL = pattern(r"(?:unique )?at (?!most)")
 _GRAIN = pattern(r"[ -](?:grain|granularity|level)\b")
 _OF_PART = pattern(r" (?:in an?|of an?|on an?|within|at|for|by)\b")

@@ -33,6 +33,44 @@ def _primary_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     return _key((at.column,)) if is_own or at.names.is_own(noun) else None
 
 
+@RULES.about_column(
+    r"(?:the |an? |its )?(?P<own>table's )?"
+    r"(?:unique(?: business| natural)?|natural|business|candidate|alternate) key"
+    r"|(?<=is )the unique identifier"
+)
+def _other_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """In a column's description, a mere "natural key" may be that of another table."""
+    is_ours = match["own"] or (at.has_verb and not at.names.subject.column)
+    if not is_ours or at.names.keeps_versions:
+        return None
+    return [Unique(quote="", columns=(at.column,))]
+
+
+@RULES.about_column(
+    rf"(?:never|not|can not)(?: be)? shared (?:by|between|across|among) (?:two )?(?P<noun>{WORD})"
+    rf"|(?:(?:each|every|an?) (?P<value>{WORD}) )?(?:belongs to|identifies|maps to|is used by"
+    rf"|is assigned to) (?:exactly|only|just|at most) one (?P<one>{WORD})"
+)
+def _of_one_row(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """As in "each address belongs to exactly one customer"."""
+    names = at.names
+    if not names.is_own(match["noun"] or match["one"]) or names.keeps_versions:
+        return None
+    value = match["value"] or "value"
+    if names.column_or_own(value) != at.column and value not in ("address", "value"):
+        return None
+    # A manager's id also identifies exactly one employee.
+    if match["one"] and stems(at.column)[-1:] in (("id",), ("by",), ("key",)):
+        return [Unique(quote="", columns=(at.column,))] if at.column == names.own_key() else None
+    return [Unique(quote="", columns=(at.column,), is_sure=not match["one"])]
+
+
+@RULES.about_column(rf"identifies (?:each|every|an?) (?P<noun>{WORD}) uniquely")
+def _identifies_uniquely(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    is_key = at.column == at.names.own_key() and at.names.is_own(match["noun"])
+    return [Unique(quote="", columns=(at.column,))] if is_key else None
+
+
 @RULES.about_column(r"(?:the |an? )?surrogate key(?: (?:of|for) (?:the|this) (?:table|model|row))?")
 def _surrogate_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """In a table of facts, the keys of its dimensions are called that too."""
@@ -116,10 +154,13 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
 
 @RULES.about_column(
     r"(?:the |a )?(?:natural|business) key(?= of (?:this|the) table)|(?:globally )?unique"
-    r"|(?:distinct|different)(?= (?:for|on|in|across) (?:every|each|all) )"
-    r"|no value (?:is repeated|repeats)|duplicates are not (?:allowed|possible|permitted)"
+    r"|(?:distinct|different)(?= (?:for|on|in|across) (?:every|each|all|the|this) )"
+    r"|(?:each|every) (?:row|record) has a (?:different|distinct|unique) (?:value|one)"
+    rf"|two {WORD} never (?:share|have) the same (?:one|value)"
+    r"|no value (?:is repeated|repeats|(?:appears|occurs) (?:twice|more than once))"
+    r"|duplicates are not (?:allowed|possible|permitted)"
     r"|(?<=for )uniqueness"
-    r"|(?<=are )(?:distinct|different)|(?<=all )(?:distinct|different)"
+    r"|(?<=is )distinct|(?<=are )(?:distinct|different)|(?<=all )(?:distinct|different)"
     r"|(?:no|without|never (?:has|contains)|(?:does|do) not (?:contain|have)) "
     r"(?:duplicates|repeats|(?:duplicated?|repeated) values)"
     r"|(?:never|not|does not|do not) (?:duplicated|reused|repeat(?:s|ed)?)"
@@ -148,9 +189,11 @@ _NAMED = pattern(rf" ({NOUN})(?: (?=\w))?")
     r"(?:the |its |a )?(?:table's )?(?:(?:composite|compound) )?(?:(?P<primary>primary key|pk)"
     r"|(?:unique|natural|composite) key|key)(?: of (?:this|the) table)?(?::| is| -| =| on| of)? "
     r"(?:the )?"
-    r"(?=[`(\w])|(?:keyed|unique|deduplicated|uniquely identified) (?:by|on|per|across) "
+    r"(?=[`(\w])|(?:(?:uniquely )?keyed|unique|deduplicated|uniquely identified)"
+    r" (?:by|on|per|across) "
     rf"|(?:each|every) {WORD} is (?:uniquely identified by|identified by a unique) (?:its )?"
-    r"|identified by a unique,? (?:random )?"
+    r"|identified by (?=\S{1,120} and \S{1,120} together)|identified by a unique,? (?:random )?"
+    r"|(?<=with )a (?:unique|distinct) (?=\S{1,120} (?:on|for|in) (?:every|each) (?:row|record))"
     rf"|(?:no|without) (?:duplicated?|repeated) |no two {WORD} (?:share|have) (?:the same|an?) "
     rf"|(?:each|every) {WORD} has "
     r"(?:a unique|a distinct|a different|its own(?: unique| distinct)?) "
@@ -188,11 +231,15 @@ def _keyed_by(match: re.Match[str], at: Setting) -> Said | None:
 _OWNER = pattern(rf"(?:each|every|no two) ({WORD})")
 
 
+@RULES.about_table(rf"no (?P<noun>{NAME}) (?:is (?:repeated|duplicated)|repeats|appears twice)")
+@RULES.about_table(rf"(?:exactly )?one (?P<noun>{NAME}(?: {WORD})??) per (?:row|record)")
 @RULES.about_table(
-    rf"(?:each|every) (?P<noun>{NAME}(?: {WORD})??) (?:(?:appears|occurs|is listed)"
+    rf"(?:each|every) (?P<noun>{NAME}(?: {WORD})??) (?:(?:appears|appearing|occurs|is listed)"
     r" (?:only |exactly |at most )?once|(?:has|gets|is represented by|appears (?:in|on)) "
-    r"(?:exactly one|only one|one|a single) (?:row|record))"
+    r"(?:exactly one|only one|one|a single|its own) (?:row|record))"
 )
 def _appears_once(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     key = at.names.key_of(match["noun"])
-    return [Unique(quote="", columns=(key,))] if key else None
+    # An order has "one customer per row" too.
+    is_shared = match[0].lower().endswith((" per row", " per record")) and key != at.names.own_key()
+    return [Unique(quote="", columns=(key,))] if key and not is_shared else None

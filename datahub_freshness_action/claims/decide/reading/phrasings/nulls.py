@@ -15,6 +15,7 @@ from datahub_freshness_action.claims.decide.reading.conditions import (
     STATE,
     condition,
     in_state,
+    stated_in_brackets,
 )
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
 from datahub_freshness_action.claims.decide.reading.marks import (
@@ -32,9 +33,12 @@ RULES = Grammar()
 _NOT_NULL = (
     rf"(?:never|not|can not|must not|may not|can never|will never)(?: be)?(?: left)? {NULL}"
     rf"(?: or {NULL})?|no[nt][-_ ]?null(?:able)?|non-?empty|required|mandatory"
-    rf"|(?:no|never (?:has|contains|have|contain)|(?:does|do) not (?:contain|have|allow)|without"
+    rf"|(?:no|never (?:has|contains|have|contain)|(?:does|do) not (?:contain|have|allow|accept"
+    rf"|permit)"
+    r"|without"
     rf"|zero|free of)(?: any)? (?:nulls|{NULL}(?: or {NULL})? (?:values|entries))"
     r"|(?:nullable|nulls): (?:no|false|none)|0% (?:null|missing)"
+    r"|(?:completeness|fill rate)(?::| is| of) 100%|null (?:rate|count)(?::| is| of) (?:0%?|zero)"
     rf"|(?:nulls|{NULL} values) (?:(?:are )?(?:not|never) (?:allowed|permitted|possible|present)"
     r"|(?:do not|never) (?:occur|appear))|100% (?:populated|complete)"
     r"|(?:an? )?(?:required|mandatory|non-?nullable) (?:field|column)"
@@ -44,7 +48,7 @@ _NOT_NULL = (
 )
 _OTHERWISE = pattern(
     rf"[,;]? (?:and |but )?(?:(?:otherwise|else),? (?:it is )?(?:{NULL}|{FILLED})"
-    rf"|(?:is )?(?:{NULL}|{FILLED}) otherwise)"
+    rf"|(?:is )?(?:{NULL}|{FILLED}) (?:otherwise|for (?:all |the )?(?:others|rest|other {WORD})))"
 )
 
 
@@ -57,8 +61,8 @@ def _opposite(when: RowCondition) -> RowCondition:
     r"(?P<after> only| exactly| if and only)?,? "
 )
 def _null_under_condition(match: re.Match[str], at: Setting) -> Said | None:
-    found = condition(match.string, match.end(), at.names)
-    if not found:
+    place = match.string, match.end(), at.names
+    if not (found := stated_in_brackets(*place) or condition(*place)):
         return None
     when, end = found
     said, other = (NotNull, IsNull) if match["filled"] else (IsNull, NotNull)
@@ -77,10 +81,14 @@ def _null_under_condition(match: re.Match[str], at: Setting) -> Said | None:
     rf"(?P<only>only )?(?:(?P<filled>{_NOT_NULL}|{FILLED})|{NULL})(?P<after> only)? (?:for|on) "
     rf"(?:all )?(?P<state>{STATE}) (?P<noun>{WORD})"
 )
-def _null_in_state(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+def _null_in_state(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None:
     """As in "null for `cancelled` orders"."""
     if not (when := in_state(match, at)):
         return None
+    if otherwise := _OTHERWISE.match(match.string, match.end()):
+        inside, outside = (NotNull, IsNull) if match["filled"] else (IsNull, NotNull)
+        rest = outside(quote="", column=at.column, when=_opposite(when))
+        return Said([inside(quote="", column=at.column, when=when), rest], otherwise.end())
     is_only = bool(match["only"] or match["after"])
     # "Only for delivered orders" may take in those that were delivered and then returned.
     is_sure = not is_only or is_quoted(match["state"])
@@ -127,12 +135,17 @@ def _every_row_has(match: re.Match[str], at: Setting) -> Said | None:
     if not (at.names.is_own(noun) or (" " not in noun and at.names.is_listed(noun))):
         return None
     nouns, end = parts(match.string, match.end(), at.names)
+    if match[0].lower().endswith(" in ") and (other := _OR_COLUMN.match(match.string, end)):
+        nouns, end = [*nouns, other[1]], other.end()
     columns = [at.names.key_of(noun.removesuffix(" column")) for noun in nouns]
     if at.names.subject.column and len(nouns) == 1 and not any(columns):
         columns = [at.names.column_or_own("value" if nouns == ["one"] else nouns[0])]
     found: list[Proposition] = [NotNull(quote="", column=column) for column in columns if column]
     found += missing_columns(nouns, at.names)
     return Said(found, end) if found else None
+
+
+_OR_COLUMN = pattern(rf",? or ({NAME})")
 
 
 @RULES.about_table(
@@ -150,18 +163,18 @@ def _none_is_null(match: re.Match[str], at: Setting) -> list[Proposition]:
 
 @RULES.about_table(
     rf"(?:(?:each|every|all) )?(?P<state>{STATE}) (?P<noun>{WORD}) (?:always )?"
-    rf"(?:has|have) (?:(?P<none>no|an? {NULL})|an?) (?P<column>{NAME}(?: {WORD})??)"
+    rf"(?:has|have|carry) (?:one$|(?:(?P<none>no|an? {NULL})|an?) (?P<column>{NAME}(?: {WORD})??))"
     r"(?: (?:timestamp|date|value))?"
 )
 def _rows_in_state_have(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """As in "cancelled orders have no `shipped_at`"."""
-    when, column = in_state(match, at), at.names.column_or_own(match["column"])
+    when, column = in_state(match, at), at.names.column_or_own(match["column"] or "value")
     if not when or not column:
         return None
     return [(IsNull if match["none"] else NotNull)(quote="", column=column, when=when)]
 
 
-@RULES.about_table(rf"(?:(?:each|every|all) )?(?P<noun>{WORD}) (?=with |where |whose )")
+@RULES.about_table(rf"(?:(?:each|every|all) )?(?P<noun>{WORD}) (?=with |where |whose |in stat)")
 def _rows_under_condition_have(match: re.Match[str], at: Setting) -> Said | None:
     """As in "orders with status = 'placed' have no `shipped_at`"."""
     found = condition(match.string, match.end(), at.names)
@@ -175,6 +188,7 @@ def _rows_under_condition_have(match: re.Match[str], at: Setting) -> Said | None
 
 _HAS = pattern(
     rf" (?:always )?(?:has|have) (?:(?P<none>no|an? {NULL})|an?(?: non-null)?) (?P<column>{NAME})"
+    r"(?: (?:timestamp|date|value))?"
 )
 
 

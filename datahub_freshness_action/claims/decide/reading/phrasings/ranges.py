@@ -20,18 +20,24 @@ from datahub_freshness_action.claims.decide.reading.names import stems
 RULES = Grammar()
 
 
-@RULES.about_column(
-    rf"{BOUNDS}(?P<unit>%| (?:percent|dollars|euros|cents|usd|aud|eur|gbp|years|days|hours|minutes"
+_UNIT = (
+    r"(?P<unit>%| (?:percent|dollars|euros|cents|usd|aud|eur|gbp|years|days|hours|minutes"
     r"|°?[cf]|ms|milliseconds|cm|mm|grams|met(?:re|er)s|feet|ft|bytes|months|weeks"
-    r"|seconds|kg|km|miles|stars|points|units|items|degrees))?(?: scale| range)?"
+    r"|seconds|kg|km|miles|stars|points|units|items|degrees))?"
+)
+
+
+@RULES.about_column(
+    rf"{BOUNDS}{_UNIT}(?: scale| range)?"
     r"(?:,? \(?(?:both )?(?:inclusive|(?P<open>exclusive))\)?)?"
     rf"|(?:in |within )?(?:the )?(?:(?:valid )?range(?::| is)? |interval )?"
-    rf"\[(?P<first>{COUNT}), ?(?P<last>{COUNT})\]"
+    rf"(?:\[|\((?=[^()\]]{{1,40}}\]))(?P<first>{COUNT}), ?(?P<last>{COUNT})[\])]"
 )
 def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None:
     if match["first"]:
         low, high = number(match["first"]), number(match["last"])
-        return [InRange(quote="", column=at.column, low=low, high=high)]
+        found = InRange(quote="", column=at.column, low=low, high=high)
+        return [replace(found, excludes_low="(" in match[0], excludes_high=")" in match[0])]
     words = match[0].lower()
     if match["exact"] or (match["low"] and " and " in words and not _PAIRS_ENDS.search(words)):
         return None
@@ -46,13 +52,7 @@ def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None
     # "Passengers (under 18)" says who is counted.
     if words.startswith(("under", "over")) and not at.has_verb:
         return None
-    # The column may be in another unit, such as cents, and years may be those of a date.
-    unit = stems(match["unit"] or "")
-    is_converted = any(sign in words for sign in "$€£") or (
-        bool(unit) and unit[0] in _CONVERTED and unit[0] not in stems(at.column)
-    )
-    is_converted |= ("%" in words or unit == ("percent",)) and bool(found.low)
-    is_sure = not (is_converted and (found.low or found.high))
+    is_sure = not (_may_be_converted(match, at.column, found) and (found.low or found.high))
     found = replace(found, column=at.column, is_sure=is_sure)
     if match["open"]:
         found = replace(found, excludes_low=True, excludes_high=True)
@@ -60,6 +60,42 @@ def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None
     return Said([found], tail=Tail.PROSE if goes_on else None)
 
 
+def _may_be_converted(match: re.Match[str], column: str, found: InRange) -> bool:
+    """The column may be in another unit, such as cents."""
+    [unit] = stems(match["unit"] or "")[:1] or [""]
+    if "%" in match[0] or unit == "percent":
+        return bool(found.low)
+    is_named = not {unit, _SHORT_UNITS.get(unit)}.isdisjoint(stems(column))
+    return any(sign in match[0] for sign in "$€£") or (unit in _CONVERTED and not is_named)
+
+
+@RULES.about_column(
+    r"the (?:(?P<low>minimum|lowest|smallest)|maximum|highest|largest)"
+    rf"(?: (?:possible|allowed|accepted|permitted|valid|observed))?(?: (?P<noun>{WORD}))? is "
+    rf"(?P<bound>{COUNT})"
+)
+def _extreme(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    if at.names.column_or_own(match["noun"] or "value") != at.column:
+        return None
+    bound = number(match["bound"])
+    low, high = (bound, None) if match["low"] else (None, bound)
+    is_sure = match["bound"][0] not in "$€£"
+    return [InRange(quote="", column=at.column, low=low, high=high, is_sure=is_sure)]
+
+
+@RULES.about_column(rf"no (?P<noun>{WORD}) (?:is|was|goes|lasts|weighs|costs) {BOUNDS}{_UNIT}")
+def _none_is_beyond(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """In "no flight is shorter than 200 km", only the unit shows that this column is meant."""
+    is_value = at.names.column_or_own(match["noun"]) == at.column
+    if not (match["more"] or match["less"]) or not (is_value or at.names.is_own(match["noun"])):
+        return None
+    beyond, unit = bounds(match), stems(match["unit"] or "")
+    is_meant = is_value or (bool(unit) and unit[0] in stems(at.column))
+    is_sure = is_meant and not _may_be_converted(match, at.column, beyond)
+    return [InRange(quote="", column=at.column, low=beyond.high, high=beyond.low, is_sure=is_sure)]
+
+
+_SHORT_UNITS = {"feet": "ft", "millisecond": "m", "minute": "min", "gram": "g", "hour": "hr"}
 _PAIRS_ENDS = pattern(r"between|bounded")
 _YEARS = pattern(r"(?:19|20)\d\d (?:19|20)\d\d")
 _OF_RANGE = pattern(r" (?:(?:star )?(?:rating|score)|representing|giving|showing|measuring)\b")

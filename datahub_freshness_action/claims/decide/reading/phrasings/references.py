@@ -6,7 +6,7 @@ from datahub_freshness_action.claims.decide.propositions import Proposition, Ref
 from datahub_freshness_action.claims.decide.reading.cues import DESCRIBES
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
 from datahub_freshness_action.claims.decide.reading.marks import NAME, WORD, any_word, bare, pattern
-from datahub_freshness_action.claims.decide.reading.names import is_marked, looks_like_table
+from datahub_freshness_action.claims.decide.reading.names import is_marked, looks_like_table, stems
 
 RULES = Grammar()
 
@@ -20,13 +20,15 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"| (?:relating|linking|connecting|that links) (?:the|this|each) \w{2,20} to"
     r"|,? (?:that |which )?(?:references|links to|linking to|points (?:to|at)|pointing (?:to|at)))"
     r"|(?P<firm>(?:(?:an? )?reference to|references?:?|referencing"
-    r"|(?:refers?|points?|corresponds?) to"
-    r"|->|(?:exists?|found|appears?|present) in|matches|match|a match in"
+    r"|(?:refers?|points?|corresponds?|resolves?) to|points? at|comes? from(?= `)|links (?:each"
+    r"|every) \w{1,30}+ to"
+    r"|an? (?:valid|existing)(?= \S{1,120} (?:in|of|from) )"
+    r"|->|(?:exists?|found|appears?|present|listed) in|matches|match|a match in"
     r"|an? (?:matching|corresponding) (?:row|record) in)"
     r"(?: (?:an?|one|some)(?: existing| valid)? (?:row|record|entry) (?:in|of)"
-    rf"| an? (?:existing|valid) [a-z]{{1,30}}+ in)?)"
+    rf"| an? (?:existing |valid )?(?!id |key )[a-z]{{1,30}}+ in)?)"
     r"|(?:links?(?: each \w{1,30}+)?|joins?|maps?|join key) to|joins? (?:with|on))"
-    rf" (?P<bracket>\()?(?:the |an? )?(?:(?P<first>{NAME})(?: column| field)? (?:in|of|on) "
+    rf" (?P<bracket>\()?(?:the |an? )?(?:(?P<first>{NAME})(?: column| field)? (?:in|of|on|from) "
     rf"(?:the )?"
     rf"(?=`|table |{WORD}(?:$|[,;.)]| table| model)))?"
     rf"(?:table )?(?P<table>{NAME})(?P<word> table| model| dimension)?"
@@ -36,7 +38,8 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     name = match["table"]
     is_named = is_marked(name) or match["word"] or match["key"]
     is_plural = name.islower() and looks_like_table(name)
-    is_plural &= match[0].lower().startswith(("ref", "exist"))
+    is_always = bool(_ALWAYS.search(match.string, max(match.start() - 40, 0), match.start()))
+    is_plural &= is_always or match[0].lower().startswith(("ref", "exist"))
     if not (is_named or is_plural) or name.lower() in (
         "another",
         "other",
@@ -51,7 +54,6 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
         is_marked(match["first"]) or match["first"].lower().endswith(("id", "key"))
     ):
         return None
-    is_always = bool(_ALWAYS.search(match.string, max(match.start() - 40, 0), match.start()))
     is_loose = bool(_LOOSE.match(match[0])) and not is_always
     if is_loose and not (match["first"] or "." in name):
         return None
@@ -78,13 +80,38 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     return Said([found], firm.end() if firm else None, Tail.PROSE if goes_on else None)
 
 
+@RULES.about_column(
+    r"(?:an? )?self[ -](?:reference|referencing|referential|join)(?: (?:foreign )?key)? (?:to|on) "
+    rf"(?P<target>{NAME})"
+)
+def _self_reference(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    target, table = at.names.column(match["target"]), at.names.subject.table
+    return [References(quote="", column=at.column, table=table, target=target)] if target else None
+
+
 _NO_ORPHANS = pattern(
     r"[,;]? (?:and )?(?:(?:with |there are )?no orphan(?:s|(?:ed)? \w{3,20})"
-    r"|every value has a match)"
+    r"|every value has a match|(?:is )?never orphaned)"
 )
 _REGEX = pattern(r"[\^\[\\*+{]")
 _ALWAYS = any_word(r"always|must|every|all|each")
-_LOOSE = pattern(r"appear|found|present|correspond|match")
+_LOOSE = pattern(r"come|listed|appear|found|present|correspond|match")
+
+
+@RULES.about_table(rf"(?:foreign keys?|fks?): (?={NAME} \()")
+def _listed_keys(match: re.Match[str], at: Setting) -> Said | None:
+    """As in "foreign keys: order_id (orders), product_id (products)"."""
+    found: list[Proposition] = []
+    end = match.end()
+    while len(found) < 12 and (key := _KEY_AND_TABLE.match(match.string, end)):
+        if not (column := at.names.column(key[1])):
+            break
+        found.append(References(quote="", column=column, table=bare(key[2])))
+        end = key.end()
+    return Said(found, end) if found else None
+
+
+_KEY_AND_TABLE = pattern(rf"(?:,? and |, )?({NAME}) \((`?\w{{1,120}}s`?)\)")
 
 
 @RULES.about_table(
@@ -108,12 +135,14 @@ def _joined_on(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 
 @RULES.about_table(
     rf"(?:each|every) (?P<noun>{WORD}) (?:references|refers to|belongs to|points to) "
-    rf"(?:an?|one|exactly one) (?:valid |existing )?(?P<other>{WORD}) in (?:the )?(?P<table>{NAME})"
+    rf"(?:an?|one|exactly one) (?:valid |existing )?(?P<other>{WORD}) (?:listed )?in (?:the )?"
+    rf"(?P<table>{NAME})"
     r"(?P<word> table)?"
 )
 def _each_belongs(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    column = at.names.key_of(match["other"]) if at.names.is_own(match["noun"]) else None
-    is_named = is_marked(match["table"]) or match["word"]
+    column = at.names.key_of(match["other"]) if at.names.is_nearly_own(match["noun"]) else None
+    is_plural = stems(match["table"]) == stems(match["other"])
+    is_named = is_marked(match["table"]) or match["word"] or is_plural
     if not column or column == at.names.own_key() or not is_named:
         return None
     return [References(quote="", column=column, table=bare(match["table"]))]

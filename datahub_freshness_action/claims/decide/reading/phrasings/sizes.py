@@ -23,9 +23,10 @@ def _column_count(match: re.Match[str], at: Setting) -> list[Proposition]:
 
 
 @RULES.about_table(
-    rf"(?:a total of |(?:lists|covers) all |our |only |records for )?{_ROUGHLY}{BOUNDS} "
-    rf"(?P<noun>{WORD})"
-    r"(?: records| rows)?(?: in (?:total|all|the (?:registry|catalog|roster))"
+    rf"(?:a total of |(?:lists|covers) (?:all )?|our |only |records for )?{_ROUGHLY}{BOUNDS} "
+    rf"(?:(?-i:[A-Z]{{2,4}}) )?(?P<noun>{WORD})"
+    r"(?: records| rows)?(?: are (?:recorded|listed|stored|included))?(?: in (?:total|all|the "
+    r"(?:registry|catalog|roster))"
     rf"| across {COUNT} {WORD})?"
 )
 @RULES.about_table(rf"(?:the )?(?:total )?(?P<noun>row)(?: count|s)(?::| is| =) {_ROUGHLY}{BOUNDS}")
@@ -42,10 +43,10 @@ def _row_count(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     is_sure = is_rows or not at.names.keeps_versions
     if not is_rough:
         return [RowCount(quote="", least=least, most=most, is_sure=is_sure)]
-    # A round figure is right within a quarter, and surely wrong only by a factor of ten.
+    # A round figure is right within a quarter, and surely wrong only by a factor of four.
     return [
         RowCount(
             quote="", least=least and least * 4 // 5, most=most and most * 5 // 4, is_sure=False
         ),
-        RowCount(quote="", least=least and least // 10, most=most and most * 10, is_sure=is_sure),
+        RowCount(quote="", least=least and least // 4, most=most and most * 4, is_sure=is_sure),
     ]

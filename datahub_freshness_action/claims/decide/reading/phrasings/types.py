@@ -20,12 +20,13 @@ _TYPES: dict[TypeFamily, str] = {
 }
 _REASON = pattern(r" to (?:avoid|keep|preserve|prevent) ")
 _TYPED_NOUN = pattern(
-    r" (?:amount|count|id|identifier|representing|number|quantity|score|rating)\b"
+    r" (?:amount|count|id|identifier|representing|number|quantity|score|rating|level|code|key)\b"
 )
 
 
 @RULES.about_column(
-    r"(?P<cue>(?:(?:data ?)?type(?::| is)|of type|typed as|as) )?(?:an? |the )?`?(?:"
+    r"(?P<cue>(?:(?:data ?)?type(?::| is)?|of type|typed as|as) )?(?:an? |the )?(?:free[ -]form )?"
+    r"`?(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _TYPES.items())
     + r")`?(?P<after> (?:column|field|type))?(?: values?)?"
 )
@@ -40,8 +41,11 @@ def _type(match: re.Match[str], at: Setting) -> Said | None:
         return None
     found = HasType(quote="", column=at.column, family=family, is_sure=is_declared or not is_plain)
     has_reason = match["cue"] and _REASON.match(match.string, match.end())
-    if has_reason or (family == "integer" and _TYPED_NOUN.match(match.string, match.end())):
+    is_adjective = family == "integer" or (family == "number" and not is_plain)
+    if has_reason or (is_adjective and _TYPED_NOUN.match(match.string, match.end())):
         return Said([found], tail=Tail.PROSE)
-    if (is_plain and not is_set_off) or not DESCRIBES.match(match.string, match.end()):
+    if (is_plain and not (is_set_off or match["after"])) or not DESCRIBES.match(
+        match.string, match.end()
+    ):
         return Said([found])
     return Said([replace(found, is_sure=found.is_sure and family != "text")], tail=Tail.PROSE)

@@ -3,6 +3,7 @@
 import re
 
 from datahub_freshness_action.claims.decide.propositions import (
+    ContainsOnly,
     IsBoolean,
     OneOf,
     Proposition,
@@ -16,6 +17,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     any_word,
     bare,
     is_quoted,
+    number,
     pattern,
 )
 from datahub_freshness_action.claims.decide.reading.names import holds_states, stems
@@ -55,19 +57,20 @@ def _is_literal(item: str) -> bool:
 
 _KINDS = (
     r"(?:values?|statuses|states|types|options|codes|categories|methods|levels|tiers|entries"
-    r"|outcomes)"
+    r"|outcomes|grades|segments|channels|durations|currencies|departments|stages|groups)"
 )
 
 
 @RULES.about_column(
     rf"(?:exactly )?one of(?: (?:the following|these|the)(?: {COUNT})?(?: {WORD}){{0,3}}?(?=:| are)"
-    rf"|(?: the)? (?:{COUNT} )?(?:possible )?{_KINDS},?| {COUNT}(?: {WORD}){{1,2}}(?=:| \())?"
+    rf"|(?: the)? (?:{COUNT} (?:\S{{1,20}} )??)?(?:possible )?{_KINDS},?| {COUNT}(?: {WORD}){{1,2}}"
+    rf"(?=:| \())?"
     r"(?::| -)? "
     rf"|(?:the )?(?:only )?(?:possible|allowed|valid|accepted|permitted|permissible|supported|enum"
     r"|distinct)"
     rf"[ _]{_KINDS}(?: (?:are|is):?|:| =) "
     rf"|the {COUNT}(?: possible)? {WORD} are:? |the (?:full |complete )?"
-    rf"(?:set|list) of {_KINDS} is:? "
+    rf"(?:set|list) of {WORD} is:? "
     r"|nothing (?:other than|but) |(?:drawn|chosen|selected) from(?: the set|:| (?=[^,;]{1,40}, ))"
     r" ?"
     rf"|(?:the following|(?:exactly |only )?{COUNT}(?: possible| distinct)?) {_KINDS}"
@@ -76,7 +79,7 @@ _KINDS = (
     rf"|the only {_KINDS}(?: seen| used| present| allowed)? (?:are|is) "
     r"|(?:allowed|enum|enumeration|categorical(?=:))"
     rf"(?::| of| with values)? ?"
-    rf"|(?:restricted|limited|constrained) to(?: the (?:following )?{_KINDS})?:? "
+    rf"|(?:restricted|limited|constrained) to(?: the (?:following )?{WORD})?:? "
 )
 def _closed_list(match: re.Match[str], at: Setting) -> Said | None:
     found = listing(match.string, match.end())
@@ -85,6 +88,32 @@ def _closed_list(match: re.Match[str], at: Setting) -> Said | None:
     # "Drawn from `orders`, `refunds`" may name where the values come from.
     is_origin = " from " in match[0] and any(i[0] == "`" or " " in i for i in found.items)
     return None if is_origin else _one_of(found, at, is_sure=True)
+
+
+@RULES.about_column(
+    rf"(?:(?<=into )|(?:(?P<rows>{WORD}) |(?:the|this) (?:table|dataset|column|field) )??"
+    r"(?:there are|(?:is|are) in one of|moves? (?:between|through)|covers|uses) |(?<![^.])"
+    r"(?=exactly ))"
+    rf"(?:exactly |only )?(?P<count>{COUNT})"
+    rf"(?: (?:possible |distinct |different )?(?P<kind>{WORD}))?(?: exist)?"
+    r"(?:: | - | (?=\())"
+)
+@RULES.about_column(
+    rf"(?P<rows>{WORD}) (?:runs?|lasts?|comes?) (?:for |in |as )?either (?P<count>)(?P<kind>)"
+)
+def _all_of_them(match: re.Match[str], at: Setting) -> Said | None:
+    """As in "customers fall into three segments: a, b and c"."""
+    found = listing(match.string, match.end())
+    if found.is_open or (match["count"] and number(match["count"]) != len(found.items)):
+        return None
+    if len(found.items) < 2 or (match["rows"] and not at.names.is_listed(match["rows"])):
+        return None
+    kind = match["kind"] or "values"
+    if not (re.fullmatch(_KINDS, kind.lower()) or stems(kind)[0] in stems(at.column)):
+        return None
+    # Only the rows can show that this column is meant, by holding those words.
+    words = tuple(map(bare, found.items))
+    return Said([ContainsOnly(quote="", words=words, columns=(at.column,))], found.end)
 
 
 @RULES.about_column(
@@ -102,11 +131,14 @@ def _two_groups(match: re.Match[str], at: Setting) -> Said | None:
     return _one_of(ValueList(items, match.end(), True, is_open), at, is_sure=True)
 
 
-@RULES.about_column(r"(?:from )?(?-i:([A-Z])(?: to | through |-)([A-Y]))")
+@RULES.about_column(r"(?:from |one of )?(?-i:([A-Z])(?: to | through |-)([A-Y]))")
 def _letters(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    """Grades from A to E may have steps between them, such as B+, so it is never sure."""
-    values = tuple(map(chr, range(ord(match[1]), ord(match[2]) + 1)))
-    return [OneOf(quote="", column=at.column, values=values, is_sure=False)] if values else None
+    """Grades from A to E may have steps between them, such as B+ or C3."""
+    letters = map(chr, range(ord(match[1]), ord(match[2]) + 1))
+    values = tuple(letter + step for letter in letters for step in ("", *"+-12345"))
+    # "A-Z" may say which letters a longer code is made of.
+    is_sure = "grade" in stems(at.column) and match[0].lower().startswith(("from ", "one of "))
+    return [OneOf(quote="", column=at.column, values=values, is_sure=is_sure)] if values else None
 
 
 _CODE = rf"{QUOTED}|[01]|(?-i:[YNTF])"
@@ -127,12 +159,14 @@ def _two_cases(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     if any(map(at.names.column, values)) or _CODE_AGAIN.search(between):
         return None
     if set(values) == {"0", "1"}:
-        is_sure = not match["case"] or _is_flag(at.column)
+        is_called_flag = _FLAG.search(match.string, max(match.start() - 40, 0), match.start())
+        is_sure = not match["case"] or _is_flag(at.column) or bool(is_called_flag)
         return [IsBoolean(quote="", column=at.column, is_sure=is_sure)]
     is_sure = not match["case"] or set(values) in ({"Y", "N"}, {"T", "F"})
     return [OneOf(quote="", column=at.column, values=values, is_sure=is_sure)]
 
 
+_FLAG = any_word(r"flag|indicator|binary|boolean")
 _CODE_AGAIN = pattern(rf"(?:{_CODE}|\d) (?:if|when|for|=|means) ")
 
 
@@ -140,13 +174,13 @@ _CODE_AGAIN = pattern(rf"(?:{_CODE}|\d) (?:if|when|for|=|means) ")
 def _two_answers(match: re.Match[str], at: Setting) -> list[Proposition]:
     if match[1].lower() == "y/n":
         return [OneOf(quote="", column=at.column, values=("Y", "N"), is_sure=match[1].isupper())]
-    return [IsBoolean(quote="", column=at.column, is_sure=False)]
+    return [IsBoolean(quote="", column=at.column)]
 
 
 @RULES.about_column(
     r"(?:as )?(?:an? )?(?:true ?(?:/|or) ?false|`?bool(?:ean)?`?"
-    r"|(?:0/1|1/0|binary) (?:flag|indicator))"
-    r"|(?:data )?type(?::| is) bool(?:ean)?",
+    r"|(?:0/1|1/0) (?:value|field|column)|(?:0/1|1/0|binary) (?:flag|indicator))"
+    r"|(?:data )?type(?::| is)? bool(?:ean)?",
     Tail.ANYTHING,
 )
 def _boolean(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -169,6 +203,7 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
     is_bracketed = match.string.startswith(("[", "{"), match.end())
     is_set_off = before.endswith((": ", "(", "- ")) or is_bracketed
     # After a comma, these may be the last items of a longer list.
+    is_set_off |= before.endswith(("flag, ", "indicator, "))
     is_led = bool(cue) or at.has_verb or is_set_off
     if "includ" in before or not (is_led or not before or before.endswith("; ")):
         return None
@@ -188,13 +223,14 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
     is_closed |= is_bracketed or (literal == len(items) > 2 and before.endswith(": "))
     is_closed |= literal == len(items) > 2 and not before and " = " in match.string[:8]
     is_closed |= sorted(items) == ["0", "1"] and stems(at.column)[:1] in (("is",), ("ha",))
+    is_closed |= before.endswith(("values are ", "values: ")) and before.count(" ") <= 2
     is_closed |= any(word in before for word in ("allowed", "valid ", "possible", "values for"))
-    is_closed &= not before.endswith(("contains ", "contain "))
+    is_closed &= "only" in before or not before.endswith(("contains ", "contain "))
     is_stored = literal > 0 or holds_states(at.column) or len(items) > 2
     return _one_of(found, at, is_sure=is_closed and is_stored)
 
 
-_INTERVAL = pattern(rf"\[{NUMBER}, ?{NUMBER}[\])]")
+_INTERVAL = pattern(rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]")
 
 
 def _are_values(found: ValueList, column: str, cue: str, *, is_led: bool, is_set_off: bool) -> bool:
@@ -231,11 +267,15 @@ def _which_state(match: re.Match[str], at: Setting) -> Said | None:
 
 
 _SOMETHING_ELSE = pattern(r"(?:else|otherwise|or not,) the ")
+_TWO_ANSWERS = pattern(
+    r"\([`\"]?(?:y|yes|true|[01])[`\"]?(?: or |/)[`\"]?(?:n|no|false|[01])[`\"]?\)$"
+)
 _ALTERNATIVE = pattern(r"\bor (?!not\b)")
 
 
 @RULES.about_column(
-    r"(?:(?:the value|set to) )?(?P<true>true|false) (?:if|when|for(?= [^;]{1,120}false))"
+    r"(?:(?:the value|set to) )?(?P<true>true|false) (?:if|when|whenever|while|once|for"
+    r"(?= [^;]{1,120}false))"
     r"|(?:a )?(?:binary )?(?:flag|indicator)(?: (?:that |which |to )?\w{2,12})? (?:whether|if)"
     r"|(?:a )?flag (?:that is |set to )?true (?:for|when|if)"
     r"|(?:(?:indicates|indicating|shows|denotes|flags) (?:whether|if)|whether)",
@@ -243,6 +283,8 @@ _ALTERNATIVE = pattern(r"\bor (?!not\b)")
 )
 def _yes_or_no(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """ "Whether it was sent by post or by mail" has two answers, which need not be booleans."""
+    if _TWO_ANSWERS.search(match.string, match.end(), match.end() + 200):
+        return [IsBoolean(quote="", column=at.column)]
     has_choice = _ALTERNATIVE.search(match.string, match.end(), match.end() + 200)
     if not match["true"] and (has_choice or holds_states(at.column)):
         return None
