@@ -233,7 +233,7 @@ def test_what_only_looks_like_a_rule_is_left_alone(column, text):
     [
         ("amount", "From 1 to 5. 0 means unrated."),
         ("amount", "Low (0-50), high (51-100)."),
-        ("amount", "Between $1 and $500."),
+        ("amount", "In cents, between $1 and $500."),
         ("amount", "Never null and positive, except for refunds."),
         ("status", "One of `placed` or `shipped`. Older rows may have other values."),
         ("status", "Status of the order (placed, shipped, completed)."),
@@ -281,6 +281,12 @@ def test_the_easy_half_of_a_sentence_does_not_vouch_for_the_other():
         ("order_date", "Nobody ordered before 2015."),
         (None, "Only gift orders have an `email`."),
         ("tax", "For an export order, it is null."),
+        ("tax", "Remains empty while the order is in `placed` status."),
+        ("customer_id", "Child of `customers`."),
+        ("status", "placed / shipped / lost"),
+        (None, "Millions of rows."),
+        (None, "Data is never more than a day old."),
+        (None, "Carries `tax` and `discount_code` for each item."),
         ("status", "For cards, it can be paid or failed. For other kinds, it can be paid or void."),
     ],
 )

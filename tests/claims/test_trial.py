@@ -68,6 +68,20 @@ def test_each_kind_of_sentence_is_settled_by_its_evidence(court):
     assert "zebra" not in repr(trials)
 
 
+@pytest.mark.parametrize(
+    ("kind", "more", "verdict"),
+    [
+        ("NUMERIC(12, 2)", {}, NO),
+        ("INTEGER", {}, HELD),
+        ("NUMERIC(12, 2)", {"currency": "TEXT"}, HELD),
+    ],
+)
+def test_a_sum_of_money_blocks_only_in_a_column_of_that_unit(court, kind, more, verdict):
+    court.table("loans", {"principal": kind} | more, [(900, *["JPY"] * len(more))])
+
+    assert court.verdict("Never more than $500.", "principal", on="loans") == verdict
+
+
 def test_the_evidence_is_counts(court):
     [tested] = court.hear("Always unique.", "customer_id").propositions
 

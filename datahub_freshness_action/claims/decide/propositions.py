@@ -114,6 +114,8 @@ class InRange(Proposition):
     high: Decimal | None = None
     excludes_low: bool = False
     excludes_high: bool = False
+    is_money: bool = False
+    """Its ends are in whole dollars or the like, and a column of integers may hold cents."""
 
 
 @dataclass(frozen=True, kw_only=True)

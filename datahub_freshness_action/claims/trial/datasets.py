@@ -49,7 +49,7 @@ class TriedDataset:
 
 def with_columns(schema: TableSchema, types: ColumnTypes) -> TableSchema:
     """For a dataset of which the catalog lists no columns."""
-    columns = tuple(KnownColumn(name, family_of(kind)) for name, kind in types.items())
+    columns = tuple(KnownColumn(n, family_of(kind), _has_scale(kind)) for n, kind in types.items())
     return replace(schema, columns=columns)
 
 
@@ -146,7 +146,15 @@ def _labels(dataset: Entity) -> Iterator[tuple[str | None, list[str]]]:
 
 def _columns(schema: Aspect) -> list[KnownColumn]:
     fields = {column_name(each["fieldPath"]): each for each in schema.get("fields", ())}
-    return [KnownColumn(name, _family(field)) for name, field in fields.items() if name]
+    return [
+        KnownColumn(name, _family(field), _has_scale(field.get("nativeDataType", "")))
+        for name, field in fields.items()
+        if name
+    ]
+
+
+def _has_scale(type_name: str) -> bool:
+    return bool(re.search(r"\(\d+, ?[1-9]\d*\)", type_name))
 
 
 def _family(field: dict[str, Any]) -> Family:

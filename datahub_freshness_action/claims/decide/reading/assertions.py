@@ -23,6 +23,7 @@ from datahub_freshness_action.claims.decide.reading.names import (
     looks_like_table,
     stems,
 )
+from datahub_freshness_action.claims.decide.reading.signs import has_sign_of_rule
 
 _LONGEST = 400
 _NULL_FOR_SOME = pattern(
@@ -55,9 +56,11 @@ _SUBJECT = pattern(
 _OURS = any_word(
     r"values?|columns?|field|this|it|there|data|table|dataset|nulls?|duplicates?|nothing|nobody"
     r"|none|codes?|ids?|pair|combination|key|we|everyone|earliest|latest|m(?:in|ax)imum|type|flag"
+    r"|\w{3,9}est"
 )
 _EVERY_ROW = pattern(
-    rf"\bfor (?:every|all) ({WORD})$|^(?:every|each|all) ({WORD}) (?:has|have) an? "
+    rf"\bfor (?:every|all) ({WORD})$|^(?:every|each|all) ({WORD}) (?:(?:has|have) an?"
+    rf"|\w{{3,12}} its) "
 )
 _ALL = pattern(r"(?:all|every|each) ")
 _FILLER = pattern(r"the|is|are|always|never|only|must")
@@ -115,7 +118,7 @@ _HOW_MANY = pattern(
 )
 _PERIOD = pattern(
     rf"\b(?:for|in|from|since|during|between|cover(?:s|ing)?|back to|before|after) "
-    rf"(?:\w{{1,12}} ){{0,4}}{YEAR}"
+    rf"(?:[\w-]{{1,12}} ){{0,4}}{YEAR}"
 )
 _OFTEN = any_word(r"hourly|daily|nightly|weekly|monthly|(?:every|each) \w{1,12}|\d{1,3}-\w{3,6}")
 _LOADS = pattern(r"\b(?:refresh|(?:re)?load|ingest|sync|updat|rebuil|recomput|regenerat)")
@@ -129,7 +132,8 @@ _OF_OTHER_DATA = any_word(r"using|against|source|upstream|dashboards?|reports?")
 def asserts_rule(text: str, names: TableNames, *, is_of_column: bool) -> bool:
     if len(text) > _LONGEST or HEDGE.search(text):
         return False
-    if is_of_column and _is_rule_by_cases(text, names):
+    is_by_cases = is_of_column and _is_rule_by_cases(text, names)
+    if is_by_cases or has_sign_of_rule(text, names, is_of_column=is_of_column):
         return True
     if _NO_STATEMENT.match(text) or _DENIES.search(text) or not _is_ours(text, names):
         return False

@@ -76,9 +76,10 @@ def in_state(match: re.Match[str], at: Setting) -> RowCondition | None:
     Without a status, it may name a flag such as `is_cancelled`.
     """
     statuses, word = at.names.statuses, bare(match["state"])
+    second = match.groupdict().get("second")
     if not at.names.is_own(match["noun"]):
         return None
     if len(statuses) == 1:
-        return RowCondition(statuses[0], (word,))
+        return RowCondition(statuses[0], (word, bare(second)) if second else (word,))
     flag = at.names.column(f"is {word}") or at.names.column(word)
-    return RowCondition(flag, ("true",)) if flag and flag != at.column else None
+    return RowCondition(flag, ("true",)) if flag and flag != at.column and not second else None

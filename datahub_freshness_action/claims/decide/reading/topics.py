@@ -49,7 +49,7 @@ _VERBS = (
     r"|uniquely|does|do|together|covers?|spans?|falls?|lies?|runs?|exists?|appears?|consists?|gives"
     r"|records|indicates|identifies|shows|tracks|only|forms?|varies|serves|equals|refreshes|values:"
     r"|exclusively|originates|occurs?|lists|selects|pulls|corresponds|reads|depends|identify"
-    r"|follows?|uses?|acts|carry|carries|go|goes|vary|stay|remain|belongs?|comes?"
+    r"|follows?|uses?|acts|carry|carries|go|goes|vary|stay|remain|belongs?|comes?|both"
     r"|rolls|conforms"
     r"|combines|aggregates|gets|cannot|currently|stays|remains|contain|exceeds|->|[<>]=?|= "
     r"|in [({\[]"

@@ -45,6 +45,8 @@ class RowTest(NamedTuple):
 class KnownColumn(NamedTuple):
     name: str
     family: Family
+    has_fractions: bool = False
+    """Its type is declared with digits after the point, as `NUMERIC(12, 2)` is."""
 
 
 @dataclass(frozen=True)

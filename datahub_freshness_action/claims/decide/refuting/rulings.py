@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from datahub_freshness_action.claims.decide import propositions as said
 from datahub_freshness_action.claims.decide.refuting import extent, relations, values
-from datahub_freshness_action.claims.decide.refuting.counting import doubted, ruling_on, simple_test
+from datahub_freshness_action.claims.decide.refuting.counting import doubted, ruling_on
 from datahub_freshness_action.claims.decide.refuting.evidence import (
     SENSITIVE,
     CatalogEvidence,
@@ -125,9 +125,8 @@ def _plan_for_column(proposition: said.Proposition, schema: TableSchema) -> Judg
             return values.one_of(proposition)
         case said.IsBoolean(column=name):
             return values.boolean(name, schema)
-        case said.InRange(column=name, low=low, high=high):
-            ends = proposition.excludes_low, proposition.excludes_high
-            return simple_test(asked.Between(name, low, high, *ends), "lie outside the range")
+        case said.InRange():
+            return values.in_range(proposition, schema)
         case said.HasLength():
             return values.has_length(proposition)
         case said.HasFormat():

@@ -23,6 +23,7 @@ from datahub_freshness_action.databases.counts.questions import (
     FALSE_WORDS,
     TRUE_WORDS,
     Among,
+    Between,
     Counts,
     Distinct,
     Filled,
@@ -82,6 +83,18 @@ def _with_blanks(counts: Counts, quote: str) -> Counts:
     if bool(denials) == bool(_NULL.search(rest)):
         return counts
     return counts._replace(failed=counts.failed + (counts.doubtful if denials else 0), doubtful=0)
+
+
+def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
+    name, ends = proposition.column, (proposition.excludes_low, proposition.excludes_high)
+    has_fractions = (column := schema.column(name)) and column.has_fractions
+
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        ruling = ruling_on(answers[0], "lie outside the range")
+        may_be_cents = proposition.is_money and not has_fractions
+        return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
+
+    return RowTest([Between(name, proposition.low, proposition.high, *ends)], conclude)
 
 
 def has_length(proposition: said.HasLength) -> RowTest:

@@ -40,8 +40,8 @@ _NOT_EVERY_DAY = pattern(
     Tail.PROSE,
 )
 @RULES.about_table(
-    rf"(?:an? |the )?(?:{WORD} ){{1,2}}(?:refreshes|rebuilds|(?:re)?loads|updates) "
-    rf"(?:(?<=rebuilds )it|this (?:table|model|dataset)) {_EVERY}",
+    rf"(?:an? |the )?(?:{WORD} ){{1,2}}(?:refreshes|(?:re)?builds|(?:re)?loads|updates) "
+    rf"(?:(?<=rebuilds )it|th(?:is|e) (?:table|model|dataset)) {_EVERY}",
     Tail.PROSE,
 )
 @RULES.about_table(

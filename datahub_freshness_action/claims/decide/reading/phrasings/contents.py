@@ -47,6 +47,7 @@ def _only_where(match: re.Match[str], at: Setting) -> Said | None:
     (column, stated, _), end = found
     end = kept.end() if (kept := _IS_KEPT.match(match.string, end)) else end
     is_literal = any(mark in match.string[match.end() : end] for mark in '"=')
+    is_literal |= all("_" in value for value in stated)
     if is_literal and all(value.lower() not in at.meanings for value in stated):
         return Said([OneOf(quote="", column=column, values=stated)], end)
     return Said([ContainsOnly(quote="", words=_allowed(stated, at), columns=(column,))], end)

@@ -140,7 +140,7 @@ def _in_case(case: str, at: Setting) -> HasFormat:
 
 @RULES.about_column(
     r"(?:in |an? |the |(?:normali[sz]ed|converted) to )?(?:all[ -])?"
-    r"(?:(?P<case>upper|lower)[ -]?cased?(?: letters)?|capital letters|capitals|caps)"
+    r"(?:(?P<case>upper|lower)[ -]?cased?(?: letters| on ingestion)?|capital letters|capitals|caps)"
 )
 def _letter_case(match: re.Match[str], at: Setting) -> Said | None:
     return _as_adjective(match, [_in_case(match["case"] or "upper", at)])

@@ -32,11 +32,12 @@ RULES = Grammar()
 
 _NOT_NULL = (
     rf"(?:never|not|can not|must not|may not|can never|will never)(?: be)?(?: left)? {NULL}"
-    rf"(?: or {NULL})?|no[nt][-_ ]?null(?:able)?|non-?empty|required|mandatory"
+    rf"(?: or {NULL})?|no[nt][-_ ]?null(?:able)?|non-?empty|required|mandatory|compulsory"
+    rf"|not optional"
     rf"|(?:no|never (?:has|contains|have|contain)|(?:does|do) not (?:contain|have|allow|accept"
     rf"|permit)"
     r"|without"
-    rf"|zero|free of)(?: any)? (?:nulls|{NULL}(?: or {NULL})? (?:values|entries))"
+    rf"|zero|0|free of)(?: any)? (?:nulls|{NULL}(?: or {NULL})? (?:values|entries))"
     r"|(?:nullable|nulls): (?:no|false|none)|0% (?:null|missing)"
     r"|(?:completeness|fill rate)(?::| is| of) 100%|null (?:rate|count)(?::| is| of) (?:0%?|zero)"
     rf"|(?:nulls|{NULL} values) (?:(?:are )?(?:not|never) (?:allowed|permitted|possible|present)"
@@ -78,8 +79,9 @@ def _null_under_condition(match: re.Match[str], at: Setting) -> Said | None:
 
 
 @RULES.about_column(
-    rf"(?P<only>only )?(?:(?P<filled>{_NOT_NULL}|{FILLED})|{NULL})(?P<after> only)? (?:for|on) "
-    rf"(?:all )?(?P<state>{STATE}) (?P<noun>{WORD})"
+    rf"(?P<only>only )?(?:(?P<filled>{_NOT_NULL}|{FILLED})|{NULL})(?P<after> only| except)? (?:for"
+    rf"|on) "
+    rf"(?:all )?(?P<state>{STATE})(?: (?:and|or) (?P<second>{STATE}))? (?P<noun>{WORD})"
 )
 def _null_in_state(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None:
     """As in "null for `cancelled` orders"."""
@@ -89,6 +91,9 @@ def _null_in_state(match: re.Match[str], at: Setting) -> Said | list[Proposition
         inside, outside = (NotNull, IsNull) if match["filled"] else (IsNull, NotNull)
         rest = outside(quote="", column=at.column, when=_opposite(when))
         return Said([inside(quote="", column=at.column, when=when), rest], otherwise.end())
+    if match["after"] == " except":
+        kind = NotNull if match["filled"] else IsNull
+        return [kind(quote="", column=at.column, when=_opposite(when))]
     is_only = bool(match["only"] or match["after"])
     # "Only for delivered orders" may take in those that were delivered and then returned.
     is_sure = not is_only or is_quoted(match["state"])

@@ -53,6 +53,8 @@ def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None
     if words.startswith(("under", "over")) and not at.has_verb:
         return None
     is_sure = not (_may_be_converted(match, at.column, found) and (found.low or found.high))
+    if not is_sure and _MONEY.search(match[0]) and not _may_be_other_money(match.string, at):
+        found, is_sure = replace(found, is_money=True), True
     found = replace(found, column=at.column, is_sure=is_sure)
     if match["open"]:
         found = replace(found, excludes_low=True, excludes_high=True)
@@ -67,6 +69,13 @@ def _may_be_converted(match: re.Match[str], column: str, found: InRange) -> bool
         return bool(found.low)
     is_named = not {unit, _SHORT_UNITS.get(unit)}.isdisjoint(stems(column))
     return any(sign in match[0] for sign in "$€£") or (unit in _CONVERTED and not is_named)
+
+
+def _may_be_other_money(text: str, at: Setting) -> bool:
+    """The column may be in another currency, or on another scale."""
+    words = {*stems(text[:200]), *stems(at.column)}
+    has_currencies = any("currency" in stems(each) for each in at.names.subject.columns)
+    return has_currencies or not words.isdisjoint(_OTHER_SCALES)
 
 
 @RULES.about_column(
@@ -95,6 +104,8 @@ def _none_is_beyond(match: re.Match[str], at: Setting) -> list[Proposition] | No
     return [InRange(quote="", column=at.column, low=beyond.high, high=beyond.low, is_sure=is_sure)]
 
 
+_MONEY = pattern(r"[$€£]| (?:dollars|euros)\b")
+_OTHER_SCALES = stems("cents pence minor smallest micros thousands millions k local")
 _SHORT_UNITS = {"feet": "ft", "millisecond": "m", "minute": "min", "gram": "g", "hour": "hr"}
 _PAIRS_ENDS = pattern(r"between|bounded")
 _YEARS = pattern(r"(?:19|20)\d\d (?:19|20)\d\d")

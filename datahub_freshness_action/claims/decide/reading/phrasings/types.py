@@ -25,7 +25,8 @@ _TYPED_NOUN = pattern(
 
 
 @RULES.about_column(
-    r"(?P<cue>(?:(?:data ?)?type(?::| is)?|of type|typed as|as) )?(?:an? |the )?(?:free[ -]form )?"
+    r"(?P<cue>(?:(?:data ?)?type(?::| is)?|of type|typed(?: as)?|as) )?(?:an? |the )?"
+    r"(?:free[ -]form )?"
     r"`?(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _TYPES.items())
     + r")`?(?P<after> (?:column|field|type))?(?: values?)?"
@@ -48,4 +49,7 @@ def _type(match: re.Match[str], at: Setting) -> Said | None:
         match.string, match.end()
     ):
         return Said([found])
-    return Said([replace(found, is_sure=found.is_sure and family != "text")], tail=Tail.PROSE)
+    return Said(
+        [replace(found, is_sure=found.is_sure and (family != "text" or " value" in match[0]))],
+        tail=Tail.PROSE,
+    )

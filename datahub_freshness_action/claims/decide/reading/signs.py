@@ -1,0 +1,86 @@
+"""Turns of phrase that state something about the rows, whatever the subject of their sentence."""
+
+from itertools import pairwise
+
+from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES
+from datahub_freshness_action.claims.decide.reading.cues import OPEN_LIST
+from datahub_freshness_action.claims.decide.reading.marks import (
+    COUNT,
+    NAME,
+    QUOTED,
+    WORD,
+    YEAR,
+    any_word,
+    pattern,
+)
+from datahub_freshness_action.claims.decide.reading.names import (
+    TableNames,
+    holds_states,
+    is_marked,
+    looks_like_column,
+)
+
+_IN_DOUBT = any_word(
+    r"may|can be(?! relied)|had|will|formerly|until|includ\w{1,3}(?! only)|like|but|excluded from"
+    r"|upstream|downstream|source|dashboards?|reports?|legacy|old(?= \w)|removed|renamed|do not"
+    r"|not (?:an? |the |one |limited|only|every|all)\w{0,20}"
+)
+_OF_KEYS = pattern(
+    r"\b(?:is the key of th|relied on as an? (?:\w{1,12} )?key|(?:one|many)-to-one (?:with|to) "
+    r"|(?:child|subset) of (?:`|\w{1,64}\.\w)|all \w{1,12} resolve|level of detail is|cardinality"
+    r"|in which (?:every|each|no) \S{1,60} (?:is (?:unique|distinct|null)|repeats))"
+)
+_OF_VALUES = pattern(
+    r"\b(?:without one$|for everyone$|rfc ?\d|numerals|unsigned$|tops? out at|^yes or no$"
+    r"|(?:string|text|integer|number|date), not an? )"
+)
+_IS_FILLED = any_word(r"null|empty|blank|missing|populated|filled|required|set|has|have|come with")
+_IN_STATE = pattern(rf"\b(?:{COMMON_STATES})\b|\bstatus\b.{{0,8}}{QUOTED}|{QUOTED} status\b")
+_OF_SOME = any_word(r"for|when|whenever|while|once|with|only|always|unless")
+_THREE_WORDS = pattern(r"(?:^|: |\bset )[\w+-]{1,30}+(?:(?:, | / )[\w+-]{1,30}+){2,40}+$")
+_OF_EXTENT = pattern(
+    rf"^(?:\w{{3,9}} )?{YEAR} \w{{2,20}}(?: \w{{2,20}})?$"
+    rf"|\b(?:begins|starts|ends|originated|first \w{{2,20}} was|month of)\b[^;]{{0,30}} {YEAR}"
+    r"|\b(?:dozens|hundreds|thousands|millions|billions) of (?:rows|records)\b"
+    r"|\b(?:more|less) than \w{1,8} (?:minute|hour|day|week)s? old\b"
+    r"|\b(?:pipeline runs|new (?:data|rows)) (?:once|twice|every|each|\w{3,6}ly)\b"
+    r"|\b(?:feeds this (?:table|model)|(?:slice|extract) of `|rolls `)"
+    r"|\b(?:status (?:=|is always)|every other status)"
+)
+_OF_ALL_ROWS = pattern(
+    rf"(?:{COUNT} |just the (?:{COMMON_STATES}) |there is no (?=\w{{1,30}} without ))({WORD})"
+    r"(?:$| are | without )"
+)
+_NAME = pattern(NAME)
+
+
+def has_sign_of_rule(text: str, names: TableNames, *, is_of_column: bool) -> bool:
+    if _IN_DOUBT.search(text) or OPEN_LIST.search(text.replace("more than", "")):
+        return False
+    if _OF_KEYS.search(text):
+        return True
+    if is_of_column:
+        is_list = holds_states(names.subject.column or "") and _THREE_WORDS.search(text)
+        return bool(is_list or _OF_VALUES.search(text)) or _is_null_by_state(text, names)
+    rows = _OF_ALL_ROWS.match(text)
+    is_of_rows = bool(rows and names.is_listed(rows[1]))
+    return is_of_rows or bool(_OF_EXTENT.search(text)) or _lists_unknown_column(text, names)
+
+
+def _is_null_by_state(text: str, names: TableNames) -> bool:
+    """As in "empty while the order is `placed`"."""
+    if not names.statuses or names.subject.column in names.statuses:
+        return False
+    return all(cue.search(text) for cue in (_IS_FILLED, _IN_STATE, _OF_SOME))
+
+
+def _lists_unknown_column(text: str, names: TableNames) -> bool:
+    """A name that is spelt as a column's, and stands in one list with a real column."""
+    words = [each for each in _NAME.finditer(text) if is_marked(each[0]) or names.column(each[0])]
+    return any(
+        text[one.end() : other.start()] in (", ", " and ", ", and ", " and the ")
+        and names.column(one[0])
+        and not names.column(other[0])
+        and looks_like_column(other[0])
+        for one, other in pairwise(words)
+    )
