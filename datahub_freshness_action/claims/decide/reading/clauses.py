@@ -76,6 +76,7 @@ _INSIDE_TABLE = pattern(
 _DECLARES = pattern(r"\((?:required|mandatory|not null|non-?null(?:able)?|type:? \w{1,20})\)")
 _FOR_STATE = pattern(rf"for (?:all )?{STATE} ({WORD})")
 _WHICH = pattern(r"which ")
+_IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no) )")
 _UNIQUE = pattern(r"(?:is )?unique (?:per|across) ")
 _PRONOUN = pattern(r"(?:it|they) ")
 _EACH = pattern(r"(?:each|all|both) ")
@@ -128,6 +129,8 @@ class ClauseReader:
     ) -> tuple[list[Proposition], Topic, Topic]:
         """The propositions, what the block is now about, and what "it" would now mean."""
         text = text[_past_signposts(text, 0) :]
+        if (title := _IN_WHICH.match(text)) and prose.is_this_table(title[1], home, self._names):
+            text = text[title.end() :]
         first = topic_at(text, 0, self._names, home, last, lists_column=lists_column)
         walk = _ClauseWalk(text, home, first.topic if first and first.is_label else home)
         walk.is_opening = is_first and bool(home.columns)

@@ -179,6 +179,12 @@ def names_the_table(head: str, names: TableNames) -> bool:
     return " of " not in head and (names.is_listed(last) or bool(_TABLE_LABEL.search(last)))
 
 
+def is_this_table(head: str, topic: Topic, names: TableNames) -> bool:
+    """As "customer list" is, and "feeds a report" is not."""
+    is_noun = not topic.columns and is_plain_noun(head, topic, names)
+    return is_noun and names_the_table(head, names) and not _POINTS_AWAY.match(head)
+
+
 def may_have_verb(head: str, topic: Topic) -> bool:
     """Whether these words may be a subject and its verb, as "the rate covers" and "letters weigh".
 

@@ -45,11 +45,8 @@ def _type(match: re.Match[str], at: Setting) -> Said | None:
     is_adjective = family == "integer" or (family == "number" and not is_plain)
     if has_reason or (is_adjective and _TYPED_NOUN.match(match.string, match.end())):
         return Said([found], tail=Tail.PROSE)
-    if (is_plain and not (is_set_off or match["after"])) or not DESCRIBES.match(
-        match.string, match.end()
-    ):
+    is_named = not is_plain or is_set_off or match["after"]
+    if not (is_named and DESCRIBES.match(match.string, match.end())):
         return Said([found])
-    return Said(
-        [replace(found, is_sure=found.is_sure and (family != "text" or " value" in match[0]))],
-        tail=Tail.PROSE,
-    )
+    is_sure = found.is_sure and (family != "text" or " value" in match[0])
+    return Said([replace(found, is_sure=is_sure)], tail=Tail.PROSE)
