@@ -1,5 +1,6 @@
 """One feature's tables: their migrations, transactions on them, and failures in plain words."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,6 +75,8 @@ class Schema:
         from alembic.operations import Operations
         from alembic.script import ScriptDirectory
 
+        # At INFO, the Action's level, it only describes its own set-up.
+        logging.getLogger("alembic").setLevel(logging.WARNING)
         scripts = ScriptDirectory(str(self.migrations))
         context = MigrationContext.configure(connection, opts={"version_table": self.version_table})
         missing = scripts.iterate_revisions(self.revision, context.get_current_revision())

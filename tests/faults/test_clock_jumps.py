@@ -65,7 +65,11 @@ def test_false_alarms_end_and_a_real_break_is_announced_on_time(world, receiver,
         eventually(lambda: not action.reconciler.messages_pending)
 
     assert len(world.active_incidents("breaks_meanwhile")) == 1
-    told = [each["kind"] for each in receiver.received if "breaks_meanwhile" in each["title"]]
+    parts = (
+        m["data"].get("messages", [m["data"] | {"kind": m["kind"]}]) for m in receiver.received
+    )
+    urn = world.urn("breaks_meanwhile")
+    told = [each["kind"] for many in parts for each in many if each["cause"] == urn]
     assert told == ["stale"]
 
 
@@ -81,9 +85,11 @@ def test_a_monitor_that_stops_afterwards_does_not_pass_for_alive(world):
 
 def test_a_first_start_under_the_wrong_clock_sends_no_later_break_to_the_digest(world, receiver):
     world.table("orders", "1h")
-    world.table("report", "1h")
+    # Cases of one schema would share a message anyway.
+    world.table(world.urn("orders").replace("PROD", "DEV"), None)
     world.now += JUMP
     config = {"notify": [{"type": "webhook", "url": receiver.url}], "alert_after": "10m"}
+    config["databases"] = [world.database, world.database | {"env": "DEV"}]
     with closing(world.start(**config).settle()) as action:
         world.now -= JUMP
         run_for(world, 1, action)
