@@ -29,7 +29,13 @@ def with_code(text: str) -> Markup:
     )
 
 
+def breakable(name: str) -> Markup:
+    """Escaped. A line that is too short for it ends after a dot, and not inside a word."""
+    return Markup(".<wbr>").join(name.split("."))
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
+    "breakable": breakable,
     "counted": counted,
     "entity_id": lambda urn: printable(entity_id(urn) if urn.startswith("urn:") else urn),
     "figure": "{:g}".format,

@@ -134,7 +134,7 @@ def _explained(templates: Templates, request: Request, error: Exception) -> Resp
             names = ", ".join(f"`{each['loc'][-1]}`" for each in error.errors())
             status, text = HTTPStatus.BAD_REQUEST, f"The address lacks a valid {names}."
         case ExplainedError():
-            text = problem_for_visitors(error, "The history or the catalog")
+            text = problem_for_visitors(error, "The catalog, history or ledger")
     if status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
     response: Response

@@ -25,7 +25,7 @@ _DATASET_STEPS: dict[SignalName, str] = {
     "quality": "Add checks, and fix those that fail",
     "documentation": "Describe it and its fields, and link a glossary term",
     "ownership": "Give it an owner",
-    "freshness": "Have its freshness measured, and load it on time",
+    "freshness": "Load it on time, and have the monitor measure that",
 }
 
 

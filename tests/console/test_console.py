@@ -93,7 +93,7 @@ def test_unknown_time_meets_no_objective(open_page, shop):
     page = open_page(f"{shop.url}teams")
 
     assert "to be fresh for 99% of the time" in words(page, "#objectives")
-    assert set(page.locator("#objectives .badge").all_inner_texts()) == {"cannot tell"}
+    assert set(page.locator("#objectives .badge").all_inner_texts()) == {"not known"}
     assert page.locator("#league tbody th").all_inner_texts() == ["Sales", "Logistics"]
 
 

@@ -195,7 +195,7 @@ def test_links_lead_to_datahub_and_a_dataset_that_it_lacks_has_none(world, scann
 def test_a_scan_that_finds_nothing_does_not_look_like_good_news(scanned, view):
     page = view(scanned())
 
-    assert "Not sufficient: no dataset is in scope." in page.inner_text("header")
+    assert "There may be more problems: no dataset is in scope." in page.inner_text("header")
     assert "could be measured" in page.inner_text("#to-fix")
     assert page.locator(".good").count() == 0
 

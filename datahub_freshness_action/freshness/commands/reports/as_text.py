@@ -28,7 +28,9 @@ def render_text(report: Report) -> str:
     conclusion = report.conclusion
     last_words = [style(conclusion.headline, bold=True)]
     if conclusion.shortfalls:
-        last_words.append(printable(f"Not sufficient: {'; '.join(conclusion.shortfalls)}."))
+        last_words.append(
+            printable(f"There may be more problems: {'; '.join(conclusion.shortfalls)}.")
+        )
     return "\n\n".join(filter(None, ("\n".join(lines) for lines in (*sections, last_words))))
 
 
