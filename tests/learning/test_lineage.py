@@ -83,6 +83,27 @@ def test_the_spacing_of_events_never_makes_a_table_stale(shop, column, age, cond
     assert shop.condition("t") == condition
 
 
+@pytest.mark.parametrize(
+    ("age", "hours_off", "condition"),
+    [(0, {3: 9}, "FRESH"), (3, {1_998: -6, 1_999: -12}, "event_time")],
+)
+def test_a_clock_that_is_sometimes_wrong_is_not_chosen_over_a_sound_one(
+    shop, age, hours_off, condition
+):
+    shop.world.sql("CREATE TABLE t (device_time TIMESTAMP, received_at TIMESTAMP)")
+    rows = [
+        f"('{time + timedelta(hours=hours_off.get(n, 0)):%F %T}', '{time:%F %T}')"
+        for n, time in enumerate(events_until(shop, age))
+    ]
+    shop.world.sql(f"INSERT INTO t VALUES {', '.join(rows)}")
+    shop.world.table("t", None, tags=())
+
+    finding = shop.finding("t")
+
+    assert (finding["reason"] or finding["state"]) == condition
+    assert condition != "FRESH" or "column received_at" in finding["declared"]
+
+
 @pytest.mark.parametrize(("age", "condition"), [(30, "FRESH"), (60, "STALE")])
 def test_a_table_of_events_takes_its_rhythm_from_the_source_that_feeds_it(shop, age, condition):
     shop.table("raw", shop.loads("1d", 30, last=f"{age - 20}h"))

@@ -183,7 +183,8 @@ class World:
         return CliRunner().invoke(main, [command, "-c", str(path), *map(str, arguments)])
 
     def start(self, patience=60, **config):
-        return Running(self, FEATURE, self.monitor(**config), patience)
+        running = Running(self, FEATURE, self.monitor(**config), patience)
+        return self._resources.enter_context(closing(running))
 
 
 def _as_json(report):

@@ -1,7 +1,7 @@
 """Which column's history looks like arrivals, for a table whose names leave that open."""
 
 from collections.abc import Mapping
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from typing import NamedTuple
 
 from datahub_freshness_action.databases.clock_column import names_a_load
@@ -23,24 +23,34 @@ class Choice(NamedTuple):
 
 
 def choose_load_column(histories: Mapping[str, Arrivals], zone: tzinfo) -> Choice | None:
-    """Of those that keep up, a load's name counts first, then a rhythm, then the newest value."""
+    """Of those that keep up, a load's name counts first, then a rhythm, then a lack of strays."""
     past = {name: each for name, each in histories.items() if each.times}
     if not past:
         return None
     newest = max(each.times[-1] for each in past.values())
-    choices = (
+    choices = [
         Choice(name, each, find_pattern(each.times, zone, is_date=each.is_date))
         for name, each in past.items()
         if newest - each.times[-1] <= _FAR_BEHIND
-    )
-    return max(choices, key=_rank)
+    ]
+    shortest_pause = min(filter(None, map(_pause, choices)), default=None)
+    return max(choices, key=lambda each: _rank(each, shortest_pause))
 
 
-def _rank(choice: Choice) -> tuple[object, ...]:
+def _pause(choice: Choice) -> timedelta | None:
+    """How long a silence its rhythm allows for. None if it is steady, or has none."""
+    pattern = choice.pattern
+    return pattern.length if isinstance(pattern, Pattern) and not pattern.is_steady else None
+
+
+def _rank(choice: Choice, shortest_pause: timedelta | None) -> tuple[object, ...]:
     column, history, pattern = choice
     return (
         names_a_load(column),
         isinstance(pattern, Pattern),
+        # A device's clock is sometimes wrong. Its strays lie in the future, or look like pauses.
+        not history.future_values,
+        _pause(choice) in (None, shortest_pause),
         not history.is_date,
         history.times[-1],
     )
