@@ -56,6 +56,12 @@ CUSTOMER = partial(make, said.References, "customer_id", table="customers")
 # fmt: off
 READINGS = [
     (None, "One row per order.", [grain("order_id")]),
+    (None, "Sales, with each order listed once.", [unique("order_id")]),
+    (None, "(customer_id, order_date) forms the key.", [unique("customer_id", "order_date")]),
+    (None, "None of the fields tax and email is null.", [not_null("tax"), not_null("email")]),
+    ("order_date", "Planned date of delivery (non-nullable).", [not_null("order_date")]),
+    ("status", "Where the sale happened: placed or shipped.", [PLACED_OR_SHIPPED]),
+    ("status", "An enum with the members placed and shipped.", [PLACED_OR_SHIPPED]),
     (None, "**Grain:** `customer_id` x `order_date`", [grain("customer_id", "order_date")]),
     (None, "Totals, with one record per customer per day.", [grain("customer_id", "order_date")]),
     (None, "The combination of `email` and `tax` is unique.", [unique("email", "tax")]),
@@ -255,10 +261,42 @@ def test_an_identifier_is_a_key_only_in_the_table_of_its_noun():
     assert reading(text, "customer_id", "customer_history") == []
 
 
-def test_the_easy_half_of_a_sentence_does_not_vouch_for_the_other():
-    found = reading("Never null, and always after `order_date`.", "shipped_at")
+@pytest.mark.parametrize(
+    ("column", "text"),
+    [
+        ("shipped_at", "Never null, and always after `order_date`."),
+        ("shipped_at", "Set when status is shipped. Otherwise null."),
+        ("amount", "Between 0 and 50, in steps of 5."),
+        ("amount", "Positive, with two decimal places."),
+        ("order_id", "Primary key with no gaps."),
+        ("customer_id", "References `customers.id` and is null only for guests."),
+        (None, "One row per order with a positive `amount`."),
+        (None, "One row per customer and day for 2024."),
+    ],
+)
+def test_the_easy_half_of_a_sentence_does_not_vouch_for_the_other(column, text):
+    *easy, other = reading(text, column)
 
-    assert found == [not_null("shipped_at"), said.Unread(quote="")]
+    assert easy
+    assert other.kind == "unread"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Populated when status is shipped only.",
+        "Populated for shipped orders only.",
+        "Populated exclusively for shipped orders.",
+        "Set for shipped orders and for no others.",
+        "Set when status is shipped and never otherwise.",
+        "Non-null when status is shipped (null otherwise).",
+        "Populated for shipped orders; null elsewhere.",
+    ],
+)
+def test_what_is_said_of_the_other_rows_is_read_too(text):
+    found = [replace(each, is_sure=True) for each in reading(text, "shipped_at")]
+
+    assert make(said.IsNull, "shipped_at", when=NOT_SHIPPED) in found
 
 
 @pytest.mark.parametrize(

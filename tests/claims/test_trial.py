@@ -82,6 +82,13 @@ def test_a_sum_of_money_blocks_only_in_a_column_of_that_unit(court, kind, more, 
     assert court.verdict("Never more than $500.", "principal", on="loans") == verdict
 
 
+def test_digits_in_a_text_column_are_not_stored_as_an_integer(court):
+    court.table("places", {"zip": "TEXT"}, [("02134",)])
+
+    assert court.verdict("Stored as an integer.", "zip", on="places") == NO
+    assert court.verdict("An integer, stored as text.", "zip", on="places") == YES
+
+
 def test_the_evidence_is_counts(court):
     [tested] = court.hear("Always unique.", "customer_id").propositions
 

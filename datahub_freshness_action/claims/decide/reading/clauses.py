@@ -37,6 +37,7 @@ from datahub_freshness_action.claims.decide.reading.matching import (
     ends_clause,
 )
 from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, states_steps
 from datahub_freshness_action.claims.decide.reading.topics import (
     Mention,
     Topic,
@@ -65,12 +66,12 @@ _INSIDE_COLUMN = pattern(
 )
 _INSIDE_TABLE = pattern(
     r"(?:(?<=table)|(?<=dataset)|(?<=extract)|(?<=sample)|(?<=list)|(?<=catalog)|(?<=catalogue)"
-    r"|(?<=directory)|(?<=roster)|(?<=registry)|(?<=inventory)) of |(?<!s) that | whose "
-    r"(?=\w{1,12} key )"
+    r"|(?<=directory)|(?<=lookup)|(?<=roster)|(?<=registry)|(?<=inventory)) of |(?<!s) that "
+    r"| whose (?=\w{1,12} key )"
     r"| (?:with|containing|holding|having) | (?=at [^,;]{1,120} (?:grain|level)|from `"
     r"|from \w{1,64}_)"
     r"| (?=(?:limited|restricted|filtered|synced|loaded|refreshed|updated|built|derived|sourced"
-    r"|covering|spanning|keyed|rebuilt|reloaded|ingested|on top of)\b)"
+    r"|aggregated|grouped|covering|spanning|keyed|rebuilt|reloaded|ingested|on top of)\b)"
 )
 # At the end of a column's first sentence, these are about the column, whatever noun they follow.
 _DECLARES = pattern(r"\((?:required|mandatory|not null|non-?null(?:able)?|type:? \w{1,20})\)")
@@ -143,6 +144,8 @@ class ClauseReader:
             asserts_rule(each, self._names, is_of_column=bool(home.columns)) for each in left
         ):
             walk.found.append(Unread(quote=""))
+        elif states_steps(text) or any(adds_to_rule(each, self._names) for each in left):
+            walk.found.append(Unread(quote="", is_sure=False))
         return walk.found, walk.home, walk.topic
 
     def _leading_condition(self, walk: _ClauseWalk) -> bool:

@@ -11,7 +11,7 @@ _HEDGES = (
     r"|not necessarily|not always|not guaranteed|no guarantee|not enforced|unverified|tends? to"
     r"|e\.g\.?|eg|for example|for instance|such as|examples?"
     r"|previously|formerly|originally|historically|used to be|no longer|in the past|initially"
-    r"|planned|plans? to|eventually"
+    r"|planned(?! (?:start|end|date|day|time|duration|departure|arrival)\b)|plans? to|eventually"
     r"|(?<!never )(?<!be )in (?:the )?future|todo|tbd|not true|false that|untrue"
     r"|reportedly|allegedly|presumably|apparently|according to|wrongly|incorrectly|mistakenly"
     r"|claim(?:s|ed) that|do not (?:assume|rely|expect)"

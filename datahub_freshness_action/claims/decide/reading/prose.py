@@ -94,7 +94,7 @@ _PART_OF_RANGE = pattern(
 _SAYS_WHERE = pattern(
     rf"(?:where|when) (?:the|this) {WORD} (?:(?:is|sits|stands) in (?:its|the) {WORD}"
     rf"|c[ao]mes? (?:from|in)"
-    r"|originated|(?:is|was) (?:\w{2,20}ed|made|sold|kept|held))"
+    r"|originated|happened|occurred|took place|(?:is|was) (?:\w{2,20}ed|made|sold|kept|held))"
 )
 _POINTS_AWAY = pattern(
     r"(?:see|feeds|joined|joins|used|upstream|downstream|unlike|compare|similar)\b"

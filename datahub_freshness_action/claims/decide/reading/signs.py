@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES
-from datahub_freshness_action.claims.decide.reading.cues import OPEN_LIST
+from datahub_freshness_action.claims.decide.reading.cues import HEDGE, OPEN_LIST
 from datahub_freshness_action.claims.decide.reading.marks import (
     COUNT,
     NAME,
@@ -31,27 +31,56 @@ _OF_KEYS = pattern(
     r"|in which (?:every|each|no) \S{1,60} (?:is (?:unique|distinct|null)|repeats))"
 )
 _OF_VALUES = pattern(
-    r"\b(?:without one$|for everyone$|rfc ?\d|numerals|unsigned$|tops? out at|^yes or no$"
-    r"|(?:string|text|integer|number|date), not an? )"
+    r"\b(?:without one$|^(?:every|each) \w{1,30} is \w{2,20}ed with one$"
+    r"|for everyone$|rfc ?\d|numerals|unsigned$|tops? out at|^yes or no$"
+    r"|(?:string|text|integer|number|date), not an? |iso-? ?8601|well-formed"
+    r"|^(?:an? )?(?:positive )?multiple of \d|^must be (?:\w{1,30}, ){2}"
+    rf"|between {COUNT} and {COUNT}, excluding {COUNT}$|range of {COUNT} to {COUNT}$"
+    rf"|{COUNT} \(\w{{1,30}}\) (?:to|through) {COUNT} \()"
 )
 _IS_FILLED = any_word(r"null|empty|blank|missing|populated|filled|required|set|has|have|come with")
 _IN_STATE = pattern(rf"\b(?:{COMMON_STATES})\b|\bstatus\b.{{0,8}}{QUOTED}|{QUOTED} status\b")
+_COMMON_STATE = any_word(COMMON_STATES)
 _OF_SOME = any_word(r"for|when|whenever|while|once|with|only|always|unless")
 _THREE_WORDS = pattern(r"(?:^|: |\bset )[\w+-]{1,30}+(?:(?:, | / )[\w+-]{1,30}+){2,40}+$")
 _OF_EXTENT = pattern(
-    rf"^(?:\w{{3,9}} )?{YEAR} \w{{2,20}}(?: \w{{2,20}})?$"
+    rf"^(?:\w{{3,9}} )?{YEAR} \w{{2,20}}(?: \w{{2,20}})?$|\bper [\w ]{{1,40}} (?:in|for) {YEAR}$"
+    rf"|\b(?:{COMMON_STATES}) ones are (?:filtered|left) out"
     rf"|\b(?:begins|starts|ends|originated|first \w{{2,20}} was|month of)\b[^;]{{0,30}} {YEAR}"
     r"|\b(?:dozens|hundreds|thousands|millions|billions) of (?:rows|records)\b"
     r"|\b(?:more|less) than \w{1,8} (?:minute|hour|day|week)s? old\b"
     r"|\b(?:pipeline runs|new (?:data|rows)) (?:once|twice|every|each|\w{3,6}ly)\b"
     r"|\b(?:feeds this (?:table|model)|(?:slice|extract) of `|rolls `)"
-    r"|\b(?:status (?:=|is always)|every other status)"
+    r"|\b(?:status (?:=|is always)|every other status|one \w{1,30} per row$)"
 )
 _OF_ALL_ROWS = pattern(
     rf"(?:{COUNT} |just the (?:{COMMON_STATES}) |there is no (?=\w{{1,30}} without ))({WORD})"
     r"(?:$| are | without )"
 )
+_OF_STEPS = any_word(
+    r"decimal places|(?:steps|increments|multiples?) of|no gaps|gapless|consecutive|contiguous"
+)
+_OF_THE_REST = pattern(
+    r"\b(?:otherwise|else),? (?:it is )?(?:null|empty|blank)$"
+    r"|\b(?:null|empty|blank) (?:otherwise|elsewhere|only (?:for|when|if))\b"
+    rf"|^(?:for|in|during) {YEAR}$"
+)
+_OF_A_COLUMN = pattern(rf"\b(?:positive|negative|non-\w{{4,8}}|unique|distinct|valid) ({NAME})")
 _NAME = pattern(NAME)
+
+
+def adds_to_rule(clause: str, names: TableNames) -> bool:
+    """Whether these words state a further rule, which one that was read must not vouch for."""
+    if HEDGE.search(clause) or _IN_DOUBT.search(clause):
+        return False
+    named = (each[1] for each in _OF_A_COLUMN.finditer(clause))
+    is_of_column = any(is_marked(name) and names.column(name) for name in named)
+    return is_of_column or bool(_OF_THE_REST.search(clause))
+
+
+def states_steps(text: str) -> bool:
+    """No proposition can say how far apart the values lie."""
+    return bool(_OF_STEPS.search(text)) and not (HEDGE.search(text) or _IN_DOUBT.search(text))
 
 
 def has_sign_of_rule(text: str, names: TableNames, *, is_of_column: bool) -> bool:
@@ -69,7 +98,8 @@ def has_sign_of_rule(text: str, names: TableNames, *, is_of_column: bool) -> boo
 
 def _is_null_by_state(text: str, names: TableNames) -> bool:
     """As in "empty while the order is `placed`"."""
-    if not names.statuses or names.subject.column in names.statuses:
+    has_flag = any(names.column(f"is {state}") for state in _COMMON_STATE.findall(text))
+    if not (names.statuses or has_flag) or names.subject.column in names.statuses:
         return False
     return all(cue.search(text) for cue in (_IS_FILLED, _IN_STATE, _OF_SOME))
 

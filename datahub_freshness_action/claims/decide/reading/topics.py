@@ -51,7 +51,7 @@ _VERBS = (
     r"|exclusively|originates|occurs?|lists|selects|pulls|corresponds|reads|depends|identify"
     r"|follows?|uses?|acts|carry|carries|go|goes|vary|stay|remain|belongs?|comes?|both"
     r"|rolls|conforms"
-    r"|combines|aggregates|gets|cannot|currently|stays|remains|contain|exceeds|->|[<>]=?|= "
+    r"|also|combines|aggregates|gets|cannot|currently|stays|remains|contain|exceeds|->|[<>]=?|= "
     r"|in [({\[]"
 )
 _BEFORE_VERB = rf" (?=(?:{_VERBS})(?:\b|(?<!\w)))"
@@ -65,7 +65,7 @@ _THIS_TABLE = pattern(
 )
 _THIS_COLUMN = pattern(
     r"(?:(?:this|the|its|each|every|all|a(?= value)) )?(?:non-null )?"
-    r"(?:column|field|attribute|values?|entries|one|ids?|codes?|dates|amounts|series)"
+    r"(?:column|field|attribute|values?|entries|one|ids?|codes?|dates|timestamps|amounts|series)"
     rf"(?: in this (?:column|field)| here)?{_BEFORE_VERB}|(?:the|this) (?:column|field)'s "
     r"|(?:the )?(?:column|field) (?=(?:data )?type\b)"
 )

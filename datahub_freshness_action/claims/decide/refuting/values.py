@@ -40,7 +40,8 @@ _FLAG_CODES = (*_BOOLEAN_WORDS, "2", "-1", "x", "j", "ja", "o", "oui", "s", "si"
 _SPELLS_OUT_VALUES = re.compile(r"[`'\"‘“]|\b(one of|values?)\b", re.IGNORECASE)  # noqa: RUF001
 _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 _NAMES_THE_TYPE = re.compile(
-    r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:", re.IGNORECASE
+    r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b",
+    re.IGNORECASE,
 )
 _NEVER_EMPTY = re.compile(
     r"\b(never|not|non|no)[ -]?(be )?(null,? (or|nor) )?(an? )?(empty|blank)(,? (or|nor) null)?",

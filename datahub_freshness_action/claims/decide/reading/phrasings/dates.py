@@ -34,7 +34,7 @@ _PERIOD = (
     r"(?:later than"
     r"|after)|<=)"
     rf" (?P<until>{_DATE})|(?:in|during|within|for|cover(?:s|ing)(?= \w{{3,9}} {YEAR}$)"
-    rf"|the month of|calendar year) "
+    rf"|the month of|calendar year|(?:limited|restricted) to) "
     r"(?:the month of |the year |(?:the )?calendar year |the (?=\d{4} cal))?"
     rf"(?P<during>{_DATE})(?: calendar year)?)"
     r"(?:,? \(?inclusive\)?)?"
@@ -154,7 +154,8 @@ def _table_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None:
         return None
     lead = match.string[max(match.start() - 20, 0) : match.start()].lower()
     is_gloss = lead == "(" and not (noun or match["cue"])
-    if not (noun or match["cue"] or ((at.has_verb or is_gloss) and match["last"])):
+    is_limit = match[0].lower().startswith(("limited", "restricted"))
+    if not (noun or match["cue"] or is_limit or ((at.has_verb or is_gloss) and match["last"])):
         return None
     if " were " in match[0] and not match[0].lower().startswith("all "):
         return None

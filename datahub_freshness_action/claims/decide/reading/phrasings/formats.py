@@ -41,8 +41,9 @@ def _as_adjective(match: re.Match[str], found: list[Proposition]) -> Said | None
 
 
 @RULES.about_column(
-    rf"(?:an? |the )?(?:iso[ \d-]{{0,9}} )?(?:fixed[ -](?:length|width),? (?:of )?)?{BOUNDS}[ -]"
-    r"(?:(?P<case>upper|lower)[ -]?case |(?:alpha)?numeric |hex(?:adecimal)? )?"
+    r"(?:(?:as )?an? |the )?(?:iso[ \d-]{0,9} )?(?:fixed[ -](?:length|width),? (?:of )?)?"
+    rf"{BOUNDS}[ -]"
+    r"(?:(?P<case>upper|lower|capital)(?:[ -]?case)? |(?:alpha)?numeric |hex(?:adecimal)? )?"
     r"(?P<unit>characters?|chars?|letters?|digits?)(?: long| in length)?"
     r"(?: (?:or (?P<fewer>fewer|less)|(?P<cap>max(?:imum)?|at most)))?"
 )
@@ -99,7 +100,7 @@ def _international_number(match: re.Match[str], at: Setting) -> list[Proposition
     return [HasFormat(quote="", column=at.column, prefix="+", is_sure=is_sure)]
 
 
-@RULES.about_column(r"(?:all|every) (?:urls?|links?|values?) (?:uses?|are|is) https")
+@RULES.about_column(r"(?:(?:all|every) (?:urls?|links?|values?) (?:uses?|are|is)|always) https")
 def _secure_url(match: re.Match[str], at: Setting) -> list[Proposition]:
     return [HasFormat(quote="", column=at.column, prefix="https")]
 
@@ -160,9 +161,9 @@ _FORMATS: dict[Format, str] = {
 @RULES.about_column(
     r"(?P<cue>(?:formatted(?: as)?|format:|format is|in(?: the form(?:at)?)?|as) )?(?:an? |the )?"
     r"(?P<valid>(?:valid|well-formed|absolute|fully[ -]qualified|https?) )?"
-    r"(?:random |serialized |raw )?(?:"
+    r"(?:(?:random|generated|opaque|pseudonymous|serialized|raw|unparsed) )?(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _FORMATS.items())
-    + r")(?: (?:string|object|text|blob|document|payload))?(?P<after> format)?"
+    + r")(?: (?:string|object|text|blob|document|payload|body))?(?P<after> format)?"
 )
 def _format(match: re.Match[str], at: Setting) -> Said | None:
     form = next(name for name in _FORMATS if match[name])
@@ -173,7 +174,8 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
         return None
     tail = Tail.PROSE if DESCRIBES.match(match.string, match.end()) else Tail.NOTHING
     goes_on = match.string[match.end() : match.end() + 7]
-    if match[form].lower() == "json-encoded" or goes_on.startswith((" stored", " with ")):
+    is_glossed = goes_on.startswith((" stored", " with ", " on the", " at the"))
+    if match[form].lower() == "json-encoded" or is_glossed:
         tail = Tail.PROSE
     return Said([HasFormat(quote="", column=at.column, format=form)], tail=tail)
 

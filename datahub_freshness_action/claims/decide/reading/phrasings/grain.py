@@ -17,7 +17,8 @@ _ROW = r"(?:row|record|entry|line)"
 
 @RULES.about_table(
     rf"(?:(?:exactly|only|at most|just) )?(?:(?:one|1|a single|a) {_ROW}|one (?P<row>{WORD}))"
-    r"(?: (?:per|for each|for every)| =) |(?:the |its )?(?:table(?:'s)? )?(?:grain|granularity)"
+    r"(?: (?:per|for each|for every|for any given)| =) "
+    r"|(?:the |its )?(?:table(?:'s)? )?(?:grain|granularity)"
     r"(?: of (?:this|the) (?:table|model))?"
     rf"(?::| is| -| =)"
     rf" (?:per |one (?!{_ROW}))?"
@@ -64,6 +65,15 @@ def _grain(match: re.Match[str], at: Setting) -> Said | None:
     if _GOES_ON_TO_SAY.match(goes_on):
         return None
     return Said([OneRowPer(quote="", columns=columns, is_sure=is_sure)], end, Tail.PROSE)
+
+
+@RULES.about_table(r"(?:aggregated|grouped|rolled up|summari[sz]ed) by ")
+def _grouped_by(match: re.Match[str], at: Setting) -> Said | None:
+    """It may be grouped by further columns, which go without saying."""
+    nouns, end = parts(match.string, match.end(), at.names)
+    keys = tuple(dict.fromkeys(filter(None, map(at.names.key_of, nouns))))
+    is_known = nouns and len(keys) == len(nouns)
+    return Said([OneRowPer(quote="", columns=keys, is_sure=False)], end) if is_known else None
 
 
 @RULES.about_table(rf"(?:exactly )?one {_ROW} (?:each|apiece)")

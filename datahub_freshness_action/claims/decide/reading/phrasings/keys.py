@@ -36,7 +36,7 @@ def _primary_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 @RULES.about_column(
     r"(?:the |an? |its )?(?P<own>table's )?"
     r"(?:unique(?: business| natural)?|natural|business|candidate|alternate) key"
-    r"|(?<=is )the unique identifier"
+    r"|(?<=is )the unique identifier|(?:(?<=forms )|(?<=form ))the key"
 )
 def _other_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """In a column's description, a mere "natural key" may be that of another table."""
@@ -158,7 +158,7 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
     r"|(?:each|every) (?:row|record) has a (?:different|distinct|unique) (?:value|one)"
     rf"|two {WORD} never (?:share|have) the same (?:one|value)"
     r"|no value (?:is repeated|repeats|(?:appears|occurs) (?:twice|more than once))"
-    r"|duplicates are not (?:allowed|possible|permitted)"
+    r"|duplicates (?:are not (?:allowed|possible|permitted)|(?:do not|never) (?:occur|appear))"
     r"|(?<=for )uniqueness"
     r"|(?<=is )distinct|(?<=are )(?:distinct|different)|(?<=all )(?:distinct|different)"
     r"|(?:no|without|never (?:has|contains)|(?:does|do) not (?:contain|have)) "
@@ -234,7 +234,7 @@ _OWNER = pattern(rf"(?:each|every|no two) ({WORD})")
 @RULES.about_table(rf"no (?P<noun>{NAME}) (?:is (?:repeated|duplicated)|repeats|appears twice)")
 @RULES.about_table(rf"(?:exactly )?one (?P<noun>{NAME}(?: {WORD})??) per (?:row|record)")
 @RULES.about_table(
-    rf"(?:each|every) (?P<noun>{NAME}(?: {WORD})??) (?:(?:appears|appearing|occurs|is listed)"
+    rf"(?:each|every) (?P<noun>{NAME}(?: {WORD})??) (?:(?:appears|appearing|occurs|(?:is )?listed)"
     r" (?:only |exactly |at most )?once|(?:has|gets|is represented by|appears (?:in|on)) "
     r"(?:exactly one|only one|one|a single|its own) (?:row|record))"
 )

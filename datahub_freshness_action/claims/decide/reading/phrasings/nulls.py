@@ -47,10 +47,13 @@ _NOT_NULL = (
     r"(?:every|each) (?:row|record) must have(?: one| it)?"
     rf"|(?:no (?:row|value|record) is|none (?:is|are)) {NULL}"
 )
+_EITHER = rf"(?:{NULL}|{FILLED}|never|not)"
+_ELSEWHERE = rf"(?:otherwise|elsewhere|for (?:all |the )?(?:others|rest|other {WORD}))"
 _OTHERWISE = pattern(
-    rf"[,;]? (?:and |but )?(?:(?:otherwise|else),? (?:it is )?(?:{NULL}|{FILLED})"
-    rf"|(?:is )?(?:{NULL}|{FILLED}) (?:otherwise|for (?:all |the )?(?:others|rest|other {WORD})))"
+    rf"[,;]? (?P<aside>\()?(?:and |but )?(?:(?:otherwise|else),? (?:it is )?{_EITHER}"
+    rf"|(?:(?:it )?is )?{_EITHER} {_ELSEWHERE}|for no others?)(?(aside)\))"
 )
+_ONLY = pattern(r" (?:only|alone|exclusively)(?=$|[,;)])")
 
 
 def _opposite(when: RowCondition) -> RowCondition:
@@ -75,13 +78,14 @@ def _null_under_condition(match: re.Match[str], at: Setting) -> Said | None:
         return Said([inside, outside], otherwise.end())
     if after in (" exactly", " if and only"):
         return Said([inside, outside], end)
-    return Said([outside if match["only"] or after or "only " in before else inside], end)
+    is_only = match["only"] or after or "only " in before or _ONLY.match(match.string, end)
+    return Said([outside if is_only else inside], end)
 
 
 @RULES.about_column(
-    rf"(?P<only>only )?(?:(?P<filled>{_NOT_NULL}|{FILLED})|{NULL})(?P<after> only| except)? (?:for"
-    rf"|on) "
-    rf"(?:all )?(?P<state>{STATE})(?: (?:and|or) (?P<second>{STATE}))? (?P<noun>{WORD})"
+    rf"(?P<only>only )?(?:(?P<filled>{_NOT_NULL}|{FILLED})|{NULL})"
+    r"(?P<after> only| exclusively| except)? (?:for|on) (?:all |every |each )?"
+    rf"(?P<state>{STATE})(?: (?:and|or) (?P<second>{STATE}))? (?P<noun>{WORD})"
 )
 def _null_in_state(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None:
     """As in "null for `cancelled` orders"."""
@@ -94,7 +98,7 @@ def _null_in_state(match: re.Match[str], at: Setting) -> Said | list[Proposition
     if match["after"] == " except":
         kind = NotNull if match["filled"] else IsNull
         return [kind(quote="", column=at.column, when=_opposite(when))]
-    is_only = bool(match["only"] or match["after"])
+    is_only = bool(match["only"] or match["after"] or _ONLY.match(match.string, match.end()))
     # "Only for delivered orders" may take in those that were delivered and then returned.
     is_sure = not is_only or is_quoted(match["state"])
     kind = NotNull if bool(match["filled"]) != is_only else IsNull
@@ -116,10 +120,15 @@ def _not_null(match: re.Match[str], at: Setting) -> Said:
     return Said([NotNull(quote="", column=at.column)], tail=Tail.PROSE if is_adjective else None)
 
 
-_PLAIN_NOUN = pattern(r" (?:code|identifier|id|string|key|text|reference|foreign key|timestamp)\b")
+_PLAIN_NOUN = pattern(
+    r" (?:code|identifier|id|string|key|text|reference|foreign key|timestamp|e-?mail|name)\b"
+)
 
 
-@RULES.about_column(rf"(?<=always ){NULL}|(?:entirely|all|only) {NULL}s?|never {FILLED}")
+@RULES.about_column(
+    rf"(?<=always ){NULL}|(?:entirely|all|only) {NULL}s?|never {FILLED}|unpopulated"
+    rf"|{NULL}(?= (?:for|on|in) (?:every|all) (?:rows?|records?)$)"
+)
 def _always_null(match: re.Match[str], at: Setting) -> list[Proposition]:
     return [IsNull(quote="", column=at.column, is_sure="null" in match[0].lower())]
 
@@ -140,7 +149,8 @@ def _every_row_has(match: re.Match[str], at: Setting) -> Said | None:
     if not (at.names.is_own(noun) or (" " not in noun and at.names.is_listed(noun))):
         return None
     nouns, end = parts(match.string, match.end(), at.names)
-    if match[0].lower().endswith(" in ") and (other := _OR_COLUMN.match(match.string, end)):
+    is_denied = match["other"] or match[0].lower().endswith(" in ")
+    if is_denied and (other := _OR_COLUMN.match(match.string, end)):
         nouns, end = [*nouns, other[1]], other.end()
     columns = [at.names.key_of(noun.removesuffix(" column")) for noun in nouns]
     if at.names.subject.column and len(nouns) == 1 and not any(columns):
@@ -154,7 +164,8 @@ _OR_COLUMN = pattern(rf",? or ({NAME})")
 
 
 @RULES.about_table(
-    rf"(?:none of|neither) (?P<names>{NAME}(?:(?:,? (?:n?or|and) |, ){NAME}){{1,11}})"
+    r"(?:none of(?: the (?:columns|fields))?|neither) "
+    rf"(?P<names>{NAME}(?:(?:,? (?:n?or|and) |, ){NAME}){{1,11}})"
     rf" (?:is|are|can be)(?: ever)? {NULL}"
 )
 def _none_is_null(match: re.Match[str], at: Setting) -> list[Proposition]:

@@ -27,7 +27,7 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"|an? (?:matching|corresponding) (?:row|record) in)"
     r"(?: (?:an?|one|some)(?: existing| valid)? (?:row|record|entry) (?:in|of)"
     rf"| an? (?:existing |valid )?(?!id |key )[a-z]{{1,30}}+ in)?)"
-    r"|(?:links?(?: each \w{1,30}+)?|joins?|maps?|join key) to|joins? (?:with|on))"
+    r"|(?:links?(?: each \w{1,30}+)?|joins?|maps?|join key)(?: back)? to|joins? (?:with|on))"
     rf" (?P<bracket>\()?(?:the |an? )?(?:(?P<first>{NAME})(?: column| field)? (?:in|of|on|from) "
     rf"(?:the )?"
     rf"(?=`|table |{WORD}(?:$|[,;.)]| table| model)))?"

@@ -18,7 +18,7 @@ _TYPES: dict[TypeFamily, str] = {
     "date": r"dates?",
     "text": r"strings?|text|(?:var)?char(?: ?\(\d{1,6}\))?",
 }
-_REASON = pattern(r" to (?:avoid|keep|preserve|prevent) ")
+_REASON = pattern(r" (?:to (?:avoid|keep|preserve|prevent|retain)|so that) ")
 _TYPED_NOUN = pattern(
     r" (?:amount|count|id|identifier|representing|number|quantity|score|rating|level|code|key)\b"
 )

@@ -67,7 +67,7 @@ _KINDS = (
     rf"(?=:| \())?"
     r"(?::| -)? "
     rf"|(?:the )?(?:only )?(?:possible|allowed|valid|accepted|permitted|permissible|supported|enum"
-    r"|distinct)"
+    r"|distinct|observed)"
     rf"[ _]{_KINDS}(?: (?:are|is):?|:| =) "
     rf"|the {COUNT}(?: possible)? {WORD} are:? |the (?:full |complete )?"
     rf"(?:set|list) of {WORD} is:? "
@@ -77,8 +77,8 @@ _KINDS = (
     r"(?: occur| are possible)?"
     rf"(?::| -|,|(?= \()) "
     rf"|the only {_KINDS}(?: seen| used| present| allowed)? (?:are|is) "
-    r"|(?:allowed|enum|enumeration|categorical(?=:))"
-    rf"(?::| of| with values)? ?"
+    r"|(?:allowed|(?:an )?enum(?:eration)?|categorical(?=:))"
+    rf"(?::| of| with (?:the )?(?:values|members))? ?"
     rf"|(?:restricted|limited|constrained) to(?: the (?:following )?{WORD})?:? "
 )
 def _closed_list(match: re.Match[str], at: Setting) -> Said | None:
@@ -180,7 +180,7 @@ def _two_answers(match: re.Match[str], at: Setting) -> list[Proposition]:
 @RULES.about_column(
     r"(?:as )?(?:an? )?(?:true ?(?:/|or) ?false|`?bool(?:ean)?`?"
     r"|(?:0/1|1/0) (?:value|field|column)|(?:0/1|1/0|binary) (?:flag|indicator))"
-    r"|(?:data )?type(?::| is)? bool(?:ean)?",
+    r"|(?:of |data )?type(?::| is)? bool(?:ean)?",
     Tail.ANYTHING,
 )
 def _boolean(match: re.Match[str], at: Setting) -> list[Proposition] | None:
