@@ -20,6 +20,17 @@ from datahub_freshness_action.storage.database import Storage
 
 _DATASETS_PER_QUERY = 500
 
+# Built once. A statement refers to itself, and the Action seldom collects such garbage.
+_LAST_STARTS = (
+    select(_rows.c.dataset, func.max(_rows.c.since))
+    .where(_rows.c.dataset.in_(bindparam("urns")))
+    .group_by(_rows.c.dataset)
+)
+_LAST_SPANS = _rows.select().where(tuple_(*_rows.primary_key).in_(_LAST_STARTS))
+_DELETE_FROM_START = _rows.delete().where(
+    _rows.c.dataset == bindparam("urn"), _rows.c.since >= bindparam("start")
+)
+
 
 def add_spans(storage: Storage, entries: Sequence[tuple[str, Vouched]], now: datetime) -> None:
     """The entries are by URN, oldest first."""
@@ -66,9 +77,7 @@ def drop_spans(storage: Storage, before: datetime) -> None:
 def _latest(connection: Connection, urns: Iterable[str], now: datetime) -> dict[str, Span]:
     latest = dict[str, Span]()
     for piece in slices(urns, _DATASETS_PER_QUERY):
-        last = select(_rows.c.dataset, func.max(_rows.c.since)).where(_rows.c.dataset.in_(piece))
-        is_last = tuple_(*_rows.primary_key).in_(last.group_by(_rows.c.dataset))
-        latest |= {row[0]: _span(row) for row in connection.execute(_rows.select().where(is_last))}
+        latest |= {row[0]: _span(row) for row in connection.execute(_LAST_SPANS, {"urns": piece})}
     ahead = _select(connection, [urn for urn, span in latest.items() if span.since > now])
     believed = latest | {urn: last_believed(spans, now) for urn, spans in ahead.items()}
     return {urn: span for urn, span in believed.items() if span}
@@ -89,8 +98,7 @@ def _replace(connection: Connection, tails: dict[str, list[Span]]) -> None:
     if not tails:
         return
     starts = [{"urn": urn, "start": _seconds(tail[0].since)} for urn, tail in tails.items()]
-    from_there = (_rows.c.dataset == bindparam("urn")) & (_rows.c.since >= bindparam("start"))
-    connection.execute(_rows.delete().where(from_there), starts)
+    connection.execute(_DELETE_FROM_START, starts)
     connection.execute(
         _rows.insert(), [_row(u, each) for u, tail in tails.items() for each in tail]
     )
