@@ -71,7 +71,7 @@ _NAME = pattern(NAME)
 
 def adds_to_rule(clause: str, names: TableNames) -> bool:
     """Whether these words state a further rule, which one that was read must not vouch for."""
-    if HEDGE.search(clause) or _IN_DOUBT.search(clause):
+    if _is_in_doubt(clause):
         return False
     named = (each[1] for each in _OF_A_COLUMN.finditer(clause))
     is_of_column = any(is_marked(name) and names.column(name) for name in named)
@@ -80,7 +80,11 @@ def adds_to_rule(clause: str, names: TableNames) -> bool:
 
 def states_steps(text: str) -> bool:
     """No proposition can say how far apart the values lie."""
-    return bool(_OF_STEPS.search(text)) and not (HEDGE.search(text) or _IN_DOUBT.search(text))
+    return bool(_OF_STEPS.search(text)) and not _is_in_doubt(text)
+
+
+def _is_in_doubt(text: str) -> bool:
+    return bool(HEDGE.search(text) or _IN_DOUBT.search(text))
 
 
 def has_sign_of_rule(text: str, names: TableNames, *, is_of_column: bool) -> bool:

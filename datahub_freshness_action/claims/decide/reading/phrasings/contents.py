@@ -53,6 +53,10 @@ def _only_where(match: re.Match[str], at: Setting) -> Said | None:
     return Said([ContainsOnly(quote="", words=_allowed(stated, at), columns=(column,))], end)
 
 
+def _states_in(match: re.Match[str]) -> tuple[str, ...]:
+    return tuple(map(bare, re.split(r"(?i),? (?:and|or) |, |/", match["words"])))
+
+
 def _allowed(words: Sequence[str], at: Setting) -> tuple[str, ...]:
     """A word that is defined stands for the values that it allows."""
     allowed: list[str] = []
@@ -66,7 +70,7 @@ def _contains_only(match: re.Match[str], at: Setting, *, is_plain: bool = False)
     noun, names = match["noun"] or "rows", at.names
     if not names.is_listed(noun) and noun.lower() not in ("transactions", "ones"):
         return None
-    words = [bare(word) for word in re.split(r"(?i),? (?:and|or) |, |/", match["words"])]
+    words = _states_in(match)
     if len(words) == 1 and words[0].lower() in at.meanings:
         return Said(at.meanings[words[0].lower()])
     if is_plain or any(word[:1].isdigit() or "`" in word for word in words):
@@ -142,8 +146,7 @@ def _excludes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     statuses = at.names.statuses
     if len(statuses) != 1 or not at.names.is_listed(match["noun"]) or at.names.subject.column:
         return None
-    words = tuple(map(bare, re.split(r"(?i),? (?:and|or) |, |/", match["words"])))
-    return [NoneOf(quote="", column=statuses[0], values=words)]
+    return [NoneOf(quote="", column=statuses[0], values=_states_in(match))]
 
 
 @RULES.about_table(rf"(?:all |the |(?:a )?(?:table|list) of )?{_STATES} {_NOUN}")

@@ -1,6 +1,7 @@
 """Rules for where a column is null, and where it is not."""
 
 import re
+from dataclasses import replace
 
 from datahub_freshness_action.claims.decide.propositions import (
     HasLength,
@@ -60,6 +61,15 @@ def _opposite(when: RowCondition) -> RowCondition:
     return when._replace(is_negated=not when.is_negated)
 
 
+def _both_sides(match: re.Match[str], column: str, when: RowCondition) -> list[NotNull | IsNull]:
+    """What the match says of the rows that meet the condition, then the reverse of the others."""
+    said, other = (NotNull, IsNull) if match["filled"] else (IsNull, NotNull)
+    return [
+        said(quote="", column=column, when=when),
+        other(quote="", column=column, when=_opposite(when)),
+    ]
+
+
 @RULES.about_column(
     rf"(?P<only>only )?(?:(?P<filled>{_NOT_NULL}|{FILLED}|has a value)|(?:left )?{NULL})"
     r"(?P<after> only| exactly| if and only)?,? "
@@ -69,9 +79,7 @@ def _null_under_condition(match: re.Match[str], at: Setting) -> Said | None:
     if not (found := stated_in_brackets(*place) or condition(*place)):
         return None
     when, end = found
-    said, other = (NotNull, IsNull) if match["filled"] else (IsNull, NotNull)
-    inside = said(quote="", column=at.column, when=when)
-    outside = other(quote="", column=at.column, when=_opposite(when))
+    inside, outside = _both_sides(match, at.column, when)
     after = (match["after"] or "").lower()
     before = match.string[max(match.start() - 12, 0) : match.start()].lower()
     if otherwise := _OTHERWISE.match(match.string, end):
@@ -91,20 +99,15 @@ def _null_in_state(match: re.Match[str], at: Setting) -> Said | list[Proposition
     """As in "null for `cancelled` orders"."""
     if not (when := in_state(match, at)):
         return None
+    inside, outside = _both_sides(match, at.column, when)
     if otherwise := _OTHERWISE.match(match.string, match.end()):
-        inside, outside = (NotNull, IsNull) if match["filled"] else (IsNull, NotNull)
-        rest = outside(quote="", column=at.column, when=_opposite(when))
-        return Said([inside(quote="", column=at.column, when=when), rest], otherwise.end())
+        return Said([inside, outside], otherwise.end())
     if match["after"] == " except":
-        kind = NotNull if match["filled"] else IsNull
-        return [kind(quote="", column=at.column, when=_opposite(when))]
-    is_only = bool(match["only"] or match["after"] or _ONLY.match(match.string, match.end()))
+        return [replace(inside, when=_opposite(when))]
+    if not (match["only"] or match["after"] or _ONLY.match(match.string, match.end())):
+        return [inside]
     # "Only for delivered orders" may take in those that were delivered and then returned.
-    is_sure = not is_only or is_quoted(match["state"])
-    kind = NotNull if bool(match["filled"]) != is_only else IsNull
-    return [
-        kind(quote="", column=at.column, when=_opposite(when) if is_only else when, is_sure=is_sure)
-    ]
+    return [replace(outside, is_sure=is_quoted(match["state"]))]
 
 
 @RULES.about_column(
