@@ -163,6 +163,15 @@ class RowCount(Proposition):
 
 
 @dataclass(frozen=True, kw_only=True)
+class DistinctCount(Proposition):
+    """Null is no value."""
+
+    kind = "distinct_count"
+    column: str
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Refreshed(Proposition):
     kind = "cadence"
     every: timedelta

@@ -122,7 +122,9 @@ _PERIOD = pattern(
 )
 _OFTEN = any_word(r"hourly|daily|nightly|weekly|monthly|(?:every|each) \w{1,12}|\d{1,3}-\w{3,6}")
 _LOADS = pattern(r"\b(?:refresh|(?:re)?load|ingest|sync|updat|rebuil|recomput|regenerat)")
-_READS = pattern(r"\b(?:reads?|selects?|pulls?|draws?)(?: \w{1,12})? from (?:the )?`")
+_READS = pattern(
+    r"\b(?:reads?|selects?|pulls?|draws?|sourced|built|derived)(?: \w{1,12})? from (?:the )?`"
+)
 _STORED_AS = pattern(
     r"\b(?:stored|typed|encoded) as an? (?:string|integer|boolean|float|decimal)\b"
 )

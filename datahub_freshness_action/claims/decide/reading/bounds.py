@@ -18,17 +18,20 @@ _AT_LEAST = (
     r"(?: value)?(?: of| is|:| =)?"
 )
 _AT_MOST = (
-    rf"at most|<=|up to|capped at|limited to|{_LESS} or equal to|{NEVER} {_MORE}"
+    rf"at most|<=|up to|capped at|tops out at|limited to|{_LESS} or equal to|{NEVER} {_MORE}"
     r"|the (?:largest|highest) (?:(?:possible |allowed )?value )?is"
     r"|(?:a |the )?max(?:imum|\.)?(?: value)?(?: of| is|:| =)?"
 )
 BOUNDS = (
-    rf"(?:(?:(?:ranges?|ranging|var(?:y|ies)|runs?|go(?:es)?|spans?|(?:the )?(?:valid "
+    rf"(?:(?:(?:starts at|ranges?|ranging|var(?:y|ies)|runs?|go(?:es)?|spans?|(?:the )?(?:valid "
     rf"|allowed )?range(?::| is)|(?:in the "
     rf"|a )?range(?: of| is)?"
-    rf"|on a scale(?: of)?|on a|in the|within|bounded(?: by)?|scored|rated) )?(?:between |from )?"
+    r"|on a scale(?: of)?|on a|(?:with)?in the(?: valid| allowed)?|within|bounded(?: by)?|scored"
+    r"|rated|numbered) )?(?:between |from )?"
     rf"(?P<low>{COUNT})%?"
-    rf"(?: \([\w ]{{1,30}}\))?(?: (?:and|to|through|up to) | ?- ?|\.\.)(?P<high>{COUNT})"
+    rf"(?: \([\w ]{{1,30}}\))?"
+    r"(?: (?:and|to|through|(?:all the way )?up to(?: a maximum of)?|and tops out at) | ?- ?|\.\.)"
+    rf"(?P<high>{COUNT})"
     rf"|(?:(?P<least>{_AT_LEAST})|(?P<most>{_AT_MOST})|(?P<more>(?:strictly )?{_MORE}|>)"
     rf"|(?P<less>(?:strictly )?{_LESS}|<)) (?P<bound>{COUNT})"
     rf"|(?P<edge>{COUNT}) or (?:(?P<up>more|greater|higher|above)|less|fewer|lower|below)"

@@ -1,4 +1,4 @@
-"""A later clause or sentence can take back a rule: "From 1 to 5. It is 0 if unrated." """
+"""Another clause or sentence can take back a rule: "From 1 to 5. It is 0 if unrated." """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -41,14 +41,11 @@ _OTHERS = (
 _CAVEATS = {
     OneOf: pattern(
         rf"(?<!no ){_OTHERS}|new \w{{1,20}} (?:may|can)|(?:others|more) (?:may|can|are|will)"
-        rf"|among others"
+        rf"|among others|in between"
     ),
     HasFormat: pattern(_OTHERS),
     HasLength: pattern(_OTHERS),
-    InRange: pattern(
-        rf"{_SOME_ROWS}|outliers|(?:are|is|(?:can|may) be|as) negative"
-        rf"|negative (?:for|if|when|values (?:are|mean|ind))"
-    ),
+    InRange: pattern(rf"{_SOME_ROWS}|outliers"),
     NotNull: pattern(
         r"(?:^|[.;,(] ?)(?:it is |but |may be |can be )?(?:null|missing|empty|blank) "
         r"(?:for|on|if|when|until|only)"
@@ -62,13 +59,18 @@ _CAVEATS = {
     ),
 }
 _CAVEATS[OneRowPer] = _CAVEATS[Unique]
+_MAY_BE_NEGATIVE = pattern(
+    r"(?:are|is|(?:can|may) be|as) negative|negative (?:for|if|when|values (?:are|mean|ind))"
+)
+_APPLIES_TO_SOME = pattern(r"s only$|\bonly (?:for|applies|relevant)\b|\bapplies only\b")
 _NO_OTHERS = pattern(
     r"(?:^|[.;] |, and )(?:(?:there are )?no other values(?: (?:occur|exist|appear|are \w{4,12}))?"
     r"|nothing else(?: is \w{4,12})?|(?:this|the) (?:list|set) is (?:exhaustive|complete|closed))"
     r"(?:$|\.)"
 )
 _SPECIAL = pattern(
-    rf"(?<![\w.-])({NUMBER}|{QUOTED}) (?:means|if|when|for|indicates|denotes|marks|is used|="
+    rf"(?<![\w.-])(?<!by )({NUMBER}|{QUOTED}) "
+    r"(?:means|if|when|for|indicates|denotes|marks|is used|="
     rf"|stands)"
     rf"|(?:defaults? (?:to|is)|set to|coded as|sentinel|are marked) ({NUMBER}|{QUOTED})"
 )
@@ -83,9 +85,13 @@ def heed_caveats(read: Sequence[tuple[str, list[Proposition]]]) -> Iterator[Prop
         nearby = ". ".join([text[-_REACH:], *later])
         has_exception = bool(later and _EXCEPTION.match(later[0]))
         special = [bare(each[1] or each[2]) for each in _SPECIAL.finditer(nearby)]
+        may_be_negative = bool(_MAY_BE_NEGATIVE.search(nearby))
         limited = tuple(kind for kind, cue in _CAVEATS.items() if cue.search(nearby))
+        if place and _APPLIES_TO_SOME.search(read[place - 1][0][:_REACH]):
+            limited += (NotNull,)
         for each in _doubt_borrowed_keys(found):
             is_limited = isinstance(each, limited) and not getattr(each, "when", None)
+            is_limited |= may_be_negative and isinstance(each, InRange) and (each.low or 0) >= 0
             if has_exception or is_limited or any(_breaks(value, each) for value in special):
                 yield replace(each, is_sure=False)
             elif isinstance(each, OneOf) and len(found) == 1 and _NO_OTHERS.search(nearby):

@@ -24,9 +24,10 @@ from datahub_freshness_action.claims.decide.propositions import (
 )
 from datahub_freshness_action.claims.decide.reading import prose, unread
 from datahub_freshness_action.claims.decide.reading.assertions import asserts_rule
-from datahub_freshness_action.claims.decide.reading.conditions import STATE, condition
+from datahub_freshness_action.claims.decide.reading.conditions import FILLED, STATE, condition
 from datahub_freshness_action.claims.decide.reading.cues import TAKES_BACK
 from datahub_freshness_action.claims.decide.reading.grammar import Said, Tail
+from datahub_freshness_action.claims.decide.reading.loose import read_loosely
 from datahub_freshness_action.claims.decide.reading.marks import WORD, is_quoted, pattern
 from datahub_freshness_action.claims.decide.reading.matching import (
     ASIDES,
@@ -38,10 +39,12 @@ from datahub_freshness_action.claims.decide.reading.matching import (
 )
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, states_steps
+from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.topics import (
     Mention,
     Topic,
     column_before,
+    reworded_topic,
     topic_at,
 )
 
@@ -51,8 +54,13 @@ _SIGNPOST = pattern(
     r"|in addition|while|whereas),? "
     r"|(?:(?:i|we|profiling|the data|tests?) )?"
     r"(?:found|confirm(?:ed|s)|verified|shows|guarantees?) that "
+    r"|(?:i|we|(?:data )?profiling|the profile) (?:found|finds|saw|observed|shows|showed|counted) "
+    r"|(?:good news|caution|fyi|heads-up|here is (?:how|what) [^:;]{1,60}+): "
+    r"|(?:one thing to (?:know|note) is|(?:just )?a heads-up|keep in mind|be aware) that "
+    r"|(?:from what (?:i|we) (?:found|saw)|in (?:this|the(?: current)?) (?:table|data|dataset)"
+    r"|if you (?:need|want) [^,;]{1,80}+|because [^,;]{1,100}+), |since (?=it is (?:never|always) )"
     r"|(?<=, )where (?=\S{1,120} is (?:an?|the \w{2,10} key|between|always|never)\b)"
-    r"|(?:when|if|where) (?:present|set|populated|not null),? (?=it |(?:the )?values? )"
+    rf"|(?:when|if|where) (?:{FILLED}|not null),? (?=it |(?:the )?values? )"
 )
 _FIRM = pattern(r"(?:(?:it )?is )?(?:never|always)\b")
 _OBLIGES = pattern(r"(?:never|always|must|can not) ")
@@ -60,7 +68,7 @@ _INSIDE_COLUMN = pattern(
     r" (?=\[)|(?:(?<=text)|(?<=string)|(?<=code)|(?<=id)|(?<=identifier)) of |(?<!s) that (?!uniq)"
     r"| (?:with|containing|holding|having) "
     r"| (?=(?:between|from|ranging|on a|in|as|at least|at most|coded|stored|formatted|starting"
-    r"|prefixed|one of|referencing|limited|restricted|beginning|ending|capped|up to"
+    r"|prefixed|numbered|one of|referencing|limited|restricted|beginning|ending|capped|up to"
     r"|that uniquely|of the form|matching|no \w{4,8} than|not exceeding|made up|composed"
     r"|consisting)\b)"
 )
@@ -74,13 +82,24 @@ _INSIDE_TABLE = pattern(
     r"|aggregated|grouped|covering|spanning|keyed|rebuilt|reloaded|ingested|on top of)\b)"
 )
 # At the end of a column's first sentence, these are about the column, whatever noun they follow.
-_DECLARES = pattern(r"\((?:required|mandatory|not null|non-?null(?:able)?|type:? \w{1,20})\)")
+_DECLARES = pattern(
+    r"\((?:(?:required|mandatory|not null|non-?null(?:able)?|type:? \w{1,20}|integer|boolean"
+    r"|100% \w{4,12}|`?varchar`?)\)"
+    r"|(?:fk|foreign key|references|coverage)\b|(?:[^ ,()]{1,40}+, ){1,20}(?:[^ ,()]{1,40}+ )?or )"
+)
 _FOR_STATE = pattern(rf"for (?:all )?{STATE} ({WORD})")
+_IF_IT_HAS_ONE = pattern(
+    rf"(?:when|where|if) (?:an? |the )(?:{WORD} has an? )?((?:{WORD} )?{WORD})"
+    rf"(?: (?:is|was) {FILLED})?, (?=it |this )"
+)
 _WHICH = pattern(r"which ")
 _IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no) )")
 _UNIQUE = pattern(r"(?:is )?unique (?:per|across) ")
 _PRONOUN = pattern(r"(?:it|they) ")
+_NEW_SUBJECT = pattern(r"(?:there|you|each|every|it|they) ")
+_IS = pattern(r"(?:is|are|has) ")
 _EACH = pattern(r"(?:each|all|both) ")
+_THOUGH = pattern(r", (?:al)?though ")
 _DENIED = pattern(r"(?::| -| =) (?:no|false|n)(?:$|[,;]| \()")
 _OTHER_SIGN = pattern(r", (?:zero|negative|positive)(?: or |,)")
 _WAS_A_SUBJECT = pattern(r"[^;]{0,120}, (?:are|have|were|comes?|live|apply) (?!never|always)")
@@ -96,8 +115,8 @@ class _ClauseWalk:
     home: Topic
     """What a clause after a semicolon is about, unless it says otherwise."""
     is_sure: bool = True
-    is_opening: bool = False
-    """Whether it is the first sentence of a column's description."""
+    is_first: bool = False
+    """Whether it is the first sentence of the description."""
     mute: Literal["", "doubt", "condition"] = ""
     """Why clauses are not being read. "Never" and "always" break through a doubt."""
     prose: str = ""
@@ -108,6 +127,11 @@ class _ClauseWalk:
     found: list[Proposition] = field(default_factory=list)
     settled: int = 0
     """How many of those found are out of the reach of a later exception."""
+
+    @property
+    def is_opening(self) -> bool:
+        """A column's first sentence says what the column is."""
+        return self.is_first and bool(self.home.columns)
 
     def add(self, found: Sequence[Proposition], *, is_sure: bool) -> None:
         self.found += [each if is_sure else replace(each, is_sure=False) for each in found]
@@ -130,11 +154,13 @@ class ClauseReader:
     ) -> tuple[list[Proposition], Topic, Topic]:
         """The propositions, what the block is now about, and what "it" would now mean."""
         text = text[_past_signposts(text, 0) :]
+        if (given := _IF_IT_HAS_ONE.match(text)) and is_called(given[1], " ".join(home.columns)):
+            text = text[given.end() :]
         if (title := _IN_WHICH.match(text)) and prose.is_this_table(title[1], home, self._names):
             text = text[title.end() :]
         first = topic_at(text, 0, self._names, home, last, lists_column=lists_column)
         walk = _ClauseWalk(text, home, first.topic if first and first.is_label else home)
-        walk.is_opening = is_first and bool(home.columns)
+        walk.is_first = is_first
         if not self._leading_condition(walk):
             self._walk(walk, last, lists_column=lists_column)
         # Clauses break a list apart, so a sentence of which nothing was read is taken whole.
@@ -188,9 +214,14 @@ class ClauseReader:
     def _clause(self, walk: _ClauseWalk, start: int, named: Mention | None) -> int:
         """Reads one clause, and returns where it ends."""
         text, place = walk.text, start
-        is_sure = walk.is_sure and not walk.mute
+        is_sure = walk.is_sure and not walk.mute and not _is_a_result(walk, start)
         if said := self._about_table(walk, start, named):
+            # As in "without a phone: 50 rows".
+            is_sure &= walk.link != ":" or walk.topic == walk.home or not walk.prose
             return self._accept(walk, start, said, is_sure=is_sure)
+        if not named and not self._rules.match(text, start, walk.topic):
+            is_opening = walk.is_first and not start
+            named = reworded_topic(text, start, self._names, walk.home, is_opening=is_opening)
         if named:
             walk.topic, place = named.topic, named.end
             if named.is_stated:
@@ -239,8 +270,11 @@ class ClauseReader:
         elif place == start and unread.is_rule_of_rows(clause, self._names):
             walk.add([Unread(quote="")], is_sure=is_sure and not walk.topic.is_foreign)
         elif place == start and prose.has_own_subject(clause) and not _OBLIGES.match(clause):
+            loose = self._loosely(walk, place, end)
             walk.topic = Topic(is_foreign=True)
-        elif inside := self._inside(walk, place, end, is_sure=is_sure):
+            if loose:
+                return self._accept(walk, place, loose, is_sure=False)
+        elif inside := self._further_on(walk, place, end, is_sure=is_sure):
             return self._accept(walk, place, inside[0], is_sure=inside[1])
         else:
             found = unread.unread_rules(
@@ -254,13 +288,26 @@ class ClauseReader:
         if not walk.mute:
             walk.passed_over += [] if is_label else [ASIDES.sub("", walk.text[start:end])]
             self._asides(walk, place, end, is_sure=is_sure)
-            topic = walk.topic
-            if is_label and not topic.columns:
-                walk.topic = column_before(walk.text, end, self._names) or walk.topic
-            if is_label and walk.topic == topic:
-                walk.is_sure &= prose.is_clear_label(clause, topic, self._names)
+            if is_label:
+                self._label(walk, clause, end)
         walk.prose = clause
         return end
+
+    def _label(self, walk: _ClauseWalk, label: str, end: int) -> None:
+        """The words before a colon name a column, or else may limit what follows."""
+        if not walk.topic.columns and (column := column_before(walk.text, end, self._names)):
+            walk.topic = column
+        else:
+            is_first = walk.is_first
+            walk.is_sure &= prose.is_clear_label(label, walk.topic, self._names, is_first=is_first)
+
+    def _further_on(
+        self, walk: _ClauseWalk, start: int, end: int, *, is_sure: bool
+    ) -> tuple[Said, bool] | None:
+        if inside := self._inside(walk, start, end, is_sure=is_sure):
+            return inside
+        loose = self._loosely(walk, start, end)
+        return loose and (loose, False)
 
     def _inside(
         self, walk: _ClauseWalk, start: int, end: int, *, is_sure: bool
@@ -288,6 +335,17 @@ class ClauseReader:
                 return said, is_sure and walk.topic.is_sure and is_about
         return None
 
+    def _loosely(self, walk: _ClauseWalk, start: int, end: int) -> Said | None:
+        if walk.topic.is_foreign:
+            return None
+        found = read_loosely(walk.text, start, end, walk.topic, self._rules, self._names)
+        if not found:
+            return None
+        place, said = found
+        walk.passed_over.append(walk.text[start:place].strip())
+        self._asides(walk, start, place, is_sure=False)
+        return said
+
     def _asides(self, walk: _ClauseWalk, start: int, end: int, *, is_sure: bool) -> None:
         for aside in ASIDES.finditer(walk.text, start, end):
             head = walk.text[max(start, aside.start() - 200) : aside.start()]
@@ -295,18 +353,19 @@ class ClauseReader:
             is_call = aside[0][0] != " " and aside.start()
             if is_call or (topic != walk.topic and walk.home.columns):
                 continue
-            if not topic.columns and not prose.is_plain_noun(head, topic, self._names):
-                continue
             is_about = topic != walk.topic or (
                 prose.is_about(head, topic, self._names) and not prose.RELATIVE.search(head[:12])
             )
-            if topic == walk.topic and topic.columns:
+            if not topic.columns and not prose.is_plain_noun(head, topic, self._names):
+                if not walk.is_first or "`" in head:
+                    continue
+                is_about = False
+            if topic == walk.topic:
                 is_about &= not prose.goes_on_after_aside(walk.text[aside.end() : end][:40])
+            is_last = walk.is_opening and aside.end() == len(walk.text) and topic == walk.home
+            is_about |= is_last and bool(_DECLARES.match(aside[1]))
             inner = _ClauseWalk(aside[1][:-1], topic, topic, is_sure and is_about)
             self._walk(inner, topic, place=1)
-            is_last = walk.is_opening and aside.end() == len(walk.text) and topic == walk.home
-            if is_sure and is_last and not is_about and _DECLARES.fullmatch(aside[1]):
-                inner.found = [replace(each, is_sure=True) for each in inner.found]
             walk.found += inner.found
 
     def _accept(self, walk: _ClauseWalk, start: int, said: Said, *, is_sure: bool) -> int:
@@ -319,16 +378,20 @@ class ClauseReader:
             if end > place and walk.text.startswith(" and only ", end):
                 is_sure = False
             elif _is_undone(walk.text, start, said, end):
+                walk.add(said.propositions if _THOUGH.match(walk.text, end) else (), is_sure=False)
                 walk.take_back()
                 return end
             walk.add(said.propositions, is_sure=is_sure)
             if ends_clause(walk.text, place):
                 break
             walk.prose = ASIDES.sub("", walk.text[place:end])
-            if not (inside := self._inside(walk, place, end, is_sure=is_sure)):
+            if inside := self._inside(walk, place, end, is_sure=is_sure):
+                said, is_sure = inside
+            elif said.tail is not Tail.ANYTHING and (loose := self._loosely(walk, place, end)):
+                said, is_sure = loose, False
+            else:
                 walk.passed_over.append(walk.prose.strip())
                 break
-            said, is_sure = inside
         self._asides(walk, place, end, is_sure=is_sure)
         return end
 
@@ -347,8 +410,17 @@ def _is_bound(said: Said) -> bool:
     return any(isinstance(each, InRange | HasLength) for each in said.propositions)
 
 
+def _is_a_result(walk: _ClauseWalk, start: int) -> bool:
+    """As in "pick one channel and each date appears once"."""
+    is_joined = walk.link == "and" and walk.prose and not prose.is_statement(walk.prose)
+    return bool(is_joined and _NEW_SUBJECT.match(walk.text, start))
+
+
 def _leaves_prose(walk: _ClauseWalk, start: int) -> bool:
     """Whether the clause is no part of the one before, as in "orders that are paid and unique"."""
+    # In "its sibling, the order date, is never null", the words before it are its subject.
+    if walk.link == "," and not walk.is_first and _IS.match(walk.text, start):
+        return False
     if walk.link not in ("and", "but"):
         return not _EACH.match(walk.text, start)
     has_verb = VERB.match(walk.text, start) or _FIRM.match(walk.text, start)

@@ -5,11 +5,14 @@ from datahub_freshness_action.claims.decide.reading.marks import any_word, patte
 _HEDGES = (
     r"typical(?:ly)?|usual(?:ly)?|general(?:ly)?|normally|mostly|most(?! recent)(?<!at most)|mainly"
     r"|often|commonly|common|sometimes|occasionally|rarely|seldom|almost|nearly|largely|primarily"
+    r"|virtually|practically|essentially|more or less|nominally|rule of thumb|the bulk of|odds are"
     r"|probably|likely|possibly|perhaps|maybe|might|could|would|should|ideally|in theory"
     r"|supposed(?:ly)?"
     r"|expected to|intended to be|meant to be|assum(?:ed?|es|ing)|believed?|seems?|appears? to"
     r"|not necessarily|not always|not guaranteed|no guarantee|not enforced|unverified|tends? to"
     r"|e\.g\.?|eg|for example|for instance|such as|examples?"
+    r"|(?:earlier|older|previous|prior|past|next|future) "
+    r"(?:releases?|versions?|loads?|extracts?|schemas?)"
     r"|previously|formerly|originally|historically|used to be|no longer|in the past|initially"
     r"|planned(?! (?:start|end|date|day|time|duration|departure|arrival)\b)|plans? to|eventually"
     r"|(?<!never )(?<!be )in (?:the )?future|todo|tbd|not true|false that|untrue"
@@ -28,7 +31,8 @@ SETS_ASIDE = any_word(
 """In a heading, or the line before a list: what follows is not about this table as it is."""
 
 OPEN_LIST = any_word(
-    r"etc\.?|others|and so on|and more|among|the like|similar|any other|another|something|more"
+    r"etc\.?|to name \w{1,5}|others|and so on|and more|among|the like|similar|any other|another"
+    r"|something|more"
 )
 
 CONDITION = any_word(
@@ -40,13 +44,14 @@ LEADING_CONDITION = pattern(
     r"(?:if|when|whenever|where|unless|until|once|for|before|after|since|prior|during|within|among"
     r"|in|on|at|from|as of|as long as|with|without|except|excluding|apart|aside|other than|per"
     r"|to|by|use|filter|group|join|select|check|ensure|make sure|verify|suppose|imagine"
+    r"|(?:starting|beginning) (?:with the|next)|going forward|effective from|outside|under the"
     r"|assuming|provided|given|otherwise|else|unlike|was|were|had|will|then|only (?:if|when|for))\b"
 )
 
 TAKES_BACK = pattern(
     r"[,;]? ?(?:- |\()?(?:(?:but|and) )?(?:except|unless|apart from|aside from|other than"
     r"|excluding (?!tax|vat|fees|discounts|shipping|\()|save for|barring|ignoring"
-    r"|with (?:the |a few |few |some |rare |one )?exceptions?|however"
+    r"|with (?:\w{1,12} ){0,2}exceptions?(?<!no exception)(?<!no exceptions)\b|however"
     r"|although|though|provided|as long as|once|until|only (?:if|when|for|in|within|after|among)"
     r"|if (?!present|set|any|not null|known|populated|available|provided)|at least for|within|per\b"
     r"|when (?!present|set|not null|known|populated|available|provided)"
@@ -54,7 +59,8 @@ TAKES_BACK = pattern(
     r"|in (?:most|theory|principle|general|the source)|not (?:always|guaranteed|enforced)|plus\b"
     r"|(?:usually|typically|mostly|generally|normally|ideally|probably|roughly)(?:$|[,;)])"
     r"|(?:before|after|since|as of|from) (?:\w{1,12} ){0,2}\d{4}"
-    r"|(?<=, )that\b|together|along with|in combination|combined with"
+    r"|(?<=, )that\b(?! supports| feeds| powers)|(?:together|along)(?! with (?:their|its) )"
+    r"|in combination|combined with"
     r"|jointly|(?:all |some |a few )?\w{1,20} ones\b"
     r"|or (?!null\b|empty\b|blank\b|missing\b)"
     r"|but (?!never|always|not unique|(?:can|may) be null|nullable|null\b))"
@@ -63,7 +69,8 @@ TAKES_BACK = pattern(
 
 DESCRIBES = pattern(
     r" (?:of|that|which|for the|to the|giving|holding|representing|identifying|containing|storing"
-    r"|describing|pointing|counting|(?:issued|assigned|generated|used|provided|supplied|taken|set"
+    r"|describing|pointing|counting|recording|showing|indicating|marking|listing|"
+    r"(?:issued|assigned|generated|used|provided|supplied|taken|set"
     r"|measured|entered|created|captured|sent|received|computed|calculated|derived)\b)\b"
 )
 """Straight after a noun, these go on to say what it is for."""

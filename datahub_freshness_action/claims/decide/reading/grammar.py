@@ -32,6 +32,8 @@ class Setting:
     """The column that the clause is about. It is empty for the table."""
     has_verb: bool = False
     """Whether a subject or a verb came before the match, so that it is no mere label."""
+    is_loose: bool = False
+    """Whether the reading will be unsure, so that more words may follow a figure or a name."""
 
 
 class Said(NamedTuple):

@@ -15,10 +15,11 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     pattern,
     tidy,
 )
-from datahub_freshness_action.claims.decide.reading.names import TableNames, is_marked
+from datahub_freshness_action.claims.decide.reading.names import TableNames, is_marked, stems
 
 _BULLET = pattern(r"(?:[-*+\u2022]|\d{1,3}[.)]) ")
 _HEADING = pattern(r"#{1,6} |\*\*[^*]{1,80}+\*\*:?$")
+_UNDERLINE = pattern(r"[-=]{3,200}")
 _STOP = pattern(r"""[.!?]["')*]{0,3} """)
 _ABBREVIATION = pattern(r"(?:\b(?:e\.g|i\.e|eg|vs|approx|incl|excl|cf|max|min|u\.s)|\.\.)$")
 _LABELLED = pattern(r"\*{0,2}[`\w][\w `]{0,40}+\*{0,2}:")
@@ -34,6 +35,17 @@ _OF_VALUES = any_word(r"values?|one of|statuses|states|codes?|options|either|enu
 _OF_SOURCES = pattern(
     r"(?:sources?|source tables|upstreams?(?: tables)?|.{0,40} from|depends on):?"
 )
+_IN_GENERAL_HEADINGS = stems(
+    "overview description summary purpose definition meaning about this the and of table dataset "
+    "model data column field schema key primary foreign grain granularity structure note detail "
+    "usage important main technical business constraint rule test validation quality check "
+    "guarantee property characteristic fact profile statistic value allowed accepted valid "
+    "possible "
+    "range format type nullability null uniqueness completeness relationship join lineage source "
+    "upstream dependency refresh update freshness frequency schedule cadence coverage scope "
+    "content "
+    "size volume row count date time period reference at a glance"
+)
 _YES = ("yes", "y", "true", "\u2713", "\u2705")
 _NO = ("no", "n", "false")
 
@@ -48,6 +60,8 @@ class Sentence:
     """The column under whose heading it stands."""
     lists_column: bool = False
     """It is an entry in a list of columns, so the name that it starts with is a column's."""
+    may_be_limited: bool = False
+    """It stands under a heading such as "Cancelled flights", which may pick out some rows."""
 
 
 @dataclass
@@ -60,7 +74,7 @@ class _Block:
 def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
     blocks = _blocks(text)
     heading: str | None = None
-    is_skipped = False
+    is_skipped = may_be_limited = False
     place = 0
     while place < len(blocks):
         block = blocks[place]
@@ -72,9 +86,17 @@ def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
             title = tidy(block.text).rstrip(":")
             is_skipped = bool(SETS_ASIDE.search(title))
             heading = names.column(title) if is_marked(title) or title.islower() else None
+            is_title = block is blocks[0] and not names.subject.column
+            may_be_limited = not (heading or is_title or _is_general(title, names))
         if not is_skipped:
             found = _read_group(block if is_lead else None, blocks[first:place], names)
-            yield from (replace(sentence, heading=heading) for sentence in found)
+            for sentence in found:
+                yield replace(sentence, heading=heading, may_be_limited=may_be_limited)
+
+
+def _is_general(title: str, names: TableNames) -> bool:
+    own = stems(f"{names.subject.table} {names.subject.column or ''}")
+    return set(stems(title)) <= {*own, *_IN_GENERAL_HEADINGS}
 
 
 def _end_of_list(blocks: list[_Block], first: int, lead: _Block | None) -> int:
@@ -97,7 +119,11 @@ def _blocks(text: str) -> list[_Block]:
         indent = len(raw) - len(raw.lstrip())
         is_fence = line.startswith(("```", "~~~"))
         in_code ^= is_fence
-        if in_code or is_fence or not line.strip("|-:=_* "):
+        if is_open and not in_code and blocks[-1].kind == "text" and _UNDERLINE.fullmatch(line):
+            # A rule under a sentence only parts it from what follows.
+            blocks[-1].kind = "text" if blocks[-1].text.endswith(".") else "heading"
+            is_open = False
+        elif in_code or is_fence or not line.strip("|-:=_* "):
             is_open = False
         elif line.startswith("|"):
             blocks.append(_Block("row", line))

@@ -59,7 +59,7 @@ _EMPHASIS = pattern(r"\*\*|(?<![\w`])__|__(?![\w`])|</?(?:b|i|em|strong|p)>")
 _ITALICS = pattern(r"(?<![\w*`])([*_])(\w[^*_]{0,80}+)\1(?![\w*`])")
 _IN_QUOTES = pattern(r"""`([^`]{1,120}+)`|"([^"]{1,120}+)"|(?<!\w)'([^']{1,120}+)'(?!\w)""")
 _NEEDS_NO_QUOTES = pattern(
-    rf"(?:not )?null|true|false|{NUMBER}|\d{{4}}-\d\d-\d\d|y{{4}}-mm-dd"
+    rf"(?:not )?null|true|false|{NUMBER}|\d{{4}}-\d\d-\d\d|y{{4}}-mm-dd|\[{NUMBER}, ?{NUMBER}\]"
     r"|(?:var)?char\(\d{1,6}\)|(?:decimal|numeric|number)\([\d, ]{1,8}\)"
 )
 _EXPRESSION = pattern(r"[<>=]| (?:in|is|between) [('\dn]|^\(|\w\(\w{1,64}\)")
@@ -71,7 +71,14 @@ _NEVER_EITHER = pattern(
 _NO_EITHER = pattern(r"\bno (nulls|duplicates) or (nulls|duplicates)\b")
 _HYPHENED_RANGE = pattern(r"(?<=\d)-to-(?=\d)")
 _A_THOUSAND = pattern(r"\ba(?= (?:thousand|million|billion)\b)")
-_CONTRACTION = pattern(r"\b(can'?t|cannot|won't)\b|n't\b|\b(it's)")
+_CONTRACTIONS = {
+    **dict.fromkeys(("can't", "cant", "cannot", "won't"), "can not"),
+    "n't": " not",
+    "'ll": " will",
+    "'re": " are",
+    **{f"{word}'s": f"{word} is" for word in ("it", "here", "there", "that")},
+}
+_CONTRACTION = pattern(r"(?:\b(?:can'?t|cannot|won't|(?:it|t?here|that)'s)|n't|'ll|'re)\b")
 
 
 def tidy(sentence: str) -> str:
@@ -86,7 +93,7 @@ def tidy(sentence: str) -> str:
 
 
 def _spelt_out(found: re.Match[str]) -> str:
-    return "it is" if found[2] else "can not" if found[1] else " not"
+    return _CONTRACTIONS[found[0].lower()]
 
 
 def _as_one_word(found: re.Match[str]) -> str:

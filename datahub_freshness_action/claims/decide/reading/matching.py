@@ -10,9 +10,9 @@ from datahub_freshness_action.claims.decide.propositions import (
     Proposition,
     Unique,
 )
-from datahub_freshness_action.claims.decide.reading.cues import CONDITION, HEDGE
+from datahub_freshness_action.claims.decide.reading.cues import CONDITION, HEDGE, LEADING_CONDITION
 from datahub_freshness_action.claims.decide.reading.grammar import Phrasing, Said, Setting, Tail
-from datahub_freshness_action.claims.decide.reading.marks import ASIDE, WORD, pattern
+from datahub_freshness_action.claims.decide.reading.marks import ASIDE, COUNT, WORD, pattern
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.phrasings.order import ABOUT_COLUMN, ABOUT_TABLE
 from datahub_freshness_action.claims.decide.reading.topics import Topic
@@ -26,14 +26,19 @@ VERB = pattern(
     r"|(?:an? )?(?:auto-?increment(?:ing|ed)?|(?:system|auto)-generated|sequential|synthetic)"
     r"|carr(?:y|ies)|written|stays?|remains?|each one|(?:aggregated|deduplicated|rolled up) to"
     r"(?= one )|coded"
+    r"|given|seriali[sz]ed|graded|numbered|captured|saved|(?<=ed )as|(?<=given )as|(?<=kept )as"
+    r"|(?<=written )(?:out )?as|held(?= as )"
+    r"|(?:classifies|categori[sz]es|marks|assigns) (?:each|every|the)(?: [\w']{1,20}+){1,3}?"
+    r"(?:(?= as )| to| into)"
+    r"|shows up(?= )|reads(?= [`\"])|(?<=always )in(?= one of)"
     r"|expressed|represented|recorded|encoded|it|fully|consists? of|falls?|lies?"
     r"|there (?:is|are)|(?:made up|composed|consisting) of|(?:zero-|left-)?padded to|comes in"
-    r"|belongs? to(?= one of)|lists(?= \d)|strictly"
+    r"|belongs? to(?= one of)|(?:lists|records|tracks|covers)(?= (?:the )?\d)|strictly"
     r"|(?:constrained|limited|restricted|normali[sz]ed|scaled) to(?= between| the range)"
-    r"|can be used as|tested (?:for|as|to be)"
+    r"|can (?:be used|serve) as|tested (?:for|as|to be)"
     r"|(?:can|may)(?= only| be (?:one of|either|up to|at most)| take)|only(?= ever| be)|ever"
     r"|that is"
-    r"|i\.e\.,?|constraints?:|tests?:|gets|serves as|acts as):? "
+    r"|i\.e\.,?|constraints?:|tests?:|gets|(?:serves|acts|works) as):? "
 )
 """What may stand between a subject and a rule. It has no hedge, denial or past tense."""
 BREAK = pattern(r"[,;:] ?(?:(?:and|but|so|with) )?| (?:--?|and|but|so|with|\|) ")
@@ -47,14 +52,20 @@ HARMLESS = pattern(
     rf"|(?:when|if|where) (?:present|set|not null|populated"
     r"|known|provided|available)|or (?:null|empty|blank|missing)|in (?:cents|utc|(?-i:[A-Z]{3}))"
     r"|including (?:hyphens|dashes|spaces)|at all times|here|only|always|values?|fields?|columns?"
-    r"|on (?:ingest|load)|by construction|by design|too|as well"
+    r"|on file|on (?:ingest|load)|by construction|by design|too|as well"
     rf"|{ARE_IN_USE}"
-    r"|in (?:the data|practice)|without exception|exists?|appears?"
+    r"|(?:was|were) (?:found|observed)|in (?:the(?: current)? data|practice)|without exception"
+    r"|exists?|appears?"
+    rf"|in (?:steps|increments) of {COUNT}"
     r"|occurs?|today|now|(?:because|depending on) [^,;]{1,200}+|followed by [^,;]{1,200}+)(?![\w'])"
 )
 _CLAUSE = pattern(rf"(?:{ASIDE}|\d[,:]\d|(?![,;:]| (?:--?|and|but|so|\|) ).){{0,600}}+")
 _WITH_RULE = pattern(r" with (?:no|one|values|a max|\d|about|exactly)")
 _ALTERNATIVE = pattern(r"(?: \w{1,20}+){0,3} or ")
+_ONLY_ADDS = pattern(
+    r" (?:that (?:is )?(?:never|always)|along with (?:their|its)|spanning|so that|making) "
+)
+_CONCRETE = pattern(r"[\d`\"]|, |uuid|json| per ")
 _MOST_VERBS, _LONGEST_CHAIN = 6, 3
 
 
@@ -76,22 +87,23 @@ class RuleMatcher:
         self._names = names
         self._meanings = meanings
 
-    def match(self, text: str, place: int, topic: Topic, *, has_verb: bool = False) -> Said | None:
+    def match(
+        self, text: str, place: int, topic: Topic, *, has_verb: bool = False, is_loose: bool = False
+    ) -> Said | None:
         """The first rule that fits here, or after one of the next few verbs."""
         if topic.is_foreign:
             return None
         rules = ABOUT_COLUMN if topic.columns else ABOUT_TABLE
         for _ in range(_MOST_VERBS):
+            at = Setting(self._names, self._meanings, has_verb=has_verb, is_loose=is_loose)
             found = [
-                self._apply(
-                    rules, text, place, Setting(self._names, self._meanings, column, has_verb)
-                )
+                self._apply(rules, text, place, replace(at, column=column))
                 for column in topic.columns or ("",)
             ]
             if found[0]:
                 made = [each for said in found if said for each in said.propositions]
                 return found[0]._replace(propositions=self._for_topic(made, topic))
-            if not (verb := VERB.match(text, place)):
+            if is_loose or not (verb := VERB.match(text, place)):
                 break
             place, has_verb = verb.end(), True
         return None
@@ -127,7 +139,9 @@ class RuleMatcher:
                     )
             rest = ASIDES.sub("", text[end : end_of_clause(text, end)])
             is_limited = CONDITION.search(rest) or HEDGE.search(rest) or _ALTERNATIVE.match(rest)
-            if tail is Tail.PROSE and not is_limited:
+            is_concrete = at.is_loose and _CONCRETE.search(text, place, end)
+            may_go_on = is_concrete and not LEADING_CONDITION.match(rest.lstrip())
+            if (tail is Tail.PROSE or may_go_on or _ONLY_ADDS.match(rest)) and not is_limited:
                 return Said(said.propositions, end, tail)
         return None
 

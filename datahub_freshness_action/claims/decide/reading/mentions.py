@@ -19,7 +19,8 @@ from datahub_freshness_action.claims.decide.reading.names import (
 )
 
 _MENTION = pattern(
-    r"\b(?P<advice>(?:see|see also|use|using|refer to|consult|query|filter (?:on|by)|group by"
+    r"\b(?P<advice>(?:see|see also|use|using|refer to|consult|query|filter(?:ing)? (?:on|by)"
+    r"|check|group by|(?:over|kept|kept separately|stored|retained|found|lives?) (?:to|in)"
     r"|join(?:s|ed)?(?: it)? (?:to|with)|partitioned (?:by|on)) )?"
     rf"the (?P<name>{NAME}) (?:(?P<table>table|model)|column|field)\b"
     rf"(?! (?:of|in|from|on) (?!this))"
@@ -31,21 +32,28 @@ _KEPT_IN = pattern(
     r"|[,;])"
 )
 _ADVICE = pattern(
-    r"(?:use|filter (?:on|by)|(?:group|sort|order) by|(?P<table>(?:(?:it )?can be )?join(?:ed)?"
-    r"(?: it)? (?:to|with)|see"
+    r"(?:^|, |should )(?:use|filter (?:on|by)|(?:group|sort|order) by"
+    r"|(?P<table>(?:(?:it )?can be )?join(?:ed)?(?: it)? (?:to|with)|see|query"
     r"|related tables?:)) (?=`|[a-z]{1,60}_)"
 )
 _NEXT_ADVISED = pattern(
     r"(?: for \w{1,30}+(?: (?!and )\w{1,30}+){0,3})?(?:,? and|,) (?=`|[a-z]{1,60}_)"
 )
-_ADVISED = pattern(rf"({NAME})(?=$|[,;]| (?:for|to|and|when|on) )")
+_ADVISED = pattern(rf"({NAME})(?=$|[,;]| (?:for|to|and|when|on|instead)\b| \()")
 _IN_DOUBT = any_word(
     r"not|no|never|without|was|were|had|will|if|old|legacy|removed|dropped|renamed|deprecated"
     r"|replace[sd]|instead of|upstream|source|lacks|missing|api|json|payload|their|whose"
     r"|drops?|omits?|hides?|removes?|strips?|excludes?|exports?|view|downstream"
 )
-_OF_THE_PAST = any_word(r"old|legacy|removed|renamed|deprecated|instead|upstream|source|downstream")
+_OF_THE_PAST = any_word(
+    r"old|legacy|removed|renamed|deprecated|instead of|upstream|source|downstream"
+)
 _OTHER_TABLE = pattern(r"(?<!this )\b(?:table|model)\b|\w\.\w|\bjoin (?:it )?(?:to|with) `")
+_REACH = 200
+_PURPOSE = pattern(r" (?:to|for|before|instead$)")
+_IN_CODE = pattern(r"`\w{1,120}+`|\b[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}\b")
+_RUN = pattern(rf"(?:{_IN_CODE.pattern})(?:(?:,? and |, | with )(?:{_IN_CODE.pattern})){{1,40}}+")
+_CALLED_COLUMNS = any_word(r"columns|cols|fields|metrics")
 _THIS_BOOLEAN = pattern(r"(?:^|, )this boolean (?:field |flag |column )?\w{2,20}s (?:whether|if)\b")
 
 
@@ -55,10 +63,10 @@ def mentioned(text: str, names: TableNames) -> Iterator[Proposition]:
         yield IsBoolean(quote="", column=names.subject.column)
     yield from _advised(text, names)
     found = [each for each in _MENTION.finditer(text) if is_marked(each["name"])]
-    kept_in = list(_KEPT_IN.finditer(text))
-    if not (found or kept_in) or HEDGE.search(text) or _IN_DOUBT.search(text):
-        return
+    found = [each for each in found if _is_meant(each)]
+    kept_in = list(filter(_is_meant, _KEPT_IN.finditer(text)))
     is_elsewhere = bool(_OTHER_TABLE.search(text))
+    yield from _beside_a_column(text, names, is_elsewhere=is_elsewhere)
     yield from _guessed(kept_in, names, is_elsewhere=is_elsewhere)
     for each in found:
         name, column = bare(each["name"]), names.column(each["name"])
@@ -69,23 +77,46 @@ def mentioned(text: str, names: TableNames) -> Iterator[Proposition]:
             yield ColumnExists(quote="", column=column or name, is_sure=not names.subject.column)
 
 
+def _is_meant(mention: re.Match[str]) -> bool:
+    """What follows "use it to" cannot take the name back, as "is not in this table" does."""
+    text, start = mention.string, max(mention.start() - _REACH, 0)
+    end = mention.end() if _PURPOSE.match(text, mention.end()) else mention.end() + _REACH
+    return not (HEDGE.search(text, start, end) or _IN_DOUBT.search(text, start, end))
+
+
+def _beside_a_column(text: str, names: TableNames, *, is_elsewhere: bool) -> Iterator[Proposition]:
+    """Names that stand in one list with a real column are columns too."""
+    for run in _RUN.finditer(text):
+        listed = _IN_CODE.findall(run[0])
+        columns = list(filter(None, map(names.column, listed)))
+        if not columns or is_elsewhere or not _is_meant(run):
+            continue
+        is_called = bool(_CALLED_COLUMNS.search(text, max(run.start() - 40, 0), run.end() + 8))
+        unknown = (each for each in listed if not names.column(each) and not looks_like_table(each))
+        is_sure = is_called and not names.subject.column
+        yield from (ColumnExists(quote="", column=bare(each), is_sure=is_sure) for each in unknown)
+        if is_called:
+            yield from (ColumnExists(quote="", column=each) for each in columns)
+
+
 def _advised(text: str, names: TableNames) -> Iterator[Proposition]:
     """As in "use `order_date` for filters, and `amount` for revenue"."""
-    link = advice = _ADVICE.match(text)
-    if not advice or HEDGE.search(text) or _OF_THE_PAST.search(text):
+    link = advice = _ADVICE.search(text)
+    if not advice or HEDGE.search(text, 0, advice.start()) or _OF_THE_PAST.search(text):
         return
     found: list[str] = []
     while link and len(found) < 12 and (each := _ADVISED.match(text, link.end())):
         found.append(each[1])
         link = _NEXT_ADVISED.match(text, each.end())
     for name in found:
-        if advice["table"] and looks_like_table(name) and not names.column(name):
+        is_a_table = looks_like_table(name) or "query" in advice[0].lower()
+        if advice["table"] and is_a_table and not names.column(name):
             # What a reader should see may be a document, and the rest may lie in another database.
-            is_sure = "join" in advice[0].lower() and "." not in name
+            is_sure = "see" not in advice[0].lower() and "." not in name
             yield TableExists(quote="", table=bare(name), is_sure=is_sure)
         elif column := names.column(name):
             yield ColumnExists(quote="", column=column)
-        elif looks_like_column(name) and not (advice["table"] or _OTHER_TABLE.search(text)):
+        elif looks_like_column(name) and not _OTHER_TABLE.search(text):
             yield ColumnExists(quote="", column=bare(name), is_sure=False)
 
 

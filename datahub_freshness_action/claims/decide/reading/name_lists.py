@@ -11,7 +11,9 @@ _NAMED = pattern(
     rf"(?: {ASIDE})?"
 )
 AND = pattern(
-    r",? (?:and|with|to|(?:(?:left |inner )?joined|combined|enriched) (?:with|to)) |, | \+ "
+    r",? (?:(?:and )?(?:(?:left |inner )?joined|joining|combined|enriched) (?:with|to)|and|with"
+    r"|to) "
+    r"|, | \+ "
 )
 _IS_SUBJECT = pattern(r" (?:is|are|has|have|holds|references|must|can)\b")
 

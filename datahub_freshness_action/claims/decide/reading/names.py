@@ -1,6 +1,7 @@
 """Finds the columns and tables that a sentence means."""
 
 import re
+from itertools import chain
 
 from datahub_freshness_action.claims.decide.propositions import Subject
 from datahub_freshness_action.claims.decide.reading.marks import bare, is_quoted
@@ -12,7 +13,7 @@ def _set(words: str) -> frozenset[str]:
 
 _LAYERS = _set("stg staging dim fct fact raw src int base mart tbl vw table v1 v2 v3")
 _ROWS = _set("row record entry object line")
-_KEYS = ("id", "key", "pk", "sk", "uuid", "number", "code")
+_KEYS = ("id", "key", "pk", "sk", "uuid", "number", "no", "code")
 _STATES = _set(
     "status state type kind category method tier level stage channel segment priority plan role "
     "mode reason class phase source currency brand region severity outcome result interval gender "
@@ -87,11 +88,22 @@ class TableNames:
         self.days = tuple(
             column for words, column in self._stemmed.items() if words[-1:] in (("date",), ("day",))
         )
+        self._row_nouns = [self.noun, *[self.noun[-1:]] * self._is_last_word_enough()]
         # Such a table has several rows for each thing, whatever its key is called.
         self.keeps_versions = not _VERSIONED.isdisjoint(self.noun) or any(
             words[-2:] in (("valid", "from"), ("fivetran", "start"), ("fivetran", "active"))
             for words in self._stemmed
         )
+
+    def _is_last_word_enough(self) -> bool:
+        """A row of `support_tickets` is a ticket, but a row of `user_roles` is no role."""
+        *before, last = self.noun or ("",)
+        keys = {word: [self._stemmed.get((word, end)) for end in _KEYS] for word in self.noun}
+        if not before or (last,) in self._stemmed:
+            return False
+        is_first = self.subject.columns[:1] and self.subject.columns[0] in keys[last]
+        is_a_pair = any(any(keys[word]) for word in before)
+        return not any(keys[last]) or bool(is_first and not is_a_pair)
 
     def column(self, phrase: str) -> str | None:
         """A name in code must be spelt right. Plain words may differ in number and spacing."""
@@ -103,6 +115,8 @@ class TableNames:
         choices = [words, self.noun + words]
         if words[: len(self.noun)] == self.noun:
             choices.append(words[len(self.noun) :])
+        if words[-1:] == ("number",):
+            choices.append((*words[:-1], "no"))
         if words[-1:] in (("addres",), ("address",), ("value",), ("code",), ("number",)):
             choices.append(words[:-1])
         return next((self._stemmed[each] for each in choices if each in self._stemmed), None)
@@ -119,7 +133,8 @@ class TableNames:
     def is_own(self, phrase: str) -> bool:
         """Whether the phrase names what one row of this table is."""
         words = stems(phrase)
-        return words == self.noun or (len(words) == 1 and words[0] in _ROWS)
+        *before, last = words or ("",)
+        return words in self._row_nouns or (last in _ROWS and set(before) <= set(self.noun))
 
     def is_nearly_own(self, phrase: str) -> bool:
         """`orders` for `customer_orders`, and `customer orders` for `orders`."""
@@ -134,7 +149,8 @@ class TableNames:
         )
 
     def own_key(self) -> str | None:
-        choices = [(*self.noun, "id"), ("id",), *((*self.noun, ending) for ending in _KEYS)]
+        named = [(*noun, ending) for noun in self._row_nouns for ending in _KEYS]
+        choices = [named[0], ("id",), *named]
         return next((self._stemmed[each] for each in choices if each in self._stemmed), None)
 
     def key_of(self, phrase: str) -> str | None:
@@ -147,4 +163,5 @@ class TableNames:
         if words[-1:] in (("day",), ("date",)) and len(self.days) == 1:
             return self.column(phrase) or self.days[0]
         keys = (self._stemmed.get((*words, ending)) for ending in _KEYS)
-        return next(filter(None, keys), None) or self.column(phrase)
+        others = (self._stemmed.get((*words, ending)) for ending in ("hash", "start"))
+        return next(filter(None, chain(keys, [self.column(phrase)], others)), None)

@@ -14,6 +14,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     NAME,
     WORD,
     any_word,
+    bare,
     pattern,
 )
 from datahub_freshness_action.claims.decide.reading.matching import HARMLESS, VERB
@@ -25,13 +26,14 @@ from datahub_freshness_action.claims.decide.reading.names import (
     singular,
     stems,
 )
+from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 
 _NESTS = any_word(
     r"that|which|who|whose|where|when|if|whether|is|are|was|were|has|have|had|not|no|never|without"
     r"|than|count|number of|sum|share|excludes?|aged|for|used|feeds|can|may|will|by|from|unlike"
     r"|roughly|approximately|about|around|target|normal|healthy|ideal|backfilled|reliable|added"
-    r"|returns|shows?|this(?= to)|upstream|downstream|source"
+    r"|returns|shows?|this(?= to)|(?<=ed )(?:this|them|these)|upstream|downstream|source"
     r"|powers|supports|drives|enables|produces|yields|it|using|against"
 )
 _HAS_SUBJECT = pattern(
@@ -56,12 +58,14 @@ _LIMITING_LABEL = any_word(
 _NEUTRAL_LABEL = pattern(
     r"(?:data )?(?:constraints?|tests?|rules?|validations?|format|range|keys?|nullability|checks?"
     r"|relationships?|quality|values?|definition|meaning|details|properties|pattern|length|domain"
+    r"|completeness|uniqueness|encoding|null(?:s| behaviou?r| handling)|role|coverage|cardinality"
     rf"|bounds|limits|flag|indicator|referential integrity)|[^:]{{0,80}}\b(?:with|has) {COUNT}"
     rf"(?: possible| distinct)? {WORD}"
 )
 _SOMETHING_ELSE = any_word(
     r"with(?= an? )|tolerance|window|outages?|gaps?|unreliable|missing|estimated|backfilled"
     r"|displayed|shown|rendered|printed|exported|compare|threshold|steps|buckets|bands|recommended"
+    r"|old|legacy|former|previous|ran|went"
     r"|(?:before|after|including|excluding|less|minus|plus)(?= [^()]{1,60} of$| \w{1,20}$)"
     r"|^(?:taken|extracted|derived|parsed|computed) from"
 )
@@ -73,12 +77,18 @@ _LEADS_TO = any_word(r"(?:link|pointer|path|reference|key) to")
 _DEFINES = pattern(
     r"(?:classifies|categori[sz]es|describes|indicates|represents|specifies|measures|captures) "
 )
+_DID = pattern(r"(?:the|our) \w{2,20} (?!(?:stor|record|express|measur|encod|cod)ed)\w{2,20}ed")
 _UNITS = ("unit", "point", "second", "minute", "hour", "day", "week", "month", "year", "cent")
-_LIST = pattern(rf": (?:one of |either |{NAME}(?:,| or) )")
+_LIST = pattern(rf": (?:one of |either |{NAME}(?:,| or| \|) )")
 _PICKS_ROWS = pattern(rf"(?:rows|records) (?:with|without|where|that)\b|(?:{COMMON_STATES}) ")
 _COLUMN_LABEL = any_word(
     r"how|what|where|which|why|who|whether|the|of|values|options|code|flag|identifier|id|key|number"
     r"|count|amount|name|data|constraints?|tests?|rules?|range|format|length|valid|allowed|possible"
+)
+_INTRODUCES = pattern(
+    r"an?|is|are|it|its|this|as|to|in|follows?|following|these|one|only|all|can|be|has|takes|uses"
+    r"|column|field|observed|stored|current|distinct|accepted|permitted|known|seen|found|coded"
+    rf"|encoded|enum|set|type|categories|codes|levels|states|statuses|{COUNT}"
 )
 _TABLE_LABEL = any_word(
     r"table|dataset|data|model|view|mart|fact|dimension|extract|export|snapshot|log|roster|master"
@@ -86,7 +96,7 @@ _TABLE_LABEL = any_word(
     r"|^(?:current |total |approximate )?size|^total$|overview|pipeline|frequency|^load"
     r"|refresh|freshness|updates?|schedule|cadence|sla$|lineage|structure|constraints?"
     r"|rules?|tests?|quality$|guarantees?|uniqueness|columns?|fields?|relationships?|caveats?"
-    r"|integrity"
+    r"|integrity|^time span"
 )
 _PART_OF_RANGE = pattern(
     r"\b(?!(?:valid|value|allowed|possible|full|the|its|date|data|score|observed)\b)\w{2,20} range$"
@@ -193,6 +203,8 @@ def may_have_verb(head: str, topic: Topic) -> bool:
     if not topic.columns or VERB.match(f"{head} ") or _DEFINES.match(head):
         return False
     own = (*stems(topic.columns[0]), *_UNITS)
+    if _DID.fullmatch(head) and set(own).isdisjoint(stems(head)):
+        return True
     words = _PREPOSITION.split(head, maxsplit=1)[0].lower().split()
     return any(
         _ends_in_s(word) and singular(word) not in own
@@ -203,7 +215,9 @@ def may_have_verb(head: str, topic: Topic) -> bool:
 
 def leads_away(head: str, topic: Topic) -> bool:
     """Whether a "which" after these words may mean their last noun, and not the topic."""
-    return bool(_LEADS_TO.search(head)) or may_have_verb(head, topic)
+    last = head.rpartition(" ")[2]
+    is_named = is_marked(last) and bare(last) not in topic.columns
+    return is_named or bool(_LEADS_TO.search(head)) or may_have_verb(head, topic)
 
 
 def counts_things(head: str) -> bool:
@@ -224,28 +238,44 @@ def goes_on_after_aside(rest: str) -> bool:
 def names_the_column(label: str, rest: str) -> bool:
     """Whether a description's first words, as in "Difficulty: a or b", only reword its name."""
     is_noun = label.count(" ") < 3 and not any(
-        _ends_in_s(word) or word.endswith("ed") for word in label.split()
+        _ends_in_s(word) or word.endswith("ed") for word in label.split()[:2]
     )
     cues = (_PREPOSITION, _LIMITING_LABEL, SETS_ASIDE, HEDGE)
     return is_noun and bool(_LIST.match(rest)) and not any(cue.search(label) for cue in cues)
 
 
-def is_clear_label(label: str, topic: Topic, names: TableNames) -> bool:
-    """Whether what follows the colon is about every row, as it is not after "Newly added:"."""
+def is_clear_label(label: str, topic: Topic, names: TableNames, *, is_first: bool) -> bool:
+    """Whether what follows the colon is about every row, as it is not after "Newly added:".
+
+    The first sentence says what the thing is, so its label may be any words of some length.
+    """
     if not topic.columns:
-        return _is_table_label(label, names)
+        is_named = not set(names.noun).isdisjoint(stems(label))
+        is_long = label.count(" ") > 2
+        return is_long if is_long and is_first else _is_table_label(label, is_named=is_named)
     if _SOMETHING_ELSE.match(label):
         return False
+    if _NEUTRAL_LABEL.fullmatch(label):
+        return True
     is_named = not set(stems(topic.columns[0])).isdisjoint(stems(label))
     if _PART_OF_RANGE.search(label):
         return False
+    if not is_first and " " in label:
+        return _says_only_what_it_is(label, topic)
     is_general = holds_states(label) or _MEASURE.search(label) or _COLUMN_LABEL.search(label)
     return is_named or bool(is_general) or label.count(" ") not in (1, 2)
 
 
-def _is_table_label(label: str, names: TableNames) -> bool:
-    is_named = not set(names.noun).isdisjoint(stems(label))
-    return is_named or label.count(" ") > 2 or bool(_TABLE_LABEL.search(label))
+def _says_only_what_it_is(label: str, topic: Topic) -> bool:
+    words = (word for word in label.split() if not _INTRODUCES.fullmatch(word))
+    return all(
+        is_called(word, topic.columns[0]) or _COLUMN_LABEL.search(word) or _MEASURE.search(word)
+        for word in words
+    )
+
+
+def _is_table_label(label: str, *, is_named: bool) -> bool:
+    return (is_named and label.count(" ") < 3) or bool(_TABLE_LABEL.search(label))
 
 
 def starts_with_preposition(clause: str) -> bool:

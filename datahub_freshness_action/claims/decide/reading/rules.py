@@ -62,7 +62,10 @@ def _read(
         found += mentioned(sentence.text, names)
         found += meanings.get(bare(sentence.text).lower(), ())
         if not sentence.text.endswith("?"):
-            quoted = [replace(each, quote=sentence.quote) for each in found]
+            is_sure = not sentence.may_be_limited
+            quoted = [
+                replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
+            ]
             read_so_far.append((sentence.text, quoted))
     distinct: dict[Proposition, Proposition] = {}
     for each in doubt_rival_lengths(doubt_rival_ranges(list(heed_caveats(read_so_far)))):

@@ -64,8 +64,11 @@ _OF_THE_REST = pattern(
     r"\b(?:otherwise|else),? (?:it is )?(?:null|empty|blank)$"
     r"|\b(?:null|empty|blank) (?:otherwise|elsewhere|only (?:for|when|if))\b"
     rf"|^(?:for|in|during) {YEAR}$"
+    r"|(?<!never )\b(?:null|present|populated|set) (?:only )?for (?:all|every)\b|\bset only for\b"
+    rf"|\b(?:via|through) `|\b(?:topping out at|from {COUNT} to) {COUNT}"
 )
 _OF_A_COLUMN = pattern(rf"\b(?:positive|negative|non-\w{{4,8}}|unique|distinct|valid) ({NAME})")
+_LIST_THEN_NOUN = pattern(rf"\w or {NAME} ({WORD})$")
 _NAME = pattern(NAME)
 
 
@@ -75,7 +78,8 @@ def adds_to_rule(clause: str, names: TableNames) -> bool:
         return False
     named = (each[1] for each in _OF_A_COLUMN.finditer(clause))
     is_of_column = any(is_marked(name) and names.column(name) for name in named)
-    return is_of_column or bool(_OF_THE_REST.search(clause))
+    is_a_list = any(names.column(each[1]) for each in _LIST_THEN_NOUN.finditer(clause))
+    return is_of_column or is_a_list or bool(_OF_THE_REST.search(clause))
 
 
 def states_steps(text: str) -> bool:

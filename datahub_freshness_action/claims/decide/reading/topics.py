@@ -13,11 +13,13 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 )
 from datahub_freshness_action.claims.decide.reading.names import (
     TableNames,
+    holds_times,
     is_marked,
     looks_like_column,
     looks_like_table,
     stems,
 )
+from datahub_freshness_action.claims.decide.reading.subjects import is_called, plain_subject
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ _VERBS = (
     r"|uniquely|does|do|together|covers?|spans?|falls?|lies?|runs?|exists?|appears?|consists?|gives"
     r"|records|indicates|identifies|shows|tracks|only|forms?|varies|serves|equals|refreshes|values:"
     r"|exclusively|originates|occurs?|lists|selects|pulls|corresponds|reads|depends|identify"
-    r"|follows?|uses?|acts|carry|carries|go|goes|vary|stay|remain|belongs?|comes?|both"
+    r"|resolves?|classifies|marks|assigns|follows?|uses?|acts|carry|carries|go|goes|vary|stay"
+    r"|remain|belongs?|comes?|both"
     r"|rolls|conforms"
     r"|also|combines|aggregates|gets|cannot|currently|stays|remains|contain|exceeds|->|[<>]=?|= "
     r"|in [({\[]"
@@ -57,6 +60,7 @@ _VERBS = (
 _BEFORE_VERB = rf" (?=(?:{_VERBS})(?:\b|(?<!\w)))"
 _VERB_NEXT = pattern(_BEFORE_VERB)
 _PRONOUN = pattern(rf"(?:it|this|they|these){_BEFORE_VERB}")
+_IT = pattern(r"(?:it|they) ")
 _THIS_TABLE = pattern(
     rf"(?:(?:this|the) (?:(?P<name>{NAME}) )?(?:table|dataset|model|view|mart)|(?:the |this )?data"
     r"|(?:this|the(?= \w{1,12} (?:currently )?(?:lists|has|holds|contains) )) "
@@ -70,20 +74,23 @@ _THIS_COLUMN = pattern(
     r"|(?:the )?(?:column|field) (?=(?:data )?type\b)"
 )
 _ROWS_ARE = pattern(
-    rf"(?:(?:all|each|every|an?) )?({WORD}) (?:(?:is|are) \w{{2,20}}ed (?:in|into|as|through|via) "
+    rf"(?:(?:all(?: of)?(?: the)?|each|every|an?) )?({WORD}) "
+    rf"(?:(?:is|are) \w{{2,20}}ed (?:(?:in|into|as|through|via) |(?=either ))"
     r"|(?:is|are) (?:labell?ed|marked|rated) |comes? (?:through|from|via) |falls? into |"
-    r"(?=(?:is|are|belongs?) ))"
+    r"(?=(?:is|are|belongs?|can be one of) ))"
 )
 _LOADED = pattern(
     rf"({WORD}) (?=are (?:refreshed|updated|loaded|synced|ingested|unique|keyed|identified"
     rf"|deduplicated"
     rf"|uniquely) )"
 )
+_YOU_SEE = pattern(r"you (?:will )?(?:only )?(?:ever |always )?(?:see|get|find) ")
 _EVERY_ROW_HAS = pattern(rf"(?:every|each|all) ({WORD}){HERE} (?:has|have) (?:an? )?")
 _GLOSSED = pattern(rf"(?:(?:the|each|every|all) )?{WORD}(?: {WORD})? \(({NAME})\){_BEFORE_VERB}")
 _OF = pattern(r" (?:of |that is |(?=[=<>]))?")
 _OPENING = pattern(
     r"(?:(?:the|each|every|all|both|its|their|an?) )?"
+    rf"(?:(?P<owner>{WORD})(?:'s|') (?=`)|(?!values? )(?P<gloss>{WORD}) in (?=`))?"
     r"(?:(?:possible |allowed |valid |accepted )?"
     r"(?:values? (?:in|of|for) (?:the )?|(?=statuses )))?"
     r"(?:(?P<pair>(?:combination|pair)(?: of)? )|(?P<word>(?:column|field)s? ))?(?P<bracket>\()?"
@@ -108,7 +115,7 @@ _KEYWORDS = ("type", "source", "key", "grain", "range", "format", "length", "val
 def topic_at(
     text: str, start: int, names: TableNames, home: Topic, last: Topic, *, lists_column: bool
 ) -> Mention | None:
-    if found := _PRONOUN.match(text, start):
+    if found := _PRONOUN.match(text, start) or (last.is_foreign and _IT.match(text, start)):
         if found[0].lower() == "this ":
             return Mention(home, found.end())
         if last.is_foreign:
@@ -117,6 +124,9 @@ def topic_at(
         is_clear = not home.columns or last.columns == home.columns
         return Mention(last if is_clear else replace(home, is_sure=False), found.end())
     if found := _THIS_TABLE.match(text, start):
+        is_data = "data " in found[0].lower() or text.startswith("go back", found.end())
+        if is_data and holds_times(" ".join(home.columns)):
+            return Mention(home, found.end())
         name = found["name"]
         is_this = not name or names.is_table(name) or names.is_own(name) or text[start + 2] == "i"
         return Mention(Topic(is_foreign=not is_this), found.end())
@@ -144,7 +154,19 @@ def _plain_subject(
         return Mention(home if home.columns else last, found.end())
     if home.columns and (found := _ROWS_ARE.match(text, start)) and names.is_listed(found[1]):
         return Mention(replace(home, is_implied=True), found.end())
+    if found := _YOU_SEE.match(text, start):
+        return Mention(home, found.end())
     return None
+
+
+def reworded_topic(
+    text: str, start: int, names: TableNames, home: Topic, *, is_opening: bool
+) -> Mention | None:
+    """For a subject that `topic_at` does not know."""
+    if home.columns != ((names.subject.column,) if names.subject.column else ()):
+        return None
+    found = plain_subject(text, start, names, is_opening=is_opening)
+    return found and Mention(replace(home, is_sure=found.is_sure), found.end)
 
 
 def _name_at(text: str, start: int, names: TableNames, home: Topic) -> tuple[str, int] | None:
@@ -170,11 +192,8 @@ def _name_at(text: str, start: int, names: TableNames, home: Topic) -> tuple[str
     return None
 
 
-def _columns_at(
-    text: str, start: int, names: TableNames, home: Topic, *, lists_column: bool
-) -> Mention | None:
-    opening = _OPENING.match(text, start)
-    place = end = opening.end() if opening else start
+def _names_at(text: str, start: int, names: TableNames, home: Topic) -> tuple[list[str], int]:
+    place = end = start
     columns: list[str] = []
     while len(columns) < 12 and (name := _name_at(text, place, names, home)):
         columns.append(name[0])
@@ -182,6 +201,14 @@ def _columns_at(
         if not (link := _AND.match(text, end)):
             break
         place = link.end()
+    return columns, end
+
+
+def _columns_at(
+    text: str, start: int, names: TableNames, home: Topic, *, lists_column: bool
+) -> Mention | None:
+    opening = _OPENING.match(text, start)
+    columns, end = _names_at(text, opening.end() if opening else start, names, home)
     if not columns or not opening:
         return None
     closing = _CLOSING.match(text, end + bool(opening["bracket"]))
@@ -198,6 +225,10 @@ def _columns_at(
         return None
     is_pair = bool(opening["pair"] or opening["bracket"] or (verb and verb["together"]))
     topic = Topic(tuple(columns), is_combination=is_pair, is_each=opening[0].lower() == "both ")
+    if opening["gloss"] and not is_called(opening["gloss"], columns[0]):
+        return None
+    if (owner := opening["owner"]) and not (names.is_listed(owner) or owner.lower() == "everyone"):
+        topic = replace(topic, is_sure=False)
     if closing["owner"] and not names.is_own(closing["owner"]) and topic.columns != home.columns:
         return Mention(Topic(is_foreign=True), after.end())
     unknown = [
@@ -212,7 +243,8 @@ def _columns_at(
 
 _GONE = pattern(
     r"\b(?:removed|dropped|renamed|deprecated|replaced|gone|not|no longer|will|planned|lives|moved"
-    r"|old|former|alias|upstream|source|instead|elsewhere|absent)\b(?! null| be null| negative)"
+    r"|coming|upcoming|soon|proposed|old|former|alias|upstream|source|instead|elsewhere|absent)\b"
+    r"(?! null| be null| negative)"
     r"|\bin (?:the )?`"
 )
 

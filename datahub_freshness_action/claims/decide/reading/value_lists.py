@@ -20,14 +20,16 @@ _SMALL_WORDS = (
 )
 _PLAIN = r"-?\w[\w+&-]{0,63}+(?:\.\w{1,20}+)?"
 _ITEM = pattern(
-    rf"{QUOTED}|n/a\b|(?:(?:in|on|not) (?!the|this|an? |lower|upper|null)\w{{2,20}}+"
+    rf"{QUOTED}|n/a\b|(?:(?:in|on|not) (?!the|this|which|an? |lower|upper|null)\w{{2,20}}+"
     rf"|(?-i:[A-Z]{{1,2}})(?=$|[,;)\]/|]| (?:or|and|for|if) | [=(|/-])"
     rf"|(?!{_SMALL_WORDS}){_PLAIN}(?: (?!{_SMALL_WORDS}){_PLAIN}){{0,2}})"
 )
 _GLOSS = pattern(
-    rf" ?{ASIDE}| (?:for|if|when|meaning|=|-) (?:{ASIDE}|(?!, | or | and [`\"]|;)[^()]){{1,200}}+"
+    rf" ?{ASIDE}| (?:for|if|when|meaning|=|-) "
+    rf"(?:{ASIDE}|(?![,:] | or | and (?:[`\"]|(?-i:[A-Z\d]{{1,8}}) )|;)[^()]){{1,200}}+"
 )
-_SEPARATOR = pattern(r",? (or|and) |, ?| ?[|/\u00b7] ?")
+_LIMITS = pattern(r" (?:for|if|when) ")
+_SEPARATOR = pattern(r",? (or|and) |,(?!\d{3}(?![\d,])) ?| ?[|/\u00b7] ?")
 _OPENING = pattern(r" ?[(\[{]")
 _CLOSING = pattern(r" ?[)\]}]")
 _DOTS = pattern(r",? ?(?:\.\.|(?:and|or) so\b|among\b|(?:and|or|plus) (?:a few|several|an?|the) )")
@@ -75,8 +77,9 @@ def listing(text: str, start: int) -> ValueList:
         end = item.end()
         gloss = _GLOSS.match(text, end) or (_RELATIVE.match(text, end) if has_or else None)
         separator = _SEPARATOR.match(text, gloss.end() if gloss else end)
-        # In "placed, waiting for stock, shipped", those words are no gloss.
-        if gloss and gloss[0].startswith(" for") and len(items) > 1 and not is_glossed:
+        # In "a or b when it is paid", those words limit the whole list. After a null, they do not.
+        if gloss and len(items) > 1 and not is_glossed and _LIMITS.match(gloss[0]):
+            end = gloss.end() if len(items) > 2 and item[0].lower() in NO_VALUE else end
             break
         is_glossed |= bool(gloss and separator)
         if gloss and is_glossed:

@@ -25,9 +25,9 @@ from datahub_freshness_action.claims.decide.refuting.evidence import (
 )
 from datahub_freshness_action.claims.decide.refuting.names import noun_of
 from datahub_freshness_action.common.slices import slices
-from datahub_freshness_action.common.text import quoted
+from datahub_freshness_action.common.text import counted, quoted
 from datahub_freshness_action.common.times import format_duration
-from datahub_freshness_action.databases.counts.questions import AllRows, Counts, OnDays
+from datahub_freshness_action.databases.counts.questions import AllRows, Counts, Distinct, OnDays
 
 _NEAR_MISS = 0.1
 _STRAY_SHARE = 0.005
@@ -38,8 +38,14 @@ _NOT_AN_EVENT = re.compile(
     r"birth|expir|valid|(up|down)?loaded|updated|modified|sync|ingest|deleted|^_"
     r"|(^|_)(dob|due|etl|load)($|_)"
 )
-_CLAIMS_A_SPAN = re.compile(r"\b(cover|span|since|histor|back to)", re.IGNORECASE)
-_ALLOWS_NO_STRAYS = re.compile(r"\b(only|all|every|no|exclusively)\b", re.IGNORECASE)
+_CLAIMS_A_SPAN = re.compile(
+    r"\b(cover|span|since|histor|back to|runs? from|earliest|oldest|latest|newest|most recent)",
+    re.IGNORECASE,
+)
+_NAMES_A_DAY = re.compile(r"\b(\d{4}-\d\d-\d\d|\d\d?, \d{4})\b")
+_ALLOWS_NO_STRAYS = re.compile(
+    rf"\b(only|all|every|no|exclusively)\b|{_NAMES_A_DAY.pattern}", re.IGNORECASE
+)
 
 
 def row_count(proposition: said.RowCount) -> RowTest:
@@ -62,6 +68,21 @@ def row_count(proposition: said.RowCount) -> RowTest:
     return RowTest([AllRows()], conclude)
 
 
+def distinct_count(proposition: said.DistinctCount) -> RowTest:
+    """The writer may have counted null as a value, or values that are allowed and do not occur."""
+
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        [counts] = answers
+        distinct = counts.tested - counts.failed
+        evidence = f"{rows_in(counts)} hold {counted(distinct, 'distinct value')}"
+        if distinct > proposition.count * (1 + _NEAR_MISS):
+            return contradicted(evidence)
+        is_right = counts.tested and distinct == proposition.count
+        return supported(evidence, confidence_in(counts)) if is_right else unsettled(evidence)
+
+    return RowTest([Distinct((proposition.column,))], conclude)
+
+
 def covers_dates(proposition: said.CoversDates, schema: TableSchema) -> Judgment | RowTest:
     first, last = proposition.first, proposition.last
     columns = [proposition.column] if proposition.column else _event_columns(schema)
@@ -70,10 +91,11 @@ def covers_dates(proposition: said.CoversDates, schema: TableSchema) -> Judgment
     # The second allows for another time zone. The last two look for rows near each end.
     spans = [(first, last), (_moved(first, -1), _moved(last, 1))]
     if not proposition.column or _CLAIMS_A_SPAN.search(proposition.quote):
+        year = 31 if _NAMES_A_DAY.search(proposition.quote) else 366
         if first:
-            spans.append((None, _moved(first, 366 if (first.month, first.day) == (1, 1) else 31)))
+            spans.append((None, _moved(first, year if (first.month, first.day) == (1, 1) else 31)))
         if last:
-            spans.append((_moved(last, -366 if (last.month, last.day) == (12, 31) else -31), None))
+            spans.append((_moved(last, -year if (last.month, last.day) == (12, 31) else -31), None))
 
     is_loose = not (proposition.column or _ALLOWS_NO_STRAYS.search(proposition.quote))
 

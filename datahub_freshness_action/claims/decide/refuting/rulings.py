@@ -124,13 +124,15 @@ def _plan_for_column(proposition: said.Proposition, schema: TableSchema) -> Judg
         case said.OneOf() if proposition.values:
             return values.one_of(proposition)
         case said.IsBoolean(column=name):
-            return values.boolean(name, schema)
+            return values.boolean(name, schema, proposition.quote)
         case said.InRange():
             return values.in_range(proposition, schema)
         case said.HasLength():
             return values.has_length(proposition)
         case said.HasFormat():
             return values.has_format(proposition)
+        case said.DistinctCount():
+            return extent.distinct_count(proposition)
     return unsettled("it states a rule that cannot be tested")
 
 

@@ -40,7 +40,8 @@ _FLAG_CODES = (*_BOOLEAN_WORDS, "2", "-1", "x", "j", "ja", "o", "oui", "s", "si"
 _SPELLS_OUT_VALUES = re.compile(r"[`'\"‘“]|\b(one of|values?)\b", re.IGNORECASE)  # noqa: RUF001
 _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 _NAMES_THE_TYPE = re.compile(
-    r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b",
+    r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
+    r"|\bcolumn is an integer\b|\binteger column\b|(?-i:\bINTEGER\b)",
     re.IGNORECASE,
 )
 _NEVER_EMPTY = re.compile(
@@ -52,6 +53,7 @@ _COUNTS_DIGITS = re.compile(
     r"(\d|\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen))[ -]digit",
     re.IGNORECASE,
 )
+_IN_DIGITS = re.compile(r"\b(0/1|1/0)\b")
 _NO_BOOLEAN = "hold neither true nor false"
 _NO_NUMBER = {"integer": "hold no whole number", "number": "hold no number"}
 _FAMILY_NAMES = {"integer": "an integer", "text": "text"}
@@ -161,7 +163,7 @@ def contains_only(proposition: said.ContainsOnly) -> RowTest:
             if _matches(counts):
                 others = counts._replace(failed=counts.failed + counts.doubtful, doubtful=0)
                 ruling = ruling_on(others, f"hold another value in {quoted(column)}")
-                is_literal = all(map(_matches, by_word))
+                is_literal = 2 * sum(map(_matches, by_word)) > len(words)
                 rulings.append(
                     ruling if is_literal else doubted(ruling, "a word is no stored value")
                 )
@@ -176,8 +178,10 @@ def contains_only(proposition: said.ContainsOnly) -> RowTest:
     return RowTest([Among(column, each) for column in columns for each in lists], conclude)
 
 
-def boolean(name: str, schema: TableSchema) -> Judgment | RowTest:
+def boolean(name: str, schema: TableSchema, quote: str) -> Judgment | RowTest:
     column = schema.column(name)
+    if column and column.family == "text" and _IN_DIGITS.search(quote):
+        return simple_test(Among(name, ("0", "1")), "hold neither 0 nor 1")
     if column and column.family == "boolean":
         declared = supported("the schema says that it is a boolean")
         return _as_declared(declared, schema, Among(name, _BOOLEAN_WORDS), _NO_BOOLEAN)
@@ -200,7 +204,7 @@ def has_type(proposition: said.HasType, schema: TableSchema) -> Judgment | RowTe
     """A value may be stored in a wider type than it needs, as a number is in text."""
     name, claimed = proposition.column, proposition.family
     if claimed == "boolean":
-        return boolean(name, schema)
+        return boolean(name, schema, proposition.quote)
     actual = column.family if (column := schema.column(name)) else "other"
     declared = f"the schema says that it is {_FAMILY_NAMES.get(actual, f'a {actual}')}"
     if (actual, claimed) == ("other", "text"):

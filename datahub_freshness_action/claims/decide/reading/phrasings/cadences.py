@@ -27,13 +27,13 @@ _NOT_EVERY_DAY = pattern(
 
 
 @RULES.about_table(
-    r"(?:new \w{1,30} (?:are |is )?)?(?:(?:fully |incrementally )?"
+    r"(?:(?:new|fresh) \w{1,30} (?:are |is )?)?(?:(?:fully |incrementally )?"
     r"(?:added|appended|arrives?|lands?|runs|refresh(?:ed|es)?|updated|updates|(?:re)?loaded"
     r"|(?:re)?built"
     r"|(?:an? )?(?:full|incremental) (?:(?:re)?load|refresh)|rebuilds|synced|syncs|ingested"
     r"|materiali[sz]ed"
     r"|recomputed|regenerated|recalculated|replaced)"
-    rf"(?: in full| incrementally| automatically)?"
+    rf"(?: in full| incrementally| automatically| here| into this table)?"
     rf"(?: (?:from|by|via) (?:the |an? )?{NAME}(?: job| pipeline| system)?)?:?"
     r"|(?:the )?(?:(?:refresh|update|load) (?:cadence|frequency|schedule|rate|interval)|cadence"
     rf"|schedule|freshness)(?::| is)) {_EVERY}",
@@ -50,7 +50,7 @@ _NOT_EVERY_DAY = pattern(
     rf"(?:refresh|load|rebuild|sync"
     r"|(?:\w{2,20} )?(?:job|run|pipeline)(?: (?:rebuilds|refreshes|loads|updates) "
     r"(?:it|this table))?)"
-    rf"(?: from (?:the )?{WORD})?"
+    rf"(?: from (?:the )?{WORD}(?: system| database| feed)?)?"
 )
 @RULES.about_table(rf"(?:receives|gets) {_EVERY} (?:updates|loads|refreshes)")
 @RULES.about_table(rf"(?:an? )?{_EVERY}-(?:refreshed|updated|loaded|synced)", Tail.PROSE)

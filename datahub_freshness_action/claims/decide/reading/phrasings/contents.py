@@ -139,7 +139,7 @@ _KNOWN_STATES = rf"(?P<words>{_KNOWN}(?:(?:,? (?:and|or) |, |/){_KNOWN}){{0,8}})
 )
 @RULES.about_table(
     rf"(?:all )?{_KNOWN_STATES} (?P<noun>{WORD}) (?:are|have been) "
-    r"(?:excluded|left out|omitted|filtered out|not included)"
+    r"(?:excluded|left out|omitted|filtered out|not included)(?: from this (?:table|model))?"
 )
 def _excludes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """Without a status, or with a word such as "test", no column could show such a row."""

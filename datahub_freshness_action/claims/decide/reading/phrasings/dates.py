@@ -10,6 +10,7 @@ from datahub_freshness_action.claims.decide.propositions import CoversDates, Pro
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Setting
 from datahub_freshness_action.claims.decide.reading.marks import NAME, WORD, YEAR, pattern
 from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_times, stems
+from datahub_freshness_action.claims.decide.reading.subjects import is_called
 
 RULES = Grammar()
 
@@ -24,19 +25,22 @@ _DATE = rf"(?:{YEAR}-\d\d(?:-\d\d)?(?!\d)|(?:{_IN_YEAR},? )?{YEAR})"
 _PERIOD = (
     rf"(?:(?:(?:ranges?|ranging|runs?|spans?|spanning|covers?) )?"
     r"(?:(?:for )?the (?:period|years) )?"
-    rf"(?:from |between |for )?(?:the (?:start|beginning) of )?(?P<first>{_DATE}|{_IN_YEAR})"
+    rf"(?:from |between |for |(?:in|during) (?={YEAR} and ))?(?:the (?:start|beginning) of )?"
+    rf"(?P<first>{_DATE}|{_IN_YEAR})"
     rf"(?: (?:to|through|thru|until|and|up to) | ?- ?)(?:the end of )?(?P<last>{_DATE})"
     r"|(?:since|from|on or after|after|(?:starts?|starting|begins?|beginning)(?: in| on| from)?"
-    r"|(?:no|never|not|nothing|none) (?:earlier than|before)|(?:go(?:es|ing)? |dating )?back to|>=)"
+    r"|(?:no|never|not|nothing|none) (?:earlier than|before)"
+    r"|(?:go(?:es|ing)? |dat(?:es?|ing) )?back to|>=)"
     rf" (?P<since>{_DATE})(?: onwards?| on| forward| or later| and later| to (?:the )?(?:present"
     rf"|today|date|now))?"
     r"|(?:ends (?:on|in)|through|up to|until|on or before|before|(?:no|never|not|nothing|none) "
     r"(?:later than"
     r"|after)|<=)"
-    rf" (?P<until>{_DATE})|(?:in|during|within|for|cover(?:s|ing)(?= \w{{3,9}} {YEAR}$)"
+    rf" (?P<until>{_DATE})|(?:in|during|within|for|cover(?:s|ing)(?= \w{{3,9}} {YEAR}(?:$| only))"
+    r"|spans(?= cal)"
     rf"|the month of|calendar year|(?:limited|restricted) to) "
     r"(?:the month of |the year |(?:the )?calendar year |the (?=\d{4} cal))?"
-    rf"(?P<during>{_DATE})(?: calendar year)?)"
+    rf"(?P<during>{_DATE})(?: calendar year)?(?!,? (?:and |or )?(?:{_MONTH}|q[1-4]|{YEAR})))"
     r"(?:,? \(?inclusive\)?)?"
 )
 
@@ -86,16 +90,16 @@ def _column_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None
         return None
     # On its own, "since 2020" may say when the column was added.
     if not (match["last"] or match["cue"] or at.has_verb) and not match[0].lower().startswith(
-        ("n", "on or", "going", "goes", "dating")
+        ("n", "on or", "going", "goes", "dating", "spans")
     ):
         return None
     return _covers(match, at.column, is_sure=is_timed or bool(match["last"]))
 
 
 _EDGE = (
-    rf"(?:the )?(?:(?P<first>earliest|oldest|first(?= \w{{1,30}}+ is from))|latest|newest)"
-    rf"(?: (?!from |on )(?P<noun>{WORD}))?(?: date)?"
-    rf"(?::| is(?: from| on| in| dated)?| from| on) (?P<day>{_DATE})"
+    rf"(?:the )?(?:(?P<first>earliest|oldest|first(?= \w{{1,30}}+ is from))|latest|newest"
+    rf"|most recent)(?: (?!from |on |in |is )(?P<noun>{WORD}))?(?: date)?"
+    rf"(?::| (?:is|was|dates?)(?: from| on| in| dated)?| from| on| in) (?P<day>{_DATE})"
 )
 
 
@@ -103,7 +107,8 @@ _EDGE = (
 @RULES.about_table(_EDGE)
 def _first_or_last_day(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     noun = match["noun"] or "date"
-    if noun.lower() not in ("date", "value") and not at.names.is_listed(noun):
+    is_ours = stems(noun)[0] in ("date", "value", "one") or at.names.is_listed(noun)
+    if not (is_ours or (holds_times(at.column) and is_called(noun, at.column))):
         return None
     try:
         first, last = _days(match["day"])
@@ -137,7 +142,7 @@ def _all_or_none(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     rf"|spanning) )?(?:(?:only |all |the )?(?P<noun>{WORD}(?: {WORD})??) "
     r"(?:(?:were|are|is available) )?"
     rf"(?P<verb>(?:\w{{2,20}}ed|made|sent|paid|sold|taken|flown|held) )?)??{_PERIOD}(?: only)?"
-    rf"(?:,? (?:by|based on|according to) (?P<by>{NAME}))?"
+    rf"(?:(?:,? (?:by|based on|according to) | \((?:by )?(?={NAME}\)))(?P<by>{NAME})\)?)?"
 )
 def _table_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     noun, names = match["noun"], at.names

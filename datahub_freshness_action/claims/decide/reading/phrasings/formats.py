@@ -1,12 +1,14 @@
 """Rules for the length and the format of a column's text."""
 
 import re
+from dataclasses import replace
 
 from datahub_freshness_action.claims.decide.propositions import (
     Format,
     HasFormat,
     HasLength,
     Proposition,
+    Unread,
 )
 from datahub_freshness_action.claims.decide.reading.bounds import BOUNDS, whole_bounds
 from datahub_freshness_action.claims.decide.reading.cues import DESCRIBES
@@ -24,11 +26,12 @@ RULES = Grammar()
 
 _ADJECTIVE_OF = pattern(
     r" (?:[\w-]{1,20} ){0,4}?(?:code|id|identifier|string|number|abbreviation|key|hash|token"
-    r"|uuid|iso"
+    r"|uuid|iso|indicator"
     r"|zip|sku|text|name|address|email|value|year|reference|currency|country|state|lowercase"
-    r"|designator)\b"
+    r"|designator|barcode)\b"
 )
 _LONGEST_VALUE = 10**9
+_HAS_PARTS = pattern(rf"prefix|suffix|(?:start|begin|end)\w{{0,4}} (?:with|in)|{QUOTED},? and $")
 _AFFIX = pattern(r"\b(?:prefix|suffix|followed|plus|then|part|separated|list)")
 
 
@@ -66,6 +69,9 @@ def _length(match: re.Match[str], at: Setting) -> Said | None:
         ]
     if match["case"]:
         found.append(_in_case(match["case"], at))
+    is_whole = match["unit"].lower().startswith("char") or match[0].endswith((" long", " length"))
+    if not is_whole and _HAS_PARTS.search(match.string, max(match.start() - 80, 0), match.start()):
+        found = [replace(each, is_sure=False) for each in found]
     return _as_adjective(match, found)
 
 
@@ -76,8 +82,9 @@ def _one_character(match: re.Match[str], at: Setting) -> Said | None:
 
 @RULES.about_column(
     r"(?:(?:follows|uses|in|of) the (?:form|format|pattern):? |format(?::| is) |formatted as )?"
-    rf"(?:the (?:prefix|letters) )?(?P<prefix>{QUOTED}|(?-i:[A-Z]{{2,8}}[-_]?)),? "
-    rf"(?:followed by|plus|and then) (?:an? )?(?P<count>{COUNT})[ -]digits?(?: number)?"
+    rf"(?:the (?:prefix|letters?) )?(?P<prefix>{QUOTED}|(?-i:[A-Z]{{1,8}}[-_]?)),? "
+    rf"(?:followed by|plus|and(?: then)?) (?:an? )?(?P<count>{COUNT})(?: zero-padded)?[ -]digits?"
+    r"(?: number)?"
 )
 def _prefix_and_digits(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     prefix = bare(match["prefix"])
@@ -161,9 +168,10 @@ _FORMATS: dict[Format, str] = {
 @RULES.about_column(
     r"(?P<cue>(?:formatted(?: as)?|format:|format is|in(?: the form(?:at)?)?|as) )?(?:an? |the )?"
     r"(?P<valid>(?:valid|well-formed|absolute|fully[ -]qualified|https?) )?"
-    r"(?:(?:random|generated|opaque|pseudonymous|serialized|raw|unparsed) )?(?:"
+    r"(?:(?:random|generated|opaque|pseudonymous|serialized|raw|unparsed|hyphenated|canonical) )?"
+    r"(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _FORMATS.items())
-    + r")(?: (?:string|object|text|blob|document|payload|body))?(?P<after> format)?"
+    + r")(?: (?:string|object|array|text|blob|document|payload|body))?(?P<after> format)?"
 )
 def _format(match: re.Match[str], at: Setting) -> Said | None:
     form = next(name for name in _FORMATS if match[name])
@@ -174,7 +182,7 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
         return None
     tail = Tail.PROSE if DESCRIBES.match(match.string, match.end()) else Tail.NOTHING
     goes_on = match.string[match.end() : match.end() + 7]
-    is_glossed = goes_on.startswith((" stored", " with ", " on the", " at the"))
+    is_glossed = goes_on.startswith((" stored", " with ", " on the", " at the", " as rec"))
     if match[form].lower() == "json-encoded" or is_glossed:
         tail = Tail.PROSE
     return Said([HasFormat(quote="", column=at.column, format=form)], tail=tail)
@@ -194,26 +202,45 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
 def _affix(match: re.Match[str], at: Setting) -> Said | None:
     if match["text"].startswith("`") and at.names.column(match["text"]):
         return None
+    if _ANOTHER_AFFIX.match(match.string, match.end()):
+        return None
     text = bare(match["text"])
     prefix, suffix = (text, "") if match["start"] else ("", text)
     found = HasFormat(quote="", column=at.column, prefix=prefix, suffix=suffix)
     return Said([found], tail=Tail.PROSE if match["more"] else None)
 
 
+_ANOTHER_AFFIX = pattern(rf", (?:{QUOTED}|(?-i:[A-Z]{{1,8}}))(?:,| or | and )")
+_MASK = r"[`\"]?(?-i:(?P<mask>[A-Za-z#][A-Za-z#/_-]{3,40}+))[`\"]?"
+
+
 @RULES.about_column(
-    r"(?:(?:(?:follows|uses|in|of) )?the (?:form|format|pattern):?|format(?::| is)|formatted as) "
-    r"[`\"]?(?-i:(?P<prefix>[A-Za-z]{2,8}?[-_]?)(?P<mask>N{3,20}|X{3,20}|#{3,20}))[`\"]?(?![\w#-])"
+    r"(?:(?:(?:follows|uses|in|of) )?(?:the )?(?:form|format|pattern)(?::| is)?|formatted as|as) "
+    + _MASK
 )
+@RULES.about_column(rf"(?:an? string )?in {_MASK} form(?:at)?")
 def _mask(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """In `ORD-NNNNNN`, the mask may be shorter than the number that it stands for."""
-    prefix, size = match["prefix"], len(match["prefix"] + match["mask"])
+    mask = match["mask"]
+    if _DAY_MASK.fullmatch(mask):
+        # It may only say how a date is shown, unless it is said to be text.
+        is_text = bool(_AS_TEXT.search(match.string, 0, match.end()))
+        size = len(mask)
+        return [
+            Unread(quote=""),
+            HasLength(quote="", column=at.column, shortest=size, longest=size, is_sure=is_text),
+        ]
+    prefixed = _PREFIXED_MASK.fullmatch(mask)
     # `AAA-NNNN` and `YYYYMM-NNN` are masks throughout.
-    if _PLACEHOLDER.search(prefix):
+    if not prefixed or _PLACEHOLDER.search(prefixed[1]):
         return None
     return [
-        HasFormat(quote="", column=at.column, prefix=prefix),
-        HasLength(quote="", column=at.column, shortest=size, longest=size, is_sure=False),
+        HasFormat(quote="", column=at.column, prefix=prefixed[1]),
+        HasLength(quote="", column=at.column, shortest=len(mask), longest=len(mask), is_sure=False),
     ]
 
 
+_DAY_MASK = pattern(r"(?:(?:yyyy|mm|dd)[/-]?){2,3}")
+_AS_TEXT = pattern(r"\b(?:string|text|written)\b")
+_PREFIXED_MASK = re.compile(r"([A-Za-z]{2,8}?[-_]?)(?:(?:[NX#]{3,20}|YYYY|YY|MM|DD)[-_]?){1,5}")
 _PLACEHOLDER = pattern(r"([a-z])\1|^(?:abc|xyz|prefix|code|type)")

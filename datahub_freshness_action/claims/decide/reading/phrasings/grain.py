@@ -3,9 +3,10 @@
 import re
 
 from datahub_freshness_action.claims.decide.propositions import OneRowPer, Proposition, Unread
+from datahub_freshness_action.claims.decide.reading.conditions import STATE
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
 from datahub_freshness_action.claims.decide.reading.marks import ASIDE, WORD, any_word, pattern
-from datahub_freshness_action.claims.decide.reading.names import stems
+from datahub_freshness_action.claims.decide.reading.names import TableNames, stems
 from datahub_freshness_action.claims.decide.reading.nouns import missing_columns, parts, spelt_out
 
 RULES = Grammar()
@@ -16,8 +17,9 @@ _ROW = r"(?:row|record|entry|line)"
 
 
 @RULES.about_table(
-    rf"(?:(?:exactly|only|at most|just) )?(?:(?:one|1|a single|a) {_ROW}|one (?P<row>{WORD}))"
-    r"(?: (?:per|for each|for every|for any given)| =) "
+    rf"(?:(?:exactly|only|at most|just|at) )?(?:(?:one|1|a single|a) {_ROW}|one (?P<row>{WORD}))"
+    r"(?:(?: (?:per|for each|for every|for any given)| =) |/)"
+    rf"|at (?:the|a) grain of (?:one {_ROW} per )?"
     r"|(?:the |its )?(?:table(?:'s)? )?(?:grain|granularity)"
     r"(?: of (?:this|the) (?:table|model))?"
     rf"(?::| is| -| =)"
@@ -37,10 +39,7 @@ def _grain(match: re.Match[str], at: Setting) -> Said | None:
         match["row"] and (names.subject.column or not names.is_nearly_own(match["row"]))
     ):
         return None
-    keys = [names.key_of(noun) for noun in nouns]
-    is_sure = True
-    if len(nouns) == 1 and not keys[0] and names.is_nearly_own(nouns[0]):
-        keys, is_sure = [names.own_key()], stems(nouns[0])[-len(names.noun) :] == names.noun
+    keys, is_sure = _keys_of(nouns, names)
     if _AT_LEVEL.match(match[0]):
         if not _GRAIN.match(text, end):
             return None
@@ -50,7 +49,7 @@ def _grain(match: re.Match[str], at: Setting) -> Said | None:
         found = missing_columns(nouns, names) or unread
         return Said(found, end) if found else None
     rest = _CLAUSE.match(text, end)
-    goes_on = rest[0] if rest else ""
+    goes_on = _RESTATED.sub("", rest[0]) if rest else ""
     is_own = keys == [names.own_key()]
     if _FINER.search(goes_on) and not (is_own and " per " not in goes_on):
         return Said([Unread(quote="", is_sure=False)], end)
@@ -65,6 +64,17 @@ def _grain(match: re.Match[str], at: Setting) -> Said | None:
     if _GOES_ON_TO_SAY.match(goes_on):
         return None
     return Said([OneRowPer(quote="", columns=columns, is_sure=is_sure)], end, Tail.PROSE)
+
+
+def _keys_of(nouns: list[str], names: TableNames) -> tuple[list[str | None], bool]:
+    """The column for each noun, and whether they are surely the ones that are meant."""
+    keys = [names.key_of(noun) for noun in nouns]
+    if len(nouns) > 1 or keys[0]:
+        return keys, True
+    if names.is_nearly_own(nouns[0]):
+        return [names.own_key()], stems(nouns[0])[-len(names.noun) :] == names.noun
+    stated = _IN_A_STATE.fullmatch(nouns[0])
+    return [stated and names.key_of(stated[1])], True
 
 
 @RULES.about_table(r"(?:aggregated|grouped|rolled up|summari[sz]ed) by ")
@@ -84,7 +94,9 @@ def _one_each(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     return [OneRowPer(quote="", columns=(key,), is_sure=is_sure)] if key else None
 
 
+_IN_A_STATE = pattern(rf"{STATE} ({WORD})")
+_RESTATED = pattern(rf" \(one {_ROW} per [^() ]{{1,120}}+\)")
 _GOES_ON_TO_SAY = pattern(r" (?:is|are|was|can|will|does) ")
-_AT_LEVEL = pattern(r"(?:unique )?at (?!most)")
+_AT_LEVEL = pattern(r"(?:unique )?at (?!most|one |\w{1,3} grain of)")
 _GRAIN = pattern(r"[ -](?:grain|granularity|level)\b")
 _OF_PART = pattern(r" (?:in an?|of an?|on an?|within|at|for|by)\b")

@@ -13,6 +13,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 )
 from datahub_freshness_action.claims.decide.reading.names import is_marked, singular, stems
 from datahub_freshness_action.claims.decide.reading.nouns import NOUN, missing_columns, parts
+from datahub_freshness_action.claims.decide.reading.subjects import rewords
 
 RULES = Grammar()
 
@@ -28,7 +29,7 @@ def _key(columns: tuple[str, ...], *, is_sure: bool = True) -> list[Proposition]
     rf"(?: (?:of|for) (?:the |this |each |an? )?(?P<noun>{NOUN}))?"
 )
 def _primary_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    noun = (match["noun"] or "row").removesuffix(" table").removesuffix(" model")
+    noun = re.sub(r" (?:table|model|dimension|fact)$", "", match["noun"] or "row")
     is_own = noun in ("table", "model", "dataset") or at.names.is_table(noun)
     return _key((at.column,)) if is_own or at.names.is_own(noun) else None
 
@@ -63,6 +64,36 @@ def _of_one_row(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     if match["one"] and stems(at.column)[-1:] in (("id",), ("by",), ("key",)):
         return [Unique(quote="", columns=(at.column,))] if at.column == names.own_key() else None
     return [Unique(quote="", columns=(at.column,), is_sure=not match["one"])]
+
+
+@RULES.about_column(
+    rf"no two (?P<rows>{WORD}) (?:share|have) (?:the same|an?) (?P<value>{WORD}(?: {WORD})??)"
+)
+@RULES.about_column(rf"(?:each|every) (?P<rows>{WORD}) has its own(?P<value>)")
+def _none_is_shared(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    is_ours = not match["value"] or rewords(match["value"], at.column)
+    if not (is_ours and at.names.is_own(match["rows"])) or at.names.keeps_versions:
+        return None
+    return [Unique(quote="", columns=(at.column,))]
+
+
+@RULES.about_column(
+    r"(?:unique(?: only)?|(?:forms )?(?:the )?(?:composite )?primary key),? "
+    rf"(?:(?:together|in combination|when combined) with) (?P<other>{NAME})"
+)
+@RULES.about_column(
+    rf"(?:together|combined) with (?P<other>{NAME}),? (?:it |this )?(?:(?:forms|is) the "
+    rf"(?:table's )?(?:composite |primary |unique ){{0,2}}key|is unique"
+    r"|uniquely identifies (?:a|each) (?:row|record))"
+)
+def _part_of_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    other = at.names.column(match["other"])
+    if not other or other == at.column or _MORE_PARTS.match(match.string, match.end("other")):
+        return None
+    return [Unique(quote="", columns=(other, at.column))]
+
+
+_MORE_PARTS = pattern(r",? and |, (?!it |this |is |forms |uniquely )")
 
 
 @RULES.about_column(rf"identifies (?:each|every|an?) (?P<noun>{WORD}) uniquely")
@@ -102,11 +133,10 @@ def _identifier(match: re.Match[str], at: Setting) -> Said | None:
     kind = match["owner"] or (match["what"] or "").rpartition(" ")[0]
     if not noun and kind and kind.lower() not in _KINDS_OF_KEY:
         noun = kind
-    if _SHARED.search(match.string, match.end(), match.end() + 120):
-        return None
+    is_shared = _SHARED.search(match.string, match.end(), match.end() + 120)
     # "A row of `products`" is none of these rows.
     is_elsewhere = goes_on and not is_own_key and not _HERE.match(match.string, match.end())
-    if noun and names.is_own(noun) and is_elsewhere:
+    if is_shared or (noun and names.is_own(noun) and is_elsewhere):
         return None
     if noun and stems(noun) == names.noun:
         is_sure = is_own_key or stems(at.column)[:1] not in (("parent",), ("original",))
@@ -118,6 +148,8 @@ def _identifier(match: re.Match[str], at: Setting) -> Said | None:
         if not (is_own_key or names.key_of(noun) == at.column or "uniquely" in match[0].lower()):
             return None
         is_sure = False
+    elif at.column == names.subject.columns[0] == names.own_key() and not names.key_of(noun):
+        is_sure = True
     else:
         return None
     is_sure &= is_own_key or "unique" in match[0].lower()
@@ -161,10 +193,11 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
     r"|duplicates (?:are not (?:allowed|possible|permitted)|(?:do not|never) (?:occur|appear))"
     r"|(?<=for )uniqueness"
     r"|(?<=is )distinct|(?<=are )(?:distinct|different)|(?<=all )(?:distinct|different)"
+    r"|100% (?:distinct|unique)"
     r"|(?:no|without|never (?:has|contains)|(?:does|do) not (?:contain|have)) "
-    r"(?:duplicates|repeats|(?:duplicated?|repeated) values)"
+    r"(?:duplicates|dupes|repeats|(?:duplicated?|repeated) values)"
     r"|(?:never|not|does not|do not) (?:duplicated|reused|repeat(?:s|ed)?)"
-    r"|(?:appears?|occurs?) (?:only |exactly |at most )?once"
+    r"|(?:appears?|occurs?|shows up) (?:only |exactly |at most |just )?once"
     r"|(?:never|does not|do not) (?:appears?|occurs?) (?:twice|more than once)"
     rf"|no two {WORD} (?:share|have) (?:one|it|(?:the same|a) (?:value|one))"
 )
@@ -228,13 +261,32 @@ def _keyed_by(match: re.Match[str], at: Setting) -> Said | None:
     return Said([unique], end)
 
 
+@RULES.about_table(rf"identified by (?:its |the )?(?P<name>{NAME})")
+def _identified_by(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """By any other column, it may be another thing that is identified."""
+    key = at.names.own_key()
+    is_key = key and at.names.column(match["name"]) == key and not at.names.keeps_versions
+    return [Unique(quote="", columns=(key,), is_sure=False)] if key and is_key else None
+
+
+@RULES.about_table(
+    rf"(?:use |with )?(?P<name>{NAME}) (?:(?:serving|acting) )?as (?:the|its) "
+    r"(?:(?P<primary>primary)|unique) key"
+)
+def _named_as_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    if not (column := at.names.column(match["name"])):
+        return missing_columns([match["name"]], at.names) or None
+    return _key((column,)) if match["primary"] else [Unique(quote="", columns=(column,))]
+
+
 _OWNER = pattern(rf"(?:each|every|no two) ({WORD})")
 
 
 @RULES.about_table(rf"no (?P<noun>{NAME}) (?:is (?:repeated|duplicated)|repeats|appears twice)")
 @RULES.about_table(rf"(?:exactly )?one (?P<noun>{NAME}(?: {WORD})??) per (?:row|record)")
 @RULES.about_table(
-    rf"(?:each|every) (?P<noun>{NAME}(?: {WORD})??) (?:(?:appears|appearing|occurs|(?:is )?listed)"
+    rf"(?:each|every|an?) (?P<noun>{NAME}(?: {WORD})??) "
+    rf"(?:(?:appears|appearing|occurs|shows up|(?:is )?listed)(?: here| in this {WORD})?"
     r" (?:only |exactly |at most )?once|(?:has|gets|is represented by|appears (?:in|on)) "
     r"(?:exactly one|only one|one|a single|its own) (?:row|record))"
 )

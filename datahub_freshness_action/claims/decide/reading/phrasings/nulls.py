@@ -49,7 +49,9 @@ _NOT_NULL = (
     rf"|(?:no (?:row|value|record) is|none (?:is|are)) {NULL}"
 )
 _EITHER = rf"(?:{NULL}|{FILLED}|never|not)"
-_ELSEWHERE = rf"(?:otherwise|elsewhere|for (?:all |the )?(?:others|rest|other {WORD}))"
+_ELSEWHERE = (
+    rf"(?:otherwise|elsewhere|for (?:all |the )?(?:others|rest|other {WORD}|every\w{{3,5}} else))"
+)
 _OTHERWISE = pattern(
     rf"[,;]? (?P<aside>\()?(?:and |but )?(?:(?:otherwise|else),? (?:it is )?{_EITHER}"
     rf"|(?:(?:it )?is )?{_EITHER} {_ELSEWHERE}|for no others?)(?(aside)\))"
@@ -107,7 +109,38 @@ def _null_in_state(match: re.Match[str], at: Setting) -> Said | list[Proposition
     if not (match["only"] or match["after"] or _ONLY.match(match.string, match.end())):
         return [inside]
     # "Only for delivered orders" may take in those that were delivered and then returned.
-    return [replace(outside, is_sure=is_quoted(match["state"]))]
+    return [
+        replace(
+            outside, is_sure=is_quoted(match["state"]) or bool(_FINAL.fullmatch(match["state"]))
+        )
+    ]
+
+
+@RULES.about_column(
+    rf"(?P<only>only )?(?:(?P<filled>{_NOT_NULL}|{FILLED})|{NULL})(?P<after> only)? "
+    rf"(?P<word>when|whenever|while|if|unless|for) (?:the |an? )?(?P<noun>{WORD}) "
+    rf"(?:(?:that )?(?P<verb>is|are|was|were|has been) (?:still )?(?:in )?|in )"
+    rf"(?P<state>{STATE})(?: or (?P<second>{STATE}))?(?: stat(?:us|e))?"
+)
+def _null_while_in_state(match: re.Match[str], at: Setting) -> Said | None:
+    """As in "null unless the order is cancelled"."""
+    if not (when := in_state(match, at)):
+        return None
+    is_reversed = match["word"].lower() == "unless"
+    inside, outside = _both_sides(match, at.column, _opposite(when) if is_reversed else when)
+    otherwise = _OTHERWISE.match(match.string, match.end())
+    is_only = match["only"] or match["after"]
+    found = [inside, outside] if otherwise else [outside if is_only else inside]
+    # An order that was shipped may have another status by now, and one that is cancelled has not.
+    is_final = when.column not in at.names.statuses or _FINAL.fullmatch(match["state"])
+    is_exact = is_final or is_quoted(match["state"])
+    return Said(
+        [replace(each, is_sure=bool(is_exact or each.when == when)) for each in found],
+        otherwise.end() if otherwise else None,
+    )
+
+
+_FINAL = pattern(r"cancell?ed|failed|terminated|returned")
 
 
 @RULES.about_column(
@@ -155,6 +188,8 @@ def _every_row_has(match: re.Match[str], at: Setting) -> Said | None:
     is_denied = match["other"] or match[0].lower().endswith(" in ")
     if is_denied and (other := _OR_COLUMN.match(match.string, end)):
         nouns, end = [*nouns, other[1]], other.end()
+    if nouns and (kind := _OF_A_KIND.match(match.string, end)) and is_quoted(nouns[-1]):
+        end = kind.end()
     columns = [at.names.key_of(noun.removesuffix(" column")) for noun in nouns]
     if at.names.subject.column and len(nouns) == 1 and not any(columns):
         columns = [at.names.column_or_own("value" if nouns == ["one"] else nouns[0])]
@@ -163,13 +198,15 @@ def _every_row_has(match: re.Match[str], at: Setting) -> Said | None:
     return Said(found, end) if found else None
 
 
+_OF_A_KIND = pattern(r" (?:timestamp|date|value)\b")
 _OR_COLUMN = pattern(rf",? or ({NAME})")
 
 
 @RULES.about_table(
     r"(?:none of(?: the (?:columns|fields))?|neither) "
     rf"(?P<names>{NAME}(?:(?:,? (?:n?or|and) |, ){NAME}){{1,11}})"
-    rf" (?:is|are|can be)(?: ever)? {NULL}"
+    rf" (?:(?:is|are|can be)(?: ever)? {NULL}"
+    rf"|(?:has|have|contains?)(?: any)? (?:nulls|{NULL} values))"
 )
 def _none_is_null(match: re.Match[str], at: Setting) -> list[Proposition]:
     nouns = re.split(r",? (?:n?or|and) |, ", match["names"])
@@ -199,7 +236,7 @@ def _rows_under_condition_have(match: re.Match[str], at: Setting) -> Said | None
     found = condition(match.string, match.end(), at.names)
     has = _HAS.match(match.string, found[1]) if found else None
     column = at.names.column_or_own(has["column"]) if has else None
-    if not (found and has and column and at.names.is_listed(match["noun"])):
+    if not (found and has and column):
         return None
     kind = IsNull if has["none"] else NotNull
     return Said([kind(quote="", column=column, when=found[0])], has.end())

@@ -16,6 +16,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     pattern,
 )
 from datahub_freshness_action.claims.decide.reading.names import stems
+from datahub_freshness_action.claims.decide.reading.subjects import is_called
 
 RULES = Grammar()
 
@@ -58,6 +59,9 @@ def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None
     found = replace(found, column=at.column, is_sure=is_sure)
     if match["open"]:
         found = replace(found, excludes_low=True, excludes_high=True)
+    if (things := _THINGS.match(match.string, match.end())) and not match["unit"]:
+        is_counted = is_called(things[1], at.column)
+        return Said([replace(found, is_sure=is_sure and is_counted)], things.end())
     goes_on = match["low"] and _OF_RANGE.match(match.string, match.end())
     return Said([found], tail=Tail.PROSE if goes_on else None)
 
@@ -107,7 +111,8 @@ def _none_is_beyond(match: re.Match[str], at: Setting) -> list[Proposition] | No
 _MONEY = pattern(r"[$€£]| (?:dollars|euros)\b")
 _OTHER_SCALES = stems("cents pence minor smallest micros thousands millions k local")
 _SHORT_UNITS = {"feet": "ft", "millisecond": "m", "minute": "min", "gram": "g", "hour": "hr"}
-_PAIRS_ENDS = pattern(r"between|bounded")
+_THINGS = pattern(r" (?!characters|chars|letters|digits|rows|records)([a-z]{2,20}s)(?=$|[,;)])")
+_PAIRS_ENDS = pattern(r"between|bounded|tops out")
 _YEARS = pattern(r"(?:19|20)\d\d (?:19|20)\d\d")
 _OF_RANGE = pattern(r" (?:(?:star )?(?:rating|score)|representing|giving|showing|measuring)\b")
 

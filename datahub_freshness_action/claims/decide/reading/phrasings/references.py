@@ -26,9 +26,10 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"|->|(?:exists?|found|appears?|present|listed) in|matches|match|a match in"
     r"|an? (?:matching|corresponding) (?:row|record) in)"
     r"(?: (?:an?|one|some)(?: existing| valid)? (?:row|record|entry) (?:in|of)"
-    rf"| an? (?:existing |valid )?(?!id |key )[a-z]{{1,30}}+ in)?)"
+    rf"| (?:an?|the) (?:[a-z]{{1,30}}+ )?(?!id |key )[a-z]{{1,30}}+ in)?)"
     r"|(?:links?(?: each \w{1,30}+)?|joins?|maps?|join key)(?: back)? to|joins? (?:with|on))"
-    rf" (?P<bracket>\()?(?:the |an? )?(?:(?P<first>{NAME})(?: column| field)? (?:in|of|on|from) "
+    rf" (?P<bracket>\()?(?:the |an? )?(?:(?P<first>{NAME})(?: column| field)? "
+    r"(?:in|of|(?<!s` )on|from) "
     rf"(?:the )?"
     rf"(?=`|table |{WORD}(?:$|[,;.)]| table| model)))?"
     rf"(?:table )?(?P<table>{NAME})(?P<word> table| model| dimension)?"
@@ -82,7 +83,12 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
 
 @RULES.about_column(
     r"(?:an? )?self[ -](?:reference|referencing|referential|join)(?: (?:foreign )?key)? (?:to|on) "
-    rf"(?P<target>{NAME})"
+    rf"(?P<target>{NAME})",
+    Tail.PROSE,
+)
+@RULES.about_column(
+    rf"(?:references|(?:points|refers) to) (?:(?:the|that|another)(?: {WORD}'s)? )?"
+    rf"(?P<target>{NAME}) (?:in|of) (?:the same|this(?: same)?) table"
 )
 def _self_reference(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     target, table = at.names.column(match["target"]), at.names.subject.table
@@ -116,18 +122,16 @@ _KEY_AND_TABLE = pattern(rf"(?:,? and |, )?({NAME}) \((`?\w{{1,120}}s`?)\)")
 
 @RULES.about_table(
     rf"(?:(?:each|every) (?P<noun>{WORD}) )?"
-    r"(?P<verb>references|belongs to|(?:joins|links) (?:to|with)) "
+    r"(?P<verb>references|belongs to|(?:joins?|links) (?:to|with)) "
     rf"(?:an? {WORD} in )?(?:the )?(?P<table>{NAME})"
     rf"(?P<word> table)? (?:on|via|by|through|using) (?P<column>{NAME})"
 )
 def _joined_on(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """On the table's own key, it is the other table that refers to this one."""
     column = at.names.column(match["column"]) if at.names.is_own(match["noun"] or "row") else None
-    if (
-        not column
-        or column == at.names.own_key()
-        or not (is_marked(match["table"]) or match["word"])
-    ):
+    is_plural = stems(match["table"]) == stems(match["column"])[:-1]
+    is_named = is_marked(match["table"]) or match["word"] or is_plural
+    if not column or column == at.names.own_key() or not is_named:
         return None
     is_sure = match["verb"].lower() == "references" or bool(match["noun"])
     return [References(quote="", column=column, table=bare(match["table"]), is_sure=is_sure)]

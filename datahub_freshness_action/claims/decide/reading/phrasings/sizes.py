@@ -1,15 +1,21 @@
-"""Rules for the number of rows and of columns."""
+"""Rules for the number of rows, of columns and of distinct values."""
 
 import re
 
-from datahub_freshness_action.claims.decide.propositions import Proposition, RowCount, Unread
+from datahub_freshness_action.claims.decide.propositions import (
+    DistinctCount,
+    Proposition,
+    RowCount,
+    Unread,
+)
 from datahub_freshness_action.claims.decide.reading.bounds import BOUNDS, whole_bounds
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Setting
-from datahub_freshness_action.claims.decide.reading.marks import COUNT, WORD, YEAR, number
+from datahub_freshness_action.claims.decide.reading.marks import COUNT, WORD, YEAR, number, pattern
 from datahub_freshness_action.claims.decide.reading.names import stems
 
 RULES = Grammar()
 
+_SOME_OF_THEM = pattern(r" with (?!(?:exactly )?one (?:row|record) )")
 _ROUGHLY = r"(?P<rough>(?:about|around|roughly|approximately|approx\.?) |~ ?)?"
 
 
@@ -23,11 +29,12 @@ def _column_count(match: re.Match[str], at: Setting) -> list[Proposition]:
 
 
 @RULES.about_table(
-    rf"(?:a total of |(?:lists|covers) (?:all )?|our |only |records for )?{_ROUGHLY}{BOUNDS} "
-    rf"(?:(?-i:[A-Z]{{2,4}}) )?(?P<noun>{WORD})"
-    r"(?: records| rows)?(?: are (?:recorded|listed|stored|included))?(?: in (?:total|all|the "
-    r"(?:registry|catalog|roster))"
-    rf"| across {COUNT} {WORD})?"
+    r"(?:a total of |(?:lists|covers) (?:all )?|our |only |records for |n = "
+    rf"|(?:at|with) (?=[^,]{{1,40}} rows, ))?{_ROUGHLY}{BOUNDS} "
+    rf"(?:(?-i:[A-Z]{{2,4}}) )?(?P<noun>{WORD}"
+    r"(?: (?:records|rows|lines|entries)| (?!across)[a-z]{3,20}s\b)?)"
+    r"(?: are (?:recorded|listed|stored|included))?(?: in (?:total|all|the "
+    rf"(?:registry|catalog|roster))| across (?P<groups>{COUNT}) (?P<group>{WORD}))?"
 )
 @RULES.about_table(rf"(?:the )?(?:total )?(?P<noun>row)(?: count|s)(?::| is| =) {_ROUGHLY}{BOUNDS}")
 def _row_count(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -35,18 +42,35 @@ def _row_count(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     least, most = whole_bounds(match)
     is_rows = stems(noun) in (("row",), ("record",))
     is_year = not is_rows and bool(re.fullmatch(YEAR, match["exact"] or "")) and not at.has_verb
-    if not at.names.is_own(noun) or is_year or (match["exact"] and least == 1):
+    if _SOME_OF_THEM.match(match.string, match.end()):
+        return None
+    is_own = at.names.is_own(noun) or (at.is_loose and at.names.is_nearly_own(noun))
+    if not is_own or is_year or (match["exact"] and least == 1):
         return None
     # "2 million rows" is rounded, as "about 2 million" is.
     is_rough = bool(match["rough"]) or (match["exact"] or "0")[-1].lower() in "kmnd"
     is_rough &= bool(match["rough"]) or (least == most and (least or 0) >= 1000)
     is_sure = is_rows or not at.names.keeps_versions
+    groups = match.groupdict()
+    across = [_distinct(groups["groups"], groups["group"], at)] if groups.get("group") else []
     if not is_rough:
-        return [RowCount(quote="", least=least, most=most, is_sure=is_sure)]
+        return [RowCount(quote="", least=least, most=most, is_sure=is_sure), *across]
     # A round figure is right within a quarter, and surely wrong only by a factor of four.
     return [
         RowCount(
             quote="", least=least and least * 4 // 5, most=most and most * 5 // 4, is_sure=False
         ),
         RowCount(quote="", least=least and least // 4, most=most and most * 4, is_sure=is_sure),
+        *across,
     ]
+
+
+def _distinct(count: str, noun: str, at: Setting) -> Proposition:
+    if not (column := at.names.key_of(noun)):
+        return Unread(quote="", is_sure=False)
+    return DistinctCount(quote="", column=column, count=int(number(count)))
+
+
+@RULES.about_column(rf"(?:exactly |only )?(?P<count>{COUNT}) (?:distinct|unique) values")
+def _distinct_values(match: re.Match[str], at: Setting) -> list[Proposition]:
+    return [DistinctCount(quote="", column=at.column, count=int(number(match["count"])))]

@@ -21,8 +21,9 @@ _NOT_A_NAME = pattern(
     r"(?:(?:(?:re)?built|derived|sourced|created|generated|populated|produced|aggregated|computed"
     r"|originates|calculated"
     r"|(?P<loose>loaded|comes|reads|selects|pulls|copied))(?: \w{2,12}ly| by dbt| in dbt)?"
-    r" (?:from|on top of|on|by joining|by aggregating):?|(?P<bare>from)"
-    r"|(?P<label>sources?|source tables?|upstreams?(?: tables?| models?| dependenc(?:y|ies))?"
+    r" (?:from|on top of|on|by \w{2,20}ing):?|(?P<bare>from)"
+    r"|(?P<label>sources?|source tables?|upstreams?"
+    r"(?: tables?| sources?| models?| dependenc(?:y|ies))?"
     r"|lineage|inputs?):"
     r"|based on|depends on:?|joins|combines|aggregates|fed by|rolls up|downstream of|on top of"
     r"|(?:its|the) (?:only |main |direct )?(?:source|upstream|parent)s?(?: tables?| models?)?"
@@ -54,7 +55,7 @@ def _built_from(match: re.Match[str], at: Setting) -> Said | None:
         is_table = bool(word) or (are_tables and not (is_plain and goes_on))
         # "Built from orders" may name a table, or only say what the rows are about.
         is_guess = is_plain and not is_table
-        if is_plain and not name.islower():
+        if is_plain and (not name.islower() or name.endswith("ed")):
             continue
         if is_guess and (goes_on or not looks_like_table(name) or each[0] != name):
             continue

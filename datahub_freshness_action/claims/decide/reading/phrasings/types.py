@@ -20,13 +20,14 @@ _TYPES: dict[TypeFamily, str] = {
 }
 _REASON = pattern(r" (?:to (?:avoid|keep|preserve|prevent|retain)|so that) ")
 _TYPED_NOUN = pattern(
-    r" (?:amount|count|id|identifier|representing|number|quantity|score|rating|level|code|key)\b"
+    r" (?!(?:part|portion|component|division|overflow|point|places?|separator|or|for|in|when|if)\b)"
+    r"[a-z]{2,20}\b"
 )
 
 
 @RULES.about_column(
     r"(?P<cue>(?:(?:data ?)?type(?::| is)?|of type|typed(?: as)?|as) )?(?:an? |the )?"
-    r"(?:free[ -]form )?"
+    r"(?:free[ -]form |text (?=string))?"
     r"`?(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _TYPES.items())
     + r")`?(?P<after> (?:column|field|type))?(?: values?)?"
@@ -48,5 +49,5 @@ def _type(match: re.Match[str], at: Setting) -> Said | None:
     is_named = not is_plain or is_set_off or match["after"]
     if not (is_named and DESCRIBES.match(match.string, match.end())):
         return Said([found])
-    is_sure = found.is_sure and (family != "text" or " value" in match[0])
+    is_sure = found.is_sure and (family != "text" or " value" in match[0] or is_declared)
     return Said([replace(found, is_sure=is_sure)], tail=Tail.PROSE)

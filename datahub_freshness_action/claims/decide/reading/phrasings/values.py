@@ -8,8 +8,10 @@ from datahub_freshness_action.claims.decide.propositions import (
     OneOf,
     Proposition,
 )
+from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
 from datahub_freshness_action.claims.decide.reading.marks import (
+    ASIDE,
     COUNT,
     NUMBER,
     QUOTED,
@@ -47,6 +49,8 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
     values += [item.replace(" ", "_") for item in loose]
     is_sure &= all(item.istitle() for item in loose)
     is_sure &= {value.lower() for value in values} != {"yes", "no"} or is_quoted(items[0])
+    # Before values in quotes, a plain word is likely to be the end of something else.
+    is_sure &= _is_literal(items[0]) or not all(map(is_quoted, items[1:] or items))
     closed = OneOf(quote="", column=at.column, values=tuple(dict.fromkeys(values)), is_sure=is_sure)
     return Said([closed], found.end)
 
@@ -66,7 +70,8 @@ _KINDS = (
     rf"|(?: the)? (?:{COUNT} (?:\S{{1,20}} )??)?(?:possible )?{_KINDS},?| {COUNT}(?: {WORD}){{1,2}}"
     rf"(?=:| \())?"
     r"(?::| -)? "
-    rf"|(?:the )?(?:only )?(?:possible|allowed|valid|accepted|permitted|permissible|supported|enum"
+    rf"|(?:the )?(?:only |{COUNT} )?(?:possible|allowed|valid|accepted|permitted|permissible"
+    r"|supported|enum"
     r"|distinct|observed)"
     rf"[ _]{_KINDS}(?: (?:are|is):?|:| =) "
     rf"|the {COUNT}(?: possible)? {WORD} are:? |the (?:full |complete )?"
@@ -76,7 +81,7 @@ _KINDS = (
     rf"|(?:the following|(?:exactly |only )?{COUNT}(?: possible| distinct)?) {_KINDS}"
     r"(?: occur| are possible)?"
     rf"(?::| -|,|(?= \()) "
-    rf"|the only {_KINDS}(?: seen| used| present| allowed)? (?:are|is) "
+    rf"|the only {_KINDS}(?: seen| used| present| allowed| recorded| observed| stored)? (?:are|is) "
     r"|(?:allowed|(?:an )?enum(?:eration)?|categorical(?=:))"
     rf"(?::| of| with (?:the )?(?:values|members))? ?"
     rf"|(?:restricted|limited|constrained) to(?: the (?:following )?{WORD})?:? "
@@ -131,13 +136,13 @@ def _two_groups(match: re.Match[str], at: Setting) -> Said | None:
     return _one_of(ValueList(items, match.end(), True, is_open), at, is_sure=True)
 
 
-@RULES.about_column(r"(?:from |one of )?(?-i:([A-Z])(?: to | through |-)([A-Y]))")
+@RULES.about_column(rf"(?:from |one of )?(?-i:([A-Z])(?: {ASIDE})?(?: to | through |-)([A-Y]))")
 def _letters(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """Grades from A to E may have steps between them, such as B+ or C3."""
     letters = map(chr, range(ord(match[1]), ord(match[2]) + 1))
     values = tuple(letter + step for letter in letters for step in ("", *"+-12345"))
     # "A-Z" may say which letters a longer code is made of.
-    is_sure = "grade" in stems(at.column) and match[0].lower().startswith(("from ", "one of "))
+    is_sure = "grade" in stems(at.column) and " " in match[0]
     return [OneOf(quote="", column=at.column, values=values, is_sure=is_sure)] if values else None
 
 
@@ -160,7 +165,8 @@ def _two_cases(match: re.Match[str], at: Setting) -> list[Proposition] | None:
         return None
     if set(values) == {"0", "1"}:
         is_called_flag = _FLAG.search(match.string, max(match.start() - 40, 0), match.start())
-        is_sure = not match["case"] or _is_flag(at.column) or bool(is_called_flag)
+        is_told = match[0].lower().count(" if ") == 2
+        is_sure = not match["case"] or _is_flag(at.column) or bool(is_called_flag) or is_told
         return [IsBoolean(quote="", column=at.column, is_sure=is_sure)]
     is_sure = not match["case"] or set(values) in ({"Y", "N"}, {"T", "F"})
     return [OneOf(quote="", column=at.column, values=values, is_sure=is_sure)]
@@ -215,7 +221,10 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
         return None
     literal = sum(map(_is_literal, items))
     if len([item for item in items if item.lower() not in NO_VALUE]) == 1:
-        is_fixed = any(cue in before for cue in ("always ", "only ", "all values are "))
+        is_fixed = any(
+            cue in before for cue in ("always ", "only ", "all values are ", "y row is ")
+        )
+        is_fixed |= match.string.startswith((" on every row", " in every row"), found.end)
         return _one_of(found, at, is_sure=True) if literal and is_fixed else None
     if not _are_values(found, at.column, cue, is_led=is_led, is_set_off=is_set_off):
         return None
@@ -226,25 +235,33 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
     is_closed |= before.endswith(("values are ", "values: ")) and before.count(" ") <= 2
     is_closed |= any(word in before for word in ("allowed", "valid ", "possible", "values for"))
     is_closed &= "only" in before or not before.endswith(("contains ", "contain "))
-    is_stored = literal > 0 or holds_states(at.column) or len(items) > 2
+    if counted := _HOW_MANY.search(match.string, max(match.start() - 40, 0), match.end()):
+        is_closed |= number(counted[1]) == len(items)
+    is_stored = literal > 0 or holds_states(at.column) or len(items) > 2 or "either" in cue
     return _one_of(found, at, is_sure=is_closed and is_stored)
 
 
+_HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
 _INTERVAL = pattern(rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]")
 
 
 def _are_values(found: ValueList, column: str, cue: str, *, is_led: bool, is_set_off: bool) -> bool:
     items, is_states = found.items, holds_states(column)
-    if {bare(item).lower() for item in items} <= _FALLBACKS:
+    # "State, county or province" gives other names for the column.
+    is_renamed = not is_led and stems(items[0]) == stems(column)[-1:]
+    if is_renamed or {bare(item).lower() for item in items} <= _FALLBACKS:
         return False
     if all(map(_is_literal, items)):
         # On its own, "JSON or XML" may name formats.
         return is_led or is_states or not all(item.isalpha() and item[1:] for item in items)
+    is_a_choice = found.has_or and len(items) > 2 and not any(" " in item for item in items)
+    if is_a_choice and (is_set_off or cue == "as " or (is_states and not is_led)):
+        return True
     if not is_led or not (is_states or cue not in ("", "as ")):
         return False
     if any(map(_is_literal, items)):
         return True
-    if not cue and any(" " in item for item in items):
+    if not cue and any(" " in item and not item.istitle() for item in items):
         return found.has_or and is_set_off
     # "Can be deleted or archived" tells what may happen.
     are_verbs = all(item.endswith("ed") for item in items)
@@ -298,4 +315,5 @@ def _yes_or_no(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 
 def _is_flag(column: str) -> bool:
     words = stems(column)
-    return words[:1] in (("is",), ("ha",)) or words[-1:] == ("flag",)
+    is_a_state = len(words) == 1 and bool(re.fullmatch(COMMON_STATES, words[0]))
+    return words[:1] in (("is",), ("ha",)) or words[-1:] == ("flag",) or is_a_state
