@@ -67,7 +67,7 @@ _FILLER = pattern(r"the|is|are|always|never|only|must")
 _NAME = pattern(NAME)
 _FIRM = any_word(
     r"always|never|only|exactly|must|guaranteed|no(?! \w{4,8} than)|none|nothing|nobody|either"
-    r"|can not|everyone"
+    r"|can not|everyone|the whole \w{2,20}"
     r"|^(?:every|all|each)|(?:every|all|each)(?= (?:values?|rows?|records?)\b)"
 )
 _LITERAL = pattern(rf"{QUOTED}|(?<![\w-])\d|[@%]|\b(?-i:[A-Z]{{2,8}})\b(?<!\bID)")
@@ -84,7 +84,7 @@ _CONSTRAINT = pattern(
     r"(?:primary|unique|composite|natural) key(?! (?:of|for|in)\b)"
     r"|duplicates?(?: \S{1,60})? (?:have been|are|were) (?:removed|dropped)|de-?duplicated (?:on"
     r"|by)"
-    r"|(?:appear|occur)\w{0,3} (?:only |exactly )?once|and nothing else"
+    r"|(?:appear|occur)\w{0,3} (?:only |exactly )?once|and (?:nothing else|no others)"
     r"|foreign keys?|mandatory|non-?null(?:able)?|grain is|uuid|(?:one|single) (?:row|record) "
     r"(?:per|for)|one of"
     r"(?! (?:the|our|its|many|several)\b)|identif(?:y|ies) (?:a|each|one) (?:single )?"
@@ -110,7 +110,10 @@ _LIST = pattern(
 )
 _TWO_CASES = pattern(rf"(?:{QUOTED}|\d) (?:if|for|when|=) [^;]{{1,120}}[,; ] ?(?:{QUOTED}|\d) \w")
 _OPENS = any_word(r"includ\w{1,3}|like|whether|if")
-_SIZE = pattern(rf"(?<![\w.-])(?:{COUNT}|\w{{3,5}}ty) (?:\w{{2,20}} )??({WORD})(?:$|[,;]| in\b)")
+_SIZE = pattern(
+    rf"(?<![\w.-])(?:{COUNT}|\w{{3,5}}ty) (?:\w{{2,20}} )??({WORD})"
+    r"(?:$|[,;]| (?:in|from|with their)\b)"
+)
 _HOW_MANY = pattern(
     r"(?:^(?:it |this \w{1,12} )?(?:has|holds|contains|tracks|covers|lists) |\((?=~|about|rough))"
     rf"(?:~ ?|about |around |roughly |approx\S{{1,7}} |over )?{COUNT} "
@@ -120,7 +123,9 @@ _PERIOD = pattern(
     rf"\b(?:for|in|from|since|during|between|cover(?:s|ing)?|back to|before|after) "
     rf"(?:[\w-]{{1,12}} ){{0,4}}{YEAR}"
 )
-_OFTEN = any_word(r"hourly|daily|nightly|weekly|monthly|(?:every|each) \w{1,12}|\d{1,3}-\w{3,6}")
+_OFTEN = any_word(
+    r"hourly|daily|nightly|weekly|monthly|(?:every|each|once an?) \w{1,12}|\d{1,3}-\w{3,6}"
+)
 _LOADS = pattern(r"\b(?:refresh|(?:re)?load|ingest|sync|updat|rebuil|recomput|regenerat)")
 _READS = pattern(
     r"\b(?:reads?|selects?|pulls?|draws?|sourced|built|derived)(?: \w{1,12})? from (?:the )?`"

@@ -23,14 +23,16 @@ _AT_MOST = (
     r"|(?:a |the )?max(?:imum|\.)?(?: value)?(?: of| is|:| =)?"
 )
 BOUNDS = (
-    rf"(?:(?:(?:starts at|ranges?|ranging|var(?:y|ies)|runs?|go(?:es)?|spans?|(?:the )?(?:valid "
+    r"(?:(?:(?:start(?:s|ing) at|ranges?|ranging|var(?:y|ies)|runs?|go(?:es)?|spans?"
+    r"|(?:the )?(?:valid "
     rf"|allowed )?range(?::| is)|(?:in the "
     rf"|a )?range(?: of| is)?"
     r"|on a scale(?: of)?|on a|(?:with)?in the(?: valid| allowed)?|within|bounded(?: by)?|scored"
     r"|rated|numbered) )?(?:between |from )?"
     rf"(?P<low>{COUNT})%?"
     rf"(?: \([\w ]{{1,30}}\))?"
-    r"(?: (?:and|to|through|(?:all the way )?up to(?: a maximum of)?|and tops out at) | ?- ?|\.\.)"
+    r"(?: (?:and|to|through|(?:all the way )?up to(?: a maximum of)?|and tops out at"
+    r"|and go(?:es|ing) (?:up to|no higher than)) | ?- ?|\.\.)"
     rf"(?P<high>{COUNT})"
     rf"|(?:(?P<least>{_AT_LEAST})|(?P<most>{_AT_MOST})|(?P<more>(?:strictly )?{_MORE}|>)"
     rf"|(?P<less>(?:strictly )?{_LESS}|<)) (?P<bound>{COUNT})"

@@ -37,7 +37,7 @@ from datahub_freshness_action.claims.decide.reading.matching import (
     end_of_clause,
     ends_clause,
 )
-from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.names import TableNames, is_marked
 from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, states_steps
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.topics import (
@@ -55,6 +55,7 @@ _SIGNPOST = pattern(
     r"|(?:(?:i|we|profiling|the data|tests?) )?"
     r"(?:found|confirm(?:ed|s)|verified|shows|guarantees?) that "
     r"|(?:i|we|(?:data )?profiling|the profile) (?:found|finds|saw|observed|shows|showed|counted) "
+    r"|together, (?=\S{1,120} and \S{1,120} form)"
     r"|(?:good news|caution|fyi|heads-up|here is (?:how|what) [^:;]{1,60}+): "
     r"|(?:one thing to (?:know|note) is|(?:just )?a heads-up|keep in mind|be aware) that "
     r"|(?:from what (?:i|we) (?:found|saw)|in (?:this|the(?: current)?) (?:table|data|dataset)"
@@ -93,11 +94,11 @@ _IF_IT_HAS_ONE = pattern(
     rf"(?: (?:is|was) {FILLED})?, (?=it |this )"
 )
 _WHICH = pattern(r"which ")
-_IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no) )")
+_IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no|`?\w{1,64}_\w{1,64}`?) )")
 _UNIQUE = pattern(r"(?:is )?unique (?:per|across) ")
 _PRONOUN = pattern(r"(?:it|they) ")
 _NEW_SUBJECT = pattern(r"(?:there|you|each|every|it|they) ")
-_IS = pattern(r"(?:is|are|has) ")
+_IS = pattern(r"(?:is|are|has|holds|contains) ")
 _EACH = pattern(r"(?:each|all|both) ")
 _THOUGH = pattern(r", (?:al)?though ")
 _DENIED = pattern(r"(?::| -| =) (?:no|false|n)(?:$|[,;]| \()")
@@ -214,7 +215,7 @@ class ClauseReader:
     def _clause(self, walk: _ClauseWalk, start: int, named: Mention | None) -> int:
         """Reads one clause, and returns where it ends."""
         text, place = walk.text, start
-        is_sure = walk.is_sure and not walk.mute and not _is_a_result(walk, start)
+        is_sure = walk.is_sure and not walk.mute and not _hangs_on_prose(walk, start)
         if said := self._about_table(walk, start, named):
             # As in "without a phone: 50 rows".
             is_sure &= walk.link != ":" or walk.topic == walk.home or not walk.prose
@@ -324,7 +325,9 @@ class ClauseReader:
                 continue
             if said := self._rules.match(walk.text, cue.end(), walk.topic):
                 is_about = prose.is_about(head, walk.topic, self._names)
-                is_about &= is_list or not prose.may_have_verb(head, walk.topic)
+                is_about &= not prose.may_have_verb(head, walk.topic) or (
+                    is_list and prose.names_the_value(head, walk.topic)
+                )
                 if walk.topic.columns and cue[0] == " with " and _is_bound(said):
                     is_about &= not prose.counts_things(head)
                 is_scale = " scale" in walk.text[cue.end() : end]
@@ -382,7 +385,7 @@ class ClauseReader:
                 walk.take_back()
                 return end
             walk.add(said.propositions, is_sure=is_sure)
-            if ends_clause(walk.text, place):
+            if ends_clause(walk.text, place) and not walk.text.startswith(" with ", place):
                 break
             walk.prose = ASIDES.sub("", walk.text[place:end])
             if inside := self._inside(walk, place, end, is_sure=is_sure):
@@ -410,17 +413,21 @@ def _is_bound(said: Said) -> bool:
     return any(isinstance(each, InRange | HasLength) for each in said.propositions)
 
 
-def _is_a_result(walk: _ClauseWalk, start: int) -> bool:
-    """As in "pick one channel and each date appears once"."""
-    is_joined = walk.link == "and" and walk.prose and not prose.is_statement(walk.prose)
-    return bool(is_joined and _NEW_SUBJECT.match(walk.text, start))
+def _hangs_on_prose(walk: _ClauseWalk, start: int) -> bool:
+    """Whether the unread words before a clause are its condition or its subject.
+
+    As in "pick one channel and each date appears once" and "its sibling, `day`, is never null".
+    """
+    if not walk.prose:
+        return False
+    if walk.link == "and":
+        return not prose.is_statement(walk.prose) and bool(_NEW_SUBJECT.match(walk.text, start))
+    is_apposed = walk.link == "," and (is_marked(walk.prose) or not walk.is_first)
+    return is_apposed and bool(_IS.match(walk.text, start))
 
 
 def _leaves_prose(walk: _ClauseWalk, start: int) -> bool:
     """Whether the clause is no part of the one before, as in "orders that are paid and unique"."""
-    # In "its sibling, the order date, is never null", the words before it are its subject.
-    if walk.link == "," and not walk.is_first and _IS.match(walk.text, start):
-        return False
     if walk.link not in ("and", "but"):
         return not _EACH.match(walk.text, start)
     has_verb = VERB.match(walk.text, start) or _FIRM.match(walk.text, start)

@@ -45,7 +45,8 @@ LEADING_CONDITION = pattern(
     r"|in|on|at|from|as of|as long as|with|without|except|excluding|apart|aside|other than|per"
     r"|to|by|use|filter|group|join|select|check|ensure|make sure|verify|suppose|imagine"
     r"|(?:starting|beginning) (?:with the|next)|going forward|effective from|outside|under the"
-    r"|assuming|provided|given|otherwise|else|unlike|was|were|had|will|then|only (?:if|when|for))\b"
+    r"|barring|ignoring|assuming|provided|given|otherwise|else|unlike|was|were|had|will|then"
+    r"|only (?:if|when|for))\b"
 )
 
 TAKES_BACK = pattern(

@@ -80,7 +80,8 @@ def _is_concrete(found: Proposition, words: str) -> bool:
     """Ordinary prose is full of words such as "positive", "a number" and "this or that"."""
     match found:
         case OneOf(values=values):
-            return len(values) > 1 and all(" " not in each or each.istitle() for each in values)
+            are_words = all(" " not in each or each.istitle() for each in values)
+            return are_words and len(values) > (1 if " or " in words or "/" in words else 2)
         case InRange():
             return None not in (found.low, found.high)
         case HasType() | IsBoolean() | HasFormat(format="email" | "url"):

@@ -49,7 +49,7 @@ NUMBER = (
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 COUNT = rf"(?:{NUMBER}|(?:{'|'.join(_SMALL)})\b)"
 ASIDE = r"\([^()]{0,400}+\)"
-HERE = r"(?: here| in (?:this|the) (?:table|dataset|model))?"
+HERE = r"(?:(?: listed)? here| in (?:this|the) (?:table|dataset|model))?"
 YEAR = r"(?:19|20)\d\d(?!\d)"
 
 _SCALES = {"thousand": 10**3, "k": 10**3, "million": 10**6, "m": 10**6, "billion": 10**9}

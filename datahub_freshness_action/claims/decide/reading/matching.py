@@ -27,10 +27,11 @@ VERB = pattern(
     r"|carr(?:y|ies)|written|stays?|remains?|each one|(?:aggregated|deduplicated|rolled up) to"
     r"(?= one )|coded"
     r"|given|seriali[sz]ed|graded|numbered|captured|saved|(?<=ed )as|(?<=given )as|(?<=kept )as"
-    r"|(?<=written )(?:out )?as|held(?= as )"
+    r"|(?<=written )(?:out )?as|held(?= as | in an? \S{1,20} column)"
     r"|(?:classifies|categori[sz]es|marks|assigns) (?:each|every|the)(?: [\w']{1,20}+){1,3}?"
     r"(?:(?= as )| to| into)"
-    r"|shows up(?= )|reads(?= [`\"])|(?<=always )in(?= one of)"
+    r"|(?:bucketed|classified) (?:into|as)(?= \S{1,40}, )|shows up(?= )|reads(?= [`\"])"
+    r"|(?<=always )in(?= one of)"
     r"|expressed|represented|recorded|encoded|it|fully|consists? of|falls?|lies?"
     r"|there (?:is|are)|(?:made up|composed|consisting) of|(?:zero-|left-)?padded to|comes in"
     r"|belongs? to(?= one of)|(?:lists|records|tracks|covers)(?= (?:the )?\d)|strictly"
@@ -62,6 +63,7 @@ HARMLESS = pattern(
 _CLAUSE = pattern(rf"(?:{ASIDE}|\d[,:]\d|(?![,;:]| (?:--?|and|but|so|\|) ).){{0,600}}+")
 _WITH_RULE = pattern(r" with (?:no|one|values|a max|\d|about|exactly)")
 _ALTERNATIVE = pattern(r"(?: \w{1,20}+){0,3} or ")
+_IS_DENIED = pattern(r"(?: (?!that |which )[\w-]{1,20}+){0,3} (?:is|are) not\b")
 _ONLY_ADDS = pattern(
     r" (?:that (?:is )?(?:never|always)|along with (?:their|its)|spanning|so that|making) "
 )
@@ -139,6 +141,7 @@ class RuleMatcher:
                     )
             rest = ASIDES.sub("", text[end : end_of_clause(text, end)])
             is_limited = CONDITION.search(rest) or HEDGE.search(rest) or _ALTERNATIVE.match(rest)
+            is_limited = is_limited or _IS_DENIED.match(rest)
             is_concrete = at.is_loose and _CONCRETE.search(text, place, end)
             may_go_on = is_concrete and not LEADING_CONDITION.match(rest.lstrip())
             if (tail is Tail.PROSE or may_go_on or _ONLY_ADDS.match(rest)) and not is_limited:

@@ -20,19 +20,21 @@ from datahub_freshness_action.claims.decide.reading.names import (
 
 _MENTION = pattern(
     r"\b(?P<advice>(?:see|see also|use|using|refer to|consult|query|filter(?:ing)? (?:on|by)"
-    r"|check|group by|(?:over|kept|kept separately|stored|retained|found|lives?) (?:to|in)"
+    r"|check|group by|(?:over|kept|(?:kept|stored) separately|stored|retained|found|lives?) "
+    r"(?:to|in)"
     r"|join(?:s|ed)?(?: it)? (?:to|with)|partitioned (?:by|on)) )?"
     rf"the (?P<name>{NAME}) (?:(?P<table>table|model)|column|field)\b"
     rf"(?! (?:of|in|from|on) (?!this))"
 )
 _KEPT_IN = pattern(
-    r"(?:\b(?:(?:is|are|be) (?:stored|kept|held|recorded|found)|lives?) in"
+    r"(?:\b(?:(?:is|are|be) (?:stored|kept|held|recorded|found)(?: separately)?|lives?) in"
     r"|(?:is|are) in)(?: the)? (`\w{1,120}+`|[a-z]{1,60}+(?:_[a-z]{1,60}+){1,6})(?P<word> table)?"
     r"(?:$"
     r"|[,;])"
 )
 _ADVICE = pattern(
-    r"(?:^|, |should )(?:use|filter (?:on|by)|(?:group|sort|order) by"
+    r"(?:^|, |should )(?:use|(?:de-?duplicate by keeping|keep) the (?:latest|newest)"
+    r"|filter (?:on|by)|(?:group|sort|order) by"
     r"|(?P<table>(?:(?:it )?can be )?join(?:ed)?(?: it)? (?:to|with)|see|query"
     r"|related tables?:)) (?=`|[a-z]{1,60}_)"
 )

@@ -10,11 +10,13 @@ _NAMED = pattern(
     rf"(?:table|model|view|column|field)s?\b)?"
     rf"(?: {ASIDE})?"
 )
-AND = pattern(
+_AND = pattern(
     r",? (?:(?:and )?(?:(?:left |inner )?joined|joining|combined|enriched) (?:with|to)|and|with"
     r"|to) "
     r"|, | \+ "
 )
+GOES_ON = pattern(rf"(?!{_AND.pattern}) (?!into )")
+"""After a name, words that are no part of the list."""
 _IS_SUBJECT = pattern(r" (?:is|are|has|have|holds|references|must|can)\b")
 
 
@@ -23,12 +25,12 @@ def listed_names(text: str, place: int) -> tuple[list[re.Match[str]], int]:
     end = place
     while len(found) < 100 and (each := _NAMED.match(text, place)):
         is_plain = not is_marked(each["name"]) and not each["word"]
-        is_cut = text[each.end() : each.end() + 1] == " " and not AND.match(text, each.end())
+        is_cut = GOES_ON.match(text, each.end())
         if found and ((is_plain and is_cut) or _IS_SUBJECT.match(text, each.end())):
             break
         found.append(each)
         end = each.end()
-        if not (separator := AND.match(text, end)):
+        if not (separator := _AND.match(text, end)):
             break
         place = separator.end()
     return found, end

@@ -34,7 +34,7 @@ _NESTS = any_word(
     r"|than|count|number of|sum|share|excludes?|aged|for|used|feeds|can|may|will|by|from|unlike"
     r"|roughly|approximately|about|around|target|normal|healthy|ideal|backfilled|reliable|added"
     r"|returns|shows?|this(?= to)|(?<=ed )(?:this|them|these)|upstream|downstream|source"
-    r"|powers|supports|drives|enables|produces|yields|it|using|against"
+    r"|powers|supports|drives|enables|produces|yields|it|using|against|started|began"
 )
 _HAS_SUBJECT = pattern(
     r"(?:(?:the|an?|this) )?(?:(?!(?:that|which|who|when|where|if|whether|why|how|the|an?|this)\b)"
@@ -77,6 +77,7 @@ _LEADS_TO = any_word(r"(?:link|pointer|path|reference|key) to")
 _DEFINES = pattern(
     r"(?:classifies|categori[sz]es|describes|indicates|represents|specifies|measures|captures) "
 )
+_IN_UNITS = pattern(r"\bin \w{2,20}$")
 _DID = pattern(r"(?:the|our) \w{2,20} (?!(?:stor|record|express|measur|encod|cod)ed)\w{2,20}ed")
 _UNITS = ("unit", "point", "second", "minute", "hour", "day", "week", "month", "year", "cent")
 _LIST = pattern(rf": (?:one of |either |{NAME}(?:,| or| \|) )")
@@ -85,6 +86,7 @@ _COLUMN_LABEL = any_word(
     r"how|what|where|which|why|who|whether|the|of|values|options|code|flag|identifier|id|key|number"
     r"|count|amount|name|data|constraints?|tests?|rules?|range|format|length|valid|allowed|possible"
 )
+_SMALL = any_word(r"the|of")
 _INTRODUCES = pattern(
     r"an?|is|are|it|its|this|as|to|in|follows?|following|these|one|only|all|can|be|has|takes|uses"
     r"|column|field|observed|stored|current|distinct|accepted|permitted|known|seen|found|coded"
@@ -92,7 +94,8 @@ _INTRODUCES = pattern(
 )
 _TABLE_LABEL = any_word(
     r"table|dataset|data|model|view|mart|fact|dimension|extract|export|snapshot|log|roster|master"
-    r"|list|catalog|directory|ledger|lookup|grain|granularity|keys?|scope|contents?|coverage|volume"
+    r"|list|catalog|directory|ledger|registry|lookup|grain|granularity|keys?|scope|contents?"
+    r"|coverage|volume"
     r"|^(?:current |total |approximate )?size|^total$|overview|pipeline|frequency|^load"
     r"|refresh|freshness|updates?|schedule|cadence|sla$|lineage|structure|constraints?"
     r"|rules?|tests?|quality$|guarantees?|uniqueness|columns?|fields?|relationships?|caveats?"
@@ -144,6 +147,8 @@ def _limits(label: str, topic: Topic, names: TableNames) -> bool:
     if any(is_marked(word) and looks_like_table(word) for word in label.split()[-1:]):
         return not names.column(label.split()[-1])
     words = label.lower().split()
+    if stems(words[-1]) == stems(topic.columns[0])[-1:] and singular(words[-1]) == words[-1]:
+        return False
     if len(words) > 1 and any(singular(word) != word for word in (words[0], words[-1])):
         return not names.column(label) and (len(words) < 4 or holds_states(words[0]))
     is_named = not set(stems(topic.columns[0])).isdisjoint(stems(label))
@@ -217,6 +222,7 @@ def leads_away(head: str, topic: Topic) -> bool:
     """Whether a "which" after these words may mean their last noun, and not the topic."""
     last = head.rpartition(" ")[2]
     is_named = is_marked(last) and bare(last) not in topic.columns
+    is_named |= bool(topic.columns) and _ends_in_s(last) and not _IN_UNITS.search(head)
     return is_named or bool(_LEADS_TO.search(head)) or may_have_verb(head, topic)
 
 
@@ -238,7 +244,7 @@ def goes_on_after_aside(rest: str) -> bool:
 def names_the_column(label: str, rest: str) -> bool:
     """Whether a description's first words, as in "Difficulty: a or b", only reword its name."""
     is_noun = label.count(" ") < 3 and not any(
-        _ends_in_s(word) or word.endswith("ed") for word in label.split()[:2]
+        _ends_in_s(word) or word.endswith("ed") for word in label.split()
     )
     cues = (_PREPOSITION, _LIMITING_LABEL, SETS_ASIDE, HEDGE)
     return is_noun and bool(_LIST.match(rest)) and not any(cue.search(label) for cue in cues)
@@ -247,7 +253,7 @@ def names_the_column(label: str, rest: str) -> bool:
 def is_clear_label(label: str, topic: Topic, names: TableNames, *, is_first: bool) -> bool:
     """Whether what follows the colon is about every row, as it is not after "Newly added:".
 
-    The first sentence says what the thing is, so its label may be any words of some length.
+    The first sentence says what the thing is, so there one word of the label is enough to show it.
     """
     if not topic.columns:
         is_named = not set(names.noun).isdisjoint(stems(label))
@@ -262,8 +268,9 @@ def is_clear_label(label: str, topic: Topic, names: TableNames, *, is_first: boo
         return False
     if not is_first and " " in label:
         return _says_only_what_it_is(label, topic)
-    is_general = holds_states(label) or _MEASURE.search(label) or _COLUMN_LABEL.search(label)
-    return is_named or bool(is_general) or label.count(" ") not in (1, 2)
+    is_general = _MEASURE.search(label) or _COLUMN_LABEL.search(_SMALL.sub("", label))
+    has_kind = any(map(holds_states, label.split()))
+    return is_named or has_kind or bool(is_general) or " " not in label
 
 
 def _says_only_what_it_is(label: str, topic: Topic) -> bool:

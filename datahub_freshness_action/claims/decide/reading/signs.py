@@ -16,6 +16,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 from datahub_freshness_action.claims.decide.reading.names import (
     TableNames,
     holds_states,
+    holds_times,
     is_marked,
     looks_like_column,
 )
@@ -36,13 +37,21 @@ _OF_VALUES = pattern(
     r"|(?:string|text|integer|number|date), not an? |iso-? ?8601|well-formed"
     r"|^(?:an? )?(?:positive )?multiple of \d|^must be (?:\w{1,30}, ){2}"
     rf"|between {COUNT} and {COUNT}, excluding {COUNT}$|range of {COUNT} to {COUNT}$"
-    rf"|{COUNT} \(\w{{1,30}}\) (?:to|through) {COUNT} \()"
+    rf"|{COUNT} \(\w{{1,30}}\) (?:to|through) {COUNT} \("
+    rf"|{COUNT}(?: \w{{1,12}})? or (?:more|less|above|below)(?:$| in every )"
+    r"|at the (?:low|high) end"
+    r"|(?:mm|dd|yyyy)[/-]?(?:mm|dd)|(?:this|the) value is unique|whole numbers"
+    r"|are the only (?:options|values)$|matching `\^"
+    rf"|(?:belongs to|falls under) (?:\S{{1,30}}, ){{2}})"
+)
+_ALL_IN_PERIOD = pattern(
+    rf"(?:every|each|all|the whole) [^,;]{{1,60}} (?:in|between|during) [\w ]{{0,30}}{YEAR}$"
 )
 _IS_FILLED = any_word(r"null|empty|blank|missing|populated|filled|required|set|has|have|come with")
 _IN_STATE = pattern(rf"\b(?:{COMMON_STATES})\b|\bstatus\b.{{0,8}}{QUOTED}|{QUOTED} status\b")
 _COMMON_STATE = any_word(COMMON_STATES)
 _OF_SOME = any_word(r"for|when|whenever|while|once|with|only|always|unless")
-_THREE_WORDS = pattern(r"(?:^|: |\bset )[\w+-]{1,30}+(?:(?:, | / )[\w+-]{1,30}+){2,40}+$")
+_THREE_WORDS = pattern(r"(?:^|: |-> |\bset )[\w+-]{1,30}+(?:(?:, | / |\|)[\w+-]{1,30}+){2,40}+$")
 _OF_EXTENT = pattern(
     rf"^(?:\w{{3,9}} )?{YEAR} \w{{2,20}}(?: \w{{2,20}})?$|\bper [\w ]{{1,40}} (?:in|for) {YEAR}$"
     rf"|\b(?:{COMMON_STATES}) ones are (?:filtered|left) out"
@@ -65,6 +74,8 @@ _OF_THE_REST = pattern(
     r"|\b(?:null|empty|blank) (?:otherwise|elsewhere|only (?:for|when|if))\b"
     rf"|^(?:for|in|during) {YEAR}$"
     r"|(?<!never )\b(?:null|present|populated|set) (?:only )?for (?:all|every)\b|\bset only for\b"
+    r"|\bno (?:duplicates|nulls)\b|^(?:neither|nor|so) (?:is|are) `"
+    r"|\bas the (?:first|last) (?:letter|character|digit)"
     rf"|\b(?:via|through) `|\b(?:topping out at|from {COUNT} to) {COUNT}"
 )
 _OF_A_COLUMN = pattern(rf"\b(?:positive|negative|non-\w{{4,8}}|unique|distinct|valid) ({NAME})")
@@ -98,7 +109,9 @@ def has_sign_of_rule(text: str, names: TableNames, *, is_of_column: bool) -> boo
         return True
     if is_of_column:
         is_list = holds_states(names.subject.column or "") and _THREE_WORDS.search(text)
-        return bool(is_list or _OF_VALUES.search(text)) or _is_null_by_state(text, names)
+        is_dated = holds_times(names.subject.column or "") and _ALL_IN_PERIOD.match(text)
+        is_stated = is_list or is_dated or _OF_VALUES.search(text)
+        return bool(is_stated) or _is_null_by_state(text, names)
     rows = _OF_ALL_ROWS.match(text)
     is_of_rows = bool(rows and names.is_listed(rows[1]))
     return is_of_rows or bool(_OF_EXTENT.search(text)) or _lists_unknown_column(text, names)

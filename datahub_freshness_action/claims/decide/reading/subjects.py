@@ -109,7 +109,6 @@ def _is_the_column(article: str, words: str, names: TableNames, *, is_opening: b
     column = names.subject.column or ""
     noun = _AFTER_HEAD.split(words, maxsplit=1)[0].strip() or words
     last = noun.rpartition(" ")[2]
-    is_named = is_called(noun, column)
     if not is_called(last, column) and (names.column(noun) or names.column(last)):
         return None
     content = [word for word in words.split() if singular(word.lower()) not in _JOINING]
@@ -121,9 +120,8 @@ def _is_the_column(article: str, words: str, names: TableNames, *, is_opening: b
         return False
     if article in ("a", "an"):
         return False
-    is_singular = singular(last.lower()) == last.lower()
-    is_definition = is_opening and (article in ("the", "this") or (is_singular and not article))
-    return is_all_ours or (article == "this") or (is_definition and (is_singular or is_named))
+    is_definition = is_opening and noun == words and is_called(last, column)
+    return is_all_ours or article == "this" or is_definition
 
 
 def rewords(phrase: str, column: str) -> bool:

@@ -54,7 +54,8 @@ _VERBS = (
     r"|resolves?|classifies|marks|assigns|follows?|uses?|acts|carry|carries|go|goes|vary|stay"
     r"|remain|belongs?|comes?|both"
     r"|rolls|conforms"
-    r"|also|combines|aggregates|gets|cannot|currently|stays|remains|contain|exceeds|->|[<>]=?|= "
+    r"|tops out|also|combines|aggregates|gets|cannot|currently|stays|remains|contain|exceeds|->"
+    r"|[<>]=?|= "
     r"|in [({\[]"
 )
 _BEFORE_VERB = rf" (?=(?:{_VERBS})(?:\b|(?<!\w)))"
@@ -103,7 +104,7 @@ _CLOSING = pattern(
 _AND = pattern(r",? and (?:the )?|, | ?[+/] ?")
 _LABEL = pattern(rf"(?: {ASIDE})?(?::| --?) |(?: {ASIDE}):?$")
 _ASIDE_THEN_VERB = pattern(
-    rf"(?: {ASIDE})?(?P<together> together| combination| pair)?{_BEFORE_VERB}"
+    rf"(?: {ASIDE})?(?P<together> together| combination| pair|(?= forms? ))?{_BEFORE_VERB}"
     r"(?:(?:forms?|make up) )?"
 )
 _DESCRIBES = pattern(
@@ -223,7 +224,7 @@ def _columns_at(
     written = text[start:end]
     if not verb and written.lower() in _KEYWORDS and not lists_column and written != columns[0]:
         return None
-    is_pair = bool(opening["pair"] or opening["bracket"] or (verb and verb["together"]))
+    is_pair = bool(opening["pair"] or opening["bracket"] or (verb and verb["together"] is not None))
     topic = Topic(tuple(columns), is_combination=is_pair, is_each=opening[0].lower() == "both ")
     if opening["gloss"] and not is_called(opening["gloss"], columns[0]):
         return None
@@ -243,7 +244,8 @@ def _columns_at(
 
 _GONE = pattern(
     r"\b(?:removed|dropped|renamed|deprecated|replaced|gone|not|no longer|will|planned|lives|moved"
-    r"|coming|upcoming|soon|proposed|old|former|alias|upstream|source|instead|elsewhere|absent)\b"
+    r"|roadmap|future|coming|upcoming|soon|proposed|old|former|alias|upstream|source|instead"
+    r"|elsewhere|absent)\b"
     r"(?! null| be null| negative)"
     r"|\bin (?:the )?`"
 )

@@ -15,7 +15,8 @@ _SMALL_WORDS = (
     r"(?:an?|the|and|or|nor|but|if|when|where|which|that|for|with|is|are|it|this|of|to|by|as|from"
     r"|never|always|not|depending|unless|except|meaning|means|based|at|only|in|on|per|has|was|can"
     r"|required|unique|nullable|while|must|ranges|references|lies|because|so|although|though"
-    r"|be|occurs?|appears?|exists?|between|either|may|otherwise|stored|defaults?|all(?= )"
+    r"|be|occurs?|appears?|exists?|between|either|may|otherwise|stored|(?:en)?coded|defaults?"
+    r"|all(?= )"
     r"|(?:ever|contains|holds|takes|after|before|above|below)(?= ))(?![\w+-])"
 )
 _PLAIN = r"-?\w[\w+&-]{0,63}+(?:\.\w{1,20}+)?"
@@ -35,7 +36,7 @@ _CLOSING = pattern(r" ?[)\]}]")
 _DOTS = pattern(r",? ?(?:\.\.|(?:and|or) so\b|among\b|(?:and|or|plus) (?:a few|several|an?|the) )")
 ARE_IN_USE = (
     r"are (?:used|allowed|present|valid|supported|permitted|possible|accepted|seen|found"
-    r"|represented)"
+    r"|represented|the only (?:options|values))"
 )
 _NEXT_CLAUSE = pattern(
     rf" (?!{ARE_IN_USE})(?:otherwise|is|are|must|has|ranges|references|lies|never|always)\b"

@@ -20,6 +20,7 @@ _EVERY = (
     rf"|(?:once )?(?:every|each) (?:(?P<count>{COUNT}) )?(?P<unit>{_UNIT})s?"
     rf"|(?P<times>once|twice|{COUNT} times) (?:(?:a|an|per) (?P<per>{_UNIT})|daily))"
 )
+_A_COPY = pattern(r" (?:snapshot|extract|export)\b")
 _NOT_EVERY_DAY = pattern(
     r"[^;]{0,60}\b(?:weekdays?|business|working|mon(?:day)?[ -]|during|between|upstream|elsewhere"
     r"|(?:in|at) (?:the )?source|on (?:request|demand))"
@@ -30,7 +31,8 @@ _NOT_EVERY_DAY = pattern(
     r"(?:(?:new|fresh) \w{1,30} (?:are |is )?)?(?:(?:fully |incrementally )?"
     r"(?:added|appended|arrives?|lands?|runs|refresh(?:ed|es)?|updated|updates|(?:re)?loaded"
     r"|(?:re)?built"
-    r"|(?:an? )?(?:full|incremental) (?:(?:re)?load|refresh)|rebuilds|synced|syncs|ingested"
+    r"|(?:an? )?(?:full|incremental) (?:(?:re)?load|refresh)|rebuilds|synced|syncs?|(?:re)?loads"
+    r"|ingested"
     r"|materiali[sz]ed"
     r"|recomputed|regenerated|recalculated|replaced)"
     rf"(?: in full| incrementally| automatically| here| into this table)?"
@@ -41,7 +43,7 @@ _NOT_EVERY_DAY = pattern(
 )
 @RULES.about_table(
     rf"(?:an? |the )?(?:{WORD} ){{1,2}}(?:refreshes|(?:re)?builds|(?:re)?loads|updates) "
-    rf"(?:(?<=rebuilds )it|th(?:is|e) (?:table|model|dataset)) {_EVERY}",
+    rf"(?:(?<=rebuilds )it|th(?:is|e) (?:table|model|dataset|data)) {_EVERY}",
     Tail.PROSE,
 )
 @RULES.about_table(
@@ -52,6 +54,7 @@ _NOT_EVERY_DAY = pattern(
     r"(?:it|this table))?)"
     rf"(?: from (?:the )?{WORD}(?: system| database| feed)?)?"
 )
+@RULES.about_table(rf"(?:an? )?{_EVERY}(?={_A_COPY.pattern})", Tail.PROSE)
 @RULES.about_table(rf"(?:receives|gets) {_EVERY} (?:updates|loads|refreshes)")
 @RULES.about_table(rf"(?:an? )?{_EVERY}-(?:refreshed|updated|loaded|synced)", Tail.PROSE)
 def _cadence(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -66,4 +69,7 @@ def _cadence(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     count = number(match["count"] or "1")
     if not (0 < count < 10_000 and 0 < often < 10_000):
         return None
-    return [Refreshed(quote="", every=timedelta(hours=hours * float(count) / float(often)))]
+    every = timedelta(hours=hours * float(count) / float(often))
+    # A "daily snapshot" may have a row for each day, and be loaded less often.
+    is_sure = not _A_COPY.match(match.string, match.end())
+    return [Refreshed(quote="", every=every, is_sure=is_sure)]

@@ -116,8 +116,8 @@ def _where_only(match: re.Match[str], at: Setting) -> Said | None:
 
 
 @RULES.about_table(
-    rf"(?:(?:all|every|each) (?P<noun>{WORD})|everyone)(?P<here>{HERE}) (?:are|is) {_STATES}"
-    rf"(?=$|[,;])"
+    rf"(?:(?:all|every|each) (?P<noun>{WORD})|everyone)(?P<here>{HERE}) (?:are|is) "
+    rf"(?P<article>an? )?{_STATES}(?(article) {WORD})(?=$|[,;])"
 )
 def _all_are(match: re.Match[str], at: Setting) -> Said | None:
     """ "All orders are shipped" may tell what happens to orders, unless it adds "in this table"."""
@@ -139,7 +139,7 @@ _KNOWN_STATES = rf"(?P<words>{_KNOWN}(?:(?:,? (?:and|or) |, |/){_KNOWN}){{0,8}})
 )
 @RULES.about_table(
     rf"(?:all )?{_KNOWN_STATES} (?P<noun>{WORD}) (?:are|have been) "
-    r"(?:excluded|left out|omitted|filtered out|not included)(?: from this (?:table|model))?"
+    r"(?:excluded|left out|omitted|filtered out|not included)(?: from this \w{2,20})?"
 )
 def _excludes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """Without a status, or with a word such as "test", no column could show such a row."""

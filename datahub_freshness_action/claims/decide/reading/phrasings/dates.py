@@ -37,7 +37,7 @@ _PERIOD = (
     r"(?:later than"
     r"|after)|<=)"
     rf" (?P<until>{_DATE})|(?:in|during|within|for|cover(?:s|ing)(?= \w{{3,9}} {YEAR}(?:$| only))"
-    r"|spans(?= cal)"
+    r"|(?:spans|covers)(?= cal)"
     rf"|the month of|calendar year|(?:limited|restricted) to) "
     r"(?:the month of |the year |(?:the )?calendar year |the (?=\d{4} cal))?"
     rf"(?P<during>{_DATE})(?: calendar year)?(?!,? (?:and |or )?(?:{_MONTH}|q[1-4]|{YEAR})))"
@@ -90,7 +90,7 @@ def _column_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None
         return None
     # On its own, "since 2020" may say when the column was added.
     if not (match["last"] or match["cue"] or at.has_verb) and not match[0].lower().startswith(
-        ("n", "on or", "going", "goes", "dating", "spans")
+        ("n", "on or", "going", "goes", "dating", "spans", "covers", "within")
     ):
         return None
     return _covers(match, at.column, is_sure=is_timed or bool(match["last"]))
@@ -120,7 +120,8 @@ def _first_or_last_day(match: re.Match[str], at: Setting) -> list[Proposition] |
 
 
 @RULES.about_column(
-    rf"(?P<all>all) (?P<noun>{WORD}) (?:are|were) (?P<verb>\w{{2,20}}ed|born|made) {_PERIOD}"
+    rf"(?P<all>all|every) (?P<noun>{WORD}) (?:are|were|is|was) "
+    rf"(?P<verb>\w{{2,20}}ed|born|made|taken) {_PERIOD}"
 )
 @RULES.about_column(
     rf"(?P<all>)no (?P<noun>{WORD}) (?:(?:is|are|was|were) )?(?P<verb>\w{{2,20}}ed|born"

@@ -84,7 +84,7 @@ def _one_character(match: re.Match[str], at: Setting) -> Said | None:
     r"(?:(?:follows|uses|in|of) the (?:form|format|pattern):? |format(?::| is) |formatted as )?"
     rf"(?:the (?:prefix|letters?) )?(?P<prefix>{QUOTED}|(?-i:[A-Z]{{1,8}}[-_]?)),? "
     rf"(?:followed by|plus|and(?: then)?) (?:an? )?(?P<count>{COUNT})(?: zero-padded)?[ -]digits?"
-    r"(?: number)?"
+    r"(?: zero-padded)?(?: number)?"
 )
 def _prefix_and_digits(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     prefix = bare(match["prefix"])
@@ -113,7 +113,7 @@ def _secure_url(match: re.Match[str], at: Setting) -> list[Proposition]:
 
 
 @RULES.about_column(
-    r"(?:(?:all |every )?(?:address(?:es)?|e-?mails?) (?:is|are) )?(?:on|in|at|uses?) the "
+    r"(?:(?:all |every )?(?:address(?:es)?|e-?mails?) (?:is|are) |all )?(?:on|in|at|uses?) the "
     r"[`\"]?@?(\w[\w-]{0,40}+(?:\.\w{2,20}+){1,3})[`\"]? domain"
 )
 def _in_domain(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -171,7 +171,7 @@ _FORMATS: dict[Format, str] = {
     r"(?:(?:random|generated|opaque|pseudonymous|serialized|raw|unparsed|hyphenated|canonical) )?"
     r"(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _FORMATS.items())
-    + r")(?: (?:string|object|array|text|blob|document|payload|body))?(?P<after> format)?"
+    + r")(?: (?:string|object|array|text|blob|document|payload|body))?(?P<after> form(?:at)?)?"
 )
 def _format(match: re.Match[str], at: Setting) -> Said | None:
     form = next(name for name in _FORMATS if match[name])
@@ -193,7 +193,8 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     r"|(?:the |a )?prefix:?)"
     r"|(?:ends?|ending|suffixed) (?:with|in)|(?:the |a )?suffix:?)"
     r"(?: the (?:prefix|suffix|letters?))?"
-    rf" (?P<text>{QUOTED}|\w{{1,20}}[_-](?!\w)|https?://|[.@][\w.]{{1,40}}|(?-i:[A-Z]{{1,8}}))"
+    rf" (?P<text>{QUOTED}|\w{{1,20}}[_-](?!\w)|[a-z]{{2,8}}://|[.@][\w.]{{1,40}}"
+    r"|(?-i:[A-Z]{1,8}))"
     r"(?P<more>,? followed by)?"
 )
 @RULES.about_column(
@@ -215,8 +216,8 @@ _MASK = r"[`\"]?(?-i:(?P<mask>[A-Za-z#][A-Za-z#/_-]{3,40}+))[`\"]?"
 
 
 @RULES.about_column(
-    r"(?:(?:(?:follows|uses|in|of) )?(?:the )?(?:form|format|pattern)(?::| is)?|formatted as|as) "
-    + _MASK
+    r"(?:(?:(?:follows|uses|in|of) )?(?:the )?(?:form|format|pattern)(?::| is)?|formatted as|as"
+    r"|shaped like) " + _MASK
 )
 @RULES.about_column(rf"(?:an? string )?in {_MASK} form(?:at)?")
 def _mask(match: re.Match[str], at: Setting) -> list[Proposition] | None:

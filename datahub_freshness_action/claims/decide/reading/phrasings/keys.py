@@ -36,7 +36,7 @@ def _primary_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 
 @RULES.about_column(
     r"(?:the |an? |its )?(?P<own>table's )?"
-    r"(?:unique(?: business| natural)?|natural|business|candidate|alternate) key"
+    r"(?:(?:composite )?unique(?: business| natural)?|natural|business|candidate|alternate) key"
     r"|(?<=is )the unique identifier|(?:(?<=forms )|(?<=form ))the key"
 )
 def _other_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -50,7 +50,7 @@ def _other_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 @RULES.about_column(
     rf"(?:never|not|can not)(?: be)? shared (?:by|between|across|among) (?:two )?(?P<noun>{WORD})"
     rf"|(?:(?:each|every|an?) (?P<value>{WORD}) )?(?:belongs to|identifies|maps to|is used by"
-    rf"|is assigned to) (?:exactly|only|just|at most) one (?P<one>{WORD})"
+    rf"|is assigned to) (?:(?:exactly|only|just|at most) one|a single) (?P<one>{WORD})"
 )
 def _of_one_row(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """As in "each address belongs to exactly one customer"."""
@@ -67,7 +67,8 @@ def _of_one_row(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 
 
 @RULES.about_column(
-    rf"no two (?P<rows>{WORD}) (?:share|have) (?:the same|an?) (?P<value>{WORD}(?: {WORD})??)"
+    rf"no two (?P<rows>{WORD}) (?:currently )?(?:share|have) (?:the same|an?) "
+    rf"(?P<value>{WORD}(?: {WORD})??)"
 )
 @RULES.about_column(rf"(?:each|every) (?P<rows>{WORD}) has its own(?P<value>)")
 def _none_is_shared(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -168,7 +169,7 @@ _KINDS_OF_KEY = (
     "sequential",
 )
 _SHARED = any_word(r"shared|repeat(?:s|ed)?|reused")
-_HERE = pattern(r" (?:(?:in|of) (?:this|the) (?:table|model|dataset)|and )")
+_HERE = pattern(r" (?:(?:in|of) (?:this|the) (?:table|model|dataset|catalog|registry)|and )")
 
 
 @RULES.about_column(
@@ -185,7 +186,7 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
 
 
 @RULES.about_column(
-    r"(?:the |a )?(?:natural|business) key(?= of (?:this|the) table)|(?:globally )?unique"
+    r"(?:the |a )?(?:natural|business) key(?= (?:of|for) (?:this|the) table)|(?:globally )?unique"
     r"|(?:distinct|different)(?= (?:for|on|in|across) (?:every|each|all|the|this) )"
     r"|(?:each|every) (?:row|record) has a (?:different|distinct|unique) (?:value|one)"
     rf"|two {WORD} never (?:share|have) the same (?:one|value)"
@@ -193,7 +194,7 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
     r"|duplicates (?:are not (?:allowed|possible|permitted)|(?:do not|never) (?:occur|appear))"
     r"|(?<=for )uniqueness"
     r"|(?<=is )distinct|(?<=are )(?:distinct|different)|(?<=all )(?:distinct|different)"
-    r"|100% (?:distinct|unique)"
+    r"|100% (?:distinct|unique)|duplicate-free|non-repeating"
     r"|(?:no|without|never (?:has|contains)|(?:does|do) not (?:contain|have)) "
     r"(?:duplicates|dupes|repeats|(?:duplicated?|repeated) values)"
     r"|(?:never|not|does not|do not) (?:duplicated|reused|repeat(?:s|ed)?)"
@@ -228,7 +229,7 @@ _NAMED = pattern(rf" ({NOUN})(?: (?=\w))?")
     r"|identified by (?=\S{1,120} and \S{1,120} together)|identified by a unique,? (?:random )?"
     r"|(?<=with )a (?:unique|distinct) (?=\S{1,120} (?:on|for|in) (?:every|each) (?:row|record))"
     rf"|(?:no|without) (?:duplicated?|repeated) |no two {WORD} (?:share|have) (?:the same|an?) "
-    rf"|(?:each|every) {WORD} has "
+    rf"|(?:(?:each|every) {WORD} has|each with) "
     r"(?:a unique|a distinct|a different|its own(?: unique| distinct)?) "
 )
 def _keyed_by(match: re.Match[str], at: Setting) -> Said | None:
@@ -241,7 +242,8 @@ def _keyed_by(match: re.Match[str], at: Setting) -> Said | None:
         return None
     if match[0].lower().strip() == "key" and not all(map(is_marked, nouns)):
         return None
-    keys = [at.names.key_of(noun.removesuffix(" values").removesuffix(" column")) for noun in nouns]
+    plain = (noun.removesuffix(" values").removesuffix(" column") for noun in nouns)
+    keys = [at.names.key_of(noun) or at.names.column_or_own(noun) for noun in plain]
     if not nouns or not all(keys):
         return Said(missing, end) if (missing := missing_columns(nouns, at.names)) else None
     columns = tuple(dict.fromkeys(filter(None, keys)))
@@ -279,9 +281,10 @@ def _named_as_key(match: re.Match[str], at: Setting) -> list[Proposition] | None
     return _key((column,)) if match["primary"] else [Unique(quote="", columns=(column,))]
 
 
-_OWNER = pattern(rf"(?:each|every|no two) ({WORD})")
+_OWNER = pattern(rf"(?:each|every|no two) (?!with )({WORD})")
 
 
+@RULES.about_table(rf"lists (?:each|every) (?P<noun>{WORD}) (?:only |exactly )?once")
 @RULES.about_table(rf"no (?P<noun>{NAME}) (?:is (?:repeated|duplicated)|repeats|appears twice)")
 @RULES.about_table(rf"(?:exactly )?one (?P<noun>{NAME}(?: {WORD})??) per (?:row|record)")
 @RULES.about_table(

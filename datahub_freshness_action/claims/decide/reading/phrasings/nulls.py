@@ -46,7 +46,7 @@ _NOT_NULL = (
     r"|(?:an? )?(?:required|mandatory|non-?nullable) (?:field|column)"
     r"|no (?:rows?|records?) (?:is missing|are missing|lacks?) (?:it|(?:this|a) value)|"
     r"(?:every|each) (?:row|record) must have(?: one| it)?"
-    rf"|(?:no (?:row|value|record) is|none (?:is|are)) {NULL}"
+    rf"|(?:no (?:row|value|record) (?:is|leaves it)|none (?:is|are)) {NULL}"
 )
 _EITHER = rf"(?:{NULL}|{FILLED}|never|not)"
 _ELSEWHERE = (
@@ -153,9 +153,11 @@ def _not_null(match: re.Match[str], at: Setting) -> Said:
         is_text = HasLength(quote="", column=at.column, shortest=1)
         return Said([NotNull(quote="", column=at.column), is_text])
     is_adjective = " " not in match[0] and _PLAIN_NOUN.match(match.string, match.end())
+    is_adjective = is_adjective or _GIVING.match(match.string, match.end())
     return Said([NotNull(quote="", column=at.column)], tail=Tail.PROSE if is_adjective else None)
 
 
+_GIVING = pattern(r"(?: field| column)? (?:giving|holding|storing|containing|recording) ")
 _PLAIN_NOUN = pattern(
     r" (?:code|identifier|id|string|key|text|reference|foreign key|timestamp|e-?mail|name)\b"
 )
@@ -249,8 +251,9 @@ _HAS = pattern(
 
 
 @RULES.about_table(
-    rf"only (?P<state>{QUOTED}) (?P<noun>{WORD}) (?:has|have) an? (?P<column>{NAME}(?: {WORD})??)"
+    rf"only (?P<state>{QUOTED}|{_FINAL.pattern}) (?P<noun>{WORD}) (?:has|have) "
+    rf"(?:one$|an? (?P<column>{NAME}(?: {WORD})??))"
 )
 def _only_rows_in_state_have(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    when, column = in_state(match, at), at.names.column(match["column"])
+    when, column = in_state(match, at), at.names.column_or_own(match["column"] or "value")
     return [IsNull(quote="", column=column, when=_opposite(when))] if when and column else None

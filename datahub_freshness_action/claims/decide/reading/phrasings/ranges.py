@@ -112,7 +112,7 @@ _MONEY = pattern(r"[$€£]| (?:dollars|euros)\b")
 _OTHER_SCALES = stems("cents pence minor smallest micros thousands millions k local")
 _SHORT_UNITS = {"feet": "ft", "millisecond": "m", "minute": "min", "gram": "g", "hour": "hr"}
 _THINGS = pattern(r" (?!characters|chars|letters|digits|rows|records)([a-z]{2,20}s)(?=$|[,;)])")
-_PAIRS_ENDS = pattern(r"between|bounded|tops out")
+_PAIRS_ENDS = pattern(r"between|bounded|tops out| go")
 _YEARS = pattern(r"(?:19|20)\d\d (?:19|20)\d\d")
 _OF_RANGE = pattern(r" (?:(?:star )?(?:rating|score)|representing|giving|showing|measuring)\b")
 

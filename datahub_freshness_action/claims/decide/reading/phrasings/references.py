@@ -5,7 +5,14 @@ import re
 from datahub_freshness_action.claims.decide.propositions import Proposition, References, Unread
 from datahub_freshness_action.claims.decide.reading.cues import DESCRIBES
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
-from datahub_freshness_action.claims.decide.reading.marks import NAME, WORD, any_word, bare, pattern
+from datahub_freshness_action.claims.decide.reading.marks import (
+    ASIDE,
+    NAME,
+    WORD,
+    any_word,
+    bare,
+    pattern,
+)
 from datahub_freshness_action.claims.decide.reading.names import is_marked, looks_like_table, stems
 
 RULES = Grammar()
@@ -20,15 +27,16 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"| (?:relating|linking|connecting|that links) (?:the|this|each) \w{2,20} to"
     r"|,? (?:that |which )?(?:references|links to|linking to|points (?:to|at)|pointing (?:to|at)))"
     r"|(?P<firm>(?:(?:an? )?reference to|references?:?|referencing"
-    r"|(?:refers?|points?|corresponds?|resolves?) to|points? at|comes? from(?= `)|links (?:each"
+    r"|(?:refers?|points?|corresponds?|resolves?) to|a subset of(?= \S{1,120}\.\w)|points? at"
+    r"|comes? from(?= `)|links (?:each"
     r"|every) \w{1,30}+ to"
     r"|an? (?:valid|existing)(?= \S{1,120} (?:in|of|from) )"
     r"|->|(?:exists?|found|appears?|present|listed) in|matches|match|a match in"
     r"|an? (?:matching|corresponding) (?:row|record) in)"
     r"(?: (?:an?|one|some)(?: existing| valid)? (?:row|record|entry) (?:in|of)"
     rf"| (?:an?|the) (?:[a-z]{{1,30}}+ )?(?!id |key )[a-z]{{1,30}}+ in)?)"
-    r"|(?:links?(?: each \w{1,30}+)?|joins?|maps?|join key)(?: back)? to|joins? (?:with|on))"
-    rf" (?P<bracket>\()?(?:the |an? )?(?:(?P<first>{NAME})(?: column| field)? "
+    r"|(?:link(?:s|ed)?(?: each \w{1,30}+)?|joins?|maps?|join key)(?: back)? to|joins? (?:with|on))"
+    rf" (?P<bracket>\()?(?:the (?:{WORD}'s )?|an? )?(?:(?P<first>{NAME})(?: column| field)? "
     r"(?:in|of|(?<!s` )on|from) "
     rf"(?:the )?"
     rf"(?=`|table |{WORD}(?:$|[,;.)]| table| model)))?"
@@ -37,7 +45,7 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
 )
 def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     name = match["table"]
-    is_named = is_marked(name) or match["word"] or match["key"]
+    is_named = is_marked(name) or match["word"] or match["key"] or is_marked(match["inner"] or "")
     is_plural = name.islower() and looks_like_table(name)
     is_always = bool(_ALWAYS.search(match.string, max(match.start() - 40, 0), match.start()))
     is_plural &= is_always or match[0].lower().startswith(("ref", "exist"))
@@ -51,9 +59,9 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
         return None
     if _REGEX.search(name):
         return Said([Unread(quote="")])
-    if match["first"] and not (
-        is_marked(match["first"]) or match["first"].lower().endswith(("id", "key"))
-    ):
+    first = match["first"] or "id"
+    is_key = is_marked(first) or first.lower().endswith(("id", "key"))
+    if not is_key or not bare(name)[-1].isalnum():
         return None
     is_loose = bool(_LOOSE.match(match[0])) and not is_always
     if is_loose and not (match["first"] or "." in name):
@@ -83,11 +91,13 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
 
 @RULES.about_column(
     r"(?:an? )?self[ -](?:reference|referencing|referential|join)(?: (?:foreign )?key)? (?:to|on) "
+    r"(?:the )?"
     rf"(?P<target>{NAME})",
     Tail.PROSE,
 )
 @RULES.about_column(
-    rf"(?:references|(?:points|refers) to) (?:(?:the|that|another)(?: {WORD}'s)? )?"
+    r"(?:referenc(?:es|ing)|(?:points|refers)(?: back)? to) "
+    rf"(?:(?:the|that|another)(?: {WORD}'s)? )?"
     rf"(?P<target>{NAME}) (?:in|of) (?:the same|this(?: same)?) table"
 )
 def _self_reference(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -96,7 +106,7 @@ def _self_reference(match: re.Match[str], at: Setting) -> list[Proposition] | No
 
 
 _NO_ORPHANS = pattern(
-    r"[,;]? (?:and )?(?:(?:with |there are )?no orphan(?:s|(?:ed)? \w{3,20})"
+    rf"(?: {ASIDE})?[,;]? (?:and )?(?:(?:with |there are )?no orphan(?:s|(?:ed)? \w{{3,20}})"
     r"|every value has a match|(?:is )?never orphaned)"
 )
 _REGEX = pattern(r"[\^\[\\*+{]")

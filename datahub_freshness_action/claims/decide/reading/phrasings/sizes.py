@@ -29,11 +29,13 @@ def _column_count(match: re.Match[str], at: Setting) -> list[Proposition]:
 
 
 @RULES.about_table(
-    r"(?:a total of |(?:lists|covers) (?:all )?|our |only |records for |n = "
+    r"(?:a total of |(?:lists|listing|cover(?:s|ing)|containing) (?:all )?|our |only |records for "
+    r"|n = "
     rf"|(?:at|with) (?=[^,]{{1,40}} rows, ))?{_ROUGHLY}{BOUNDS} "
     rf"(?:(?-i:[A-Z]{{2,4}}) )?(?P<noun>{WORD}"
     r"(?: (?:records|rows|lines|entries)| (?!across)[a-z]{3,20}s\b)?)"
-    r"(?: are (?:recorded|listed|stored|included))?(?: in (?:total|all|the "
+    r"(?: are (?:recorded|listed|stored|included))?"
+    r"(?: in (?:total|all|this (?:\w{2,20} )?(?:extract|snapshot|registry)|the "
     rf"(?:registry|catalog|roster))| across (?P<groups>{COUNT}) (?P<group>{WORD}))?"
 )
 @RULES.about_table(rf"(?:the )?(?:total )?(?P<noun>row)(?: count|s)(?::| is| =) {_ROUGHLY}{BOUNDS}")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datahub_freshness_action.claims.decide.propositions import BuiltFrom, Proposition
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
 from datahub_freshness_action.claims.decide.reading.marks import bare, pattern
-from datahub_freshness_action.claims.decide.reading.name_lists import AND, listed_names
+from datahub_freshness_action.claims.decide.reading.name_lists import GOES_ON, listed_names
 from datahub_freshness_action.claims.decide.reading.names import is_marked, looks_like_table
 
 RULES = Grammar()
@@ -28,7 +28,7 @@ _NOT_A_NAME = pattern(
     r"|based on|depends on:?|joins|combines|aggregates|fed by|rolls up|downstream of|on top of"
     r"|(?:its|the) (?:only |main |direct )?(?:source|upstream|parent)s?(?: tables?| models?)?"
     r" (?:is|are)"
-    r"|(?:an? )?(?:\w{2,20}ed )?(?:join|aggregation|rollup|view|copy|version|subset) "
+    r"|(?:an? )?(?:\w{2,20}ed )?(?:join|aggregation|rollup|view|copy|version|subset|extract) "
     r"(?:of|over|on top of|on)) "
     r"(?:the (?:tables|models) )?",
     Tail.PROSE,
@@ -43,7 +43,7 @@ def _built_from(match: re.Match[str], at: Setting) -> Said | None:
             for each in named
         )
     )
-    goes_on = match.string[end : end + 1] == " " and not AND.match(match.string, end)
+    goes_on = bool(GOES_ON.match(match.string, end))
     found: list[Proposition] = []
     for each in named:
         name, word = each["name"], each["word"] or ""
@@ -80,7 +80,8 @@ def _built_from(match: re.Match[str], at: Setting) -> Said | None:
 _HOW = pattern(r" (?:by|on|via|using|after|through|into|where|in dbt|\w{2,12}ly|every|each)\b")
 _JOIN_KEY = pattern(r" (?:on|via|by|using|through) ")
 _RESEMBLES = pattern(
-    r"based on|(?:an? )?(?:(?!cleaned|deduplicated|filtered)\w{2,20}ed )?(?:copy|version|subset) "
+    r"based on|(?:an? )?(?:(?!cleaned|deduplicated|filtered)\w{2,20}ed )?"
+    r"(?:copy|version|subset|extract) "
 )
 """A table may be like another without being built from it."""
 _NOT_A_TABLE = pattern(

@@ -26,7 +26,8 @@ _TYPED_NOUN = pattern(
 
 
 @RULES.about_column(
-    r"(?P<cue>(?:(?:data ?)?type(?::| is)?|of type|typed(?: as)?|as) )?(?:an? |the )?"
+    r"(?P<cue>(?:(?:data ?)?type(?::| is)?|of type|typed(?: as)?|as"
+    r"|in(?= whole| an? \S{1,20} column)) )?(?:an? |the )?"
     r"(?:free[ -]form |text (?=string))?"
     r"`?(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _TYPES.items())

@@ -73,17 +73,19 @@ _KINDS = (
     rf"|(?:the )?(?:only |{COUNT} )?(?:possible|allowed|valid|accepted|permitted|permissible"
     r"|supported|enum"
     r"|distinct|observed)"
-    rf"[ _]{_KINDS}(?: (?:are|is):?|:| =) "
+    rf"[ _](?:{_KINDS}|{WORD}(?<=s)(?= are))(?: (?:are|is):?|:| =) "
     rf"|the {COUNT}(?: possible)? {WORD} are:? |the (?:full |complete )?"
     rf"(?:set|list) of {WORD} is:? "
     r"|nothing (?:other than|but) |(?:drawn|chosen|selected) from(?: the set|:| (?=[^,;]{1,40}, ))"
     r" ?"
     rf"|(?:the following|(?:exactly |only )?{COUNT}(?: possible| distinct)?) {_KINDS}"
-    r"(?: occur| are possible)?"
+    r"(?: occur| appear| are possible)?"
     rf"(?::| -|,|(?= \()) "
-    rf"|the only {_KINDS}(?: seen| used| present| allowed| recorded| observed| stored)? (?:are|is) "
+    rf"|(?:constant|domain): |comes? from the set |no {_KINDS} other than "
+    rf"|the only (?:{WORD} )?{_KINDS}(?: that (?:occur|appear)| seen| used| present| allowed"
+    r"| recorded| observed| stored)? (?:are|is) "
     r"|(?:allowed|(?:an )?enum(?:eration)?|categorical(?=:))"
-    rf"(?::| of| with (?:the )?(?:values|members))? ?"
+    rf"(?::| of(?: {WORD} {_KINDS}:)?| with (?:the )?(?:values|members))? ?"
     rf"|(?:restricted|limited|constrained) to(?: the (?:following )?{WORD})?:? "
 )
 def _closed_list(match: re.Match[str], at: Setting) -> Said | None:
@@ -199,7 +201,8 @@ def _boolean(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 @RULES.about_column(
     rf"(?P<cue>(?:the )?{_KINDS}(?: (?:are|is):?|:| in)? "
     r"|(?:can|may) (?:only )?(?:be|take|hold)(?! either):? |only be "
-    r"|(?:(?:can|may) be )?either:? |only (?:takes |holds )?(?:the (?:values|codes) )?|as |set to "
+    r"|(?:(?:can|may) be )?either:? |(?:only|just) (?:takes |holds )?(?:the (?:values|codes) )?"
+    r"|as |set to "
     r"|in (?=[(\[{])|= |equals? (?:to )?)?(?=[\w`\"(\[{-])"
 )
 def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
@@ -210,6 +213,7 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
     is_set_off = before.endswith((": ", "(", "- ")) or is_bracketed
     # After a comma, these may be the last items of a longer list.
     is_set_off |= before.endswith(("flag, ", "indicator, "))
+    is_set_off |= before.endswith("-> ")
     is_led = bool(cue) or at.has_verb or is_set_off
     if "includ" in before or not (is_led or not before or before.endswith("; ")):
         return None
