@@ -57,6 +57,11 @@ def test_each_kind_of_sentence_is_settled_by_its_evidence(court):
         (None, "Covers orders from 2011-01-01 to 2020-12-31.", HELD),
         (None, "Contains 3 rows.", YES),
         (None, "Contains 300 rows.", NO),
+        ("order_date", "Goes back to 2020.", YES),
+        ("order_date", "Goes back to 2011.", NO),
+        ("customer_id", "Exactly 2 distinct values.", YES),
+        ("order_id", "Exactly 2 distinct values.", NO),
+        ("customer_id", "Exactly 5 distinct values.", HELD),
         (None, "Has a `discount` column.", NO),
         (None, "What the shop has sold.", "UNVERIFIABLE"),
     ]
@@ -80,6 +85,35 @@ def test_a_sum_of_money_blocks_only_in_a_column_of_that_unit(court, kind, more, 
     court.table("loans", {"principal": kind} | more, [(900, *["JPY"] * len(more))])
 
     assert court.verdict("Never more than $500.", "principal", on="loans") == verdict
+
+
+@pytest.mark.parametrize(
+    ("ids", "verdict"),
+    [([1] * 20, YES), ([1, *[9] * 20], HELD), ([9] * 20, NO), ([9] * 3, HELD)],
+)
+def test_a_join_is_false_only_if_none_of_many_rows_has_a_match(court, ids, verdict):
+    court.table("customers", {"id": "INTEGER"}, [(1,), (2,)])
+    court.table("visits", {"buyer": "INTEGER"}, [(each,) for each in ids])
+
+    assert court.verdict("Joins to `customers.id`.", "buyer", on="visits") == verdict
+
+
+@pytest.mark.parametrize(
+    ("said", "rows", "verdict"), [(12, 11, NO), (40, 39, HELD), (212, 213, HELD)]
+)
+def test_a_count_that_is_close_is_held_unless_it_is_small_and_not_round(court, said, rows, verdict):
+    court.table("places", {"zip": "TEXT"}, [("02134",)] * rows)
+
+    assert court.verdict(f"Has {said} rows.", on="places") == verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "verdict"), [("TEXT", "YN", NO), ("BOOLEAN", (True, False), HELD)]
+)
+def test_quoted_letters_must_be_the_stored_ones_unless_it_is_a_boolean(court, kind, cells, verdict):
+    court.table("plans", {"insured": kind}, [(each,) for each in cells])
+
+    assert court.verdict("Stored as `T` or `F`.", "insured", on="plans") == verdict
 
 
 def test_digits_in_a_text_column_are_not_stored_as_an_integer(court):

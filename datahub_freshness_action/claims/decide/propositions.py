@@ -142,6 +142,8 @@ class References(Proposition):
     table: str
     target: str | None = None
     """The other table's column. Without it, that is its key."""
+    is_join: bool = False
+    """A join may leave rows unmatched, so it is false only if it matches none."""
 
 
 @dataclass(frozen=True, kw_only=True)

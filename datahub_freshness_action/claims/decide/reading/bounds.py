@@ -29,7 +29,7 @@ BOUNDS = (
     rf"|a )?range(?: of| is)?"
     r"|on a scale(?: of)?|on a|(?:with)?in the(?: valid| allowed)?|within|bounded(?: by)?|scored"
     r"|rated|numbered) )?(?:between |from )?"
-    rf"(?P<low>{COUNT})%?"
+    rf"(?P<low>{COUNT})(?:%| ?°[cf]| (?:ms|km|kg|cm|g|ft)(?= (?:and|to) ))?"
     rf"(?: \([\w ]{{1,30}}\))?"
     r"(?: (?:and|to|through|(?:all the way )?up to(?: a maximum of)?|and tops out at"
     r"|and go(?:es|ing) (?:up to|no higher than)) | ?- ?|\.\.)"

@@ -23,6 +23,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     number,
     pattern,
 )
+from datahub_freshness_action.claims.decide.reading.names import TableNames
 
 _REACH = 600
 _EXCEPTION = pattern(
@@ -76,7 +77,9 @@ _SPECIAL = pattern(
 )
 
 
-def heed_caveats(read: Sequence[tuple[str, list[Proposition]]]) -> Iterator[Proposition]:
+def heed_caveats(
+    read: Sequence[tuple[str, list[Proposition]]], names: TableNames
+) -> Iterator[Proposition]:
     """Takes each sentence with its propositions. One that a caveat may limit becomes unsure."""
     for place, (text, found) in enumerate(read):
         if not found:
@@ -84,7 +87,8 @@ def heed_caveats(read: Sequence[tuple[str, list[Proposition]]]) -> Iterator[Prop
         later = [each[:_REACH] for each, _ in read[place + 1 : place + 3]]
         nearby = ". ".join([text[-_REACH:], *later])
         has_exception = bool(later and _EXCEPTION.match(later[0]))
-        special = [bare(each[1] or each[2]) for each in _SPECIAL.finditer(nearby)]
+        given = (each[1] or each[2] for each in _SPECIAL.finditer(nearby))
+        special = [bare(each) for each in given if not (each[0] == "`" and names.column(each))]
         may_be_negative = bool(_MAY_BE_NEGATIVE.search(nearby))
         limited = tuple(kind for kind, cue in _CAVEATS.items() if cue.search(nearby))
         if place and _APPLIES_TO_SOME.search(read[place - 1][0][:_REACH]):

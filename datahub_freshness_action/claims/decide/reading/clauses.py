@@ -100,6 +100,7 @@ _PRONOUN = pattern(r"(?:it|they) ")
 _NEW_SUBJECT = pattern(r"(?:there|you|each|every|it|they) ")
 _IS = pattern(r"(?:is|are|has|holds|contains) ")
 _EACH = pattern(r"(?:each|all|both) ")
+_KEPT_AS = pattern(r"(?:stored|coded|formatted) ")
 _THOUGH = pattern(r", (?:al)?though ")
 _DENIED = pattern(r"(?::| -| =) (?:no|false|n)(?:$|[,;]| \()")
 _OTHER_SIGN = pattern(r", (?:zero|negative|positive)(?: or |,)")
@@ -325,9 +326,10 @@ class ClauseReader:
                 continue
             if said := self._rules.match(walk.text, cue.end(), walk.topic):
                 is_about = prose.is_about(head, walk.topic, self._names)
-                is_about &= not prose.may_have_verb(head, walk.topic) or (
+                is_noun = _KEPT_AS.match(walk.text, cue.end()) or (
                     is_list and prose.names_the_value(head, walk.topic)
                 )
+                is_about &= bool(is_noun) or not prose.may_have_verb(head, walk.topic)
                 if walk.topic.columns and cue[0] == " with " and _is_bound(said):
                     is_about &= not prose.counts_things(head)
                 is_scale = " scale" in walk.text[cue.end() : end]

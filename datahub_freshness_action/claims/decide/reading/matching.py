@@ -58,7 +58,8 @@ HARMLESS = pattern(
     r"|(?:was|were) (?:found|observed)|in (?:the(?: current)? data|practice)|without exception"
     r"|exists?|appears?"
     rf"|in (?:steps|increments) of {COUNT}"
-    r"|occurs?|today|now|(?:because|depending on) [^,;]{1,200}+|followed by [^,;]{1,200}+)(?![\w'])"
+    r"|occurs?|throughout|today|now|(?:because|depending on) [^,;]{1,200}+"
+    r"|followed by [^,;]{1,200}+)(?![\w'])"
 )
 _CLAUSE = pattern(rf"(?:{ASIDE}|\d[,:]\d|(?![,;:]| (?:--?|and|but|so|\|) ).){{0,600}}+")
 _WITH_RULE = pattern(r" with (?:no|one|values|a max|\d|about|exactly)")
@@ -152,7 +153,7 @@ class RuleMatcher:
         for _ in range(3):
             found = HARMLESS.match(text, end)
             noun = found and (found["noun"] or found["plural"])
-            if not found or (noun and not self._names.is_own(noun)):
+            if not found or (noun and not self._names.is_listed(noun)):
                 break
             end = found.end()
         return end

@@ -33,7 +33,7 @@ _KEPT_IN = pattern(
     r"|[,;])"
 )
 _ADVICE = pattern(
-    r"(?:^|, |should )(?:use|(?:de-?duplicate by keeping|keep) the (?:latest|newest)"
+    r"(?:^|, |, so |should )(?:use|(?:de-?duplicate by keeping|keep) the (?:latest|newest)"
     r"|filter (?:on|by)|(?:group|sort|order) by"
     r"|(?P<table>(?:(?:it )?can be )?join(?:ed)?(?: it)? (?:to|with)|see|query"
     r"|related tables?:)) (?=`|[a-z]{1,60}_)"

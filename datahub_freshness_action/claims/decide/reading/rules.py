@@ -68,7 +68,8 @@ def _read(
             ]
             read_so_far.append((sentence.text, quoted))
     distinct: dict[Proposition, Proposition] = {}
-    for each in doubt_rival_lengths(doubt_rival_ranges(list(heed_caveats(read_so_far)))):
+    heeded = list(heed_caveats(read_so_far, names))
+    for each in doubt_rival_lengths(doubt_rival_ranges(heeded)):
         key = replace(each, quote=each.quote if isinstance(each, Unread) else "", is_sure=True)
         if key not in distinct or (each.is_sure and not distinct[key].is_sure):
             distinct[key] = each

@@ -30,6 +30,7 @@ from datahub_freshness_action.common.times import format_duration
 from datahub_freshness_action.databases.counts.questions import AllRows, Counts, Distinct, OnDays
 
 _NEAR_MISS = 0.1
+_SHORT_TABLE = 100
 _STRAY_SHARE = 0.005
 _NIGHT, _LONG_WEEKEND, _LONG_OUTAGE = timedelta(hours=12), timedelta(days=4), timedelta(days=14)
 _MOST_DATE_COLUMNS = 6
@@ -42,6 +43,7 @@ _CLAIMS_A_SPAN = re.compile(
     r"\b(cover|span|since|histor|back to|runs? from|earliest|oldest|latest|newest|most recent)",
     re.IGNORECASE,
 )
+_NAMES_AN_END = re.compile(r"\b(go(es|ing)? back to|earliest|oldest)\b", re.IGNORECASE)
 _NAMES_A_DAY = re.compile(r"\b(\d{4}-\d\d-\d\d|\d\d?, \d{4})\b")
 _ALLOWS_NO_STRAYS = re.compile(
     rf"\b(only|all|every|no|exclusively)\b|{_NAMES_A_DAY.pattern}", re.IGNORECASE
@@ -50,6 +52,9 @@ _ALLOWS_NO_STRAYS = re.compile(
 
 def row_count(proposition: said.RowCount) -> RowTest:
     least, most = proposition.least or 0, proposition.most
+    # Nobody rounds to 12, and so short a table does not grow between a count and a write.
+    is_exact = least == most and least < _SHORT_TABLE and least % 5
+    near_miss = 0 if is_exact else _NEAR_MISS
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         [counts] = answers
@@ -57,9 +62,9 @@ def row_count(proposition: said.RowCount) -> RowTest:
         is_whole = counts.scope in ("table", "profile")
         if not rows:
             return unsettled("the table is empty")
-        if most is not None and rows > most * (1 + _NEAR_MISS):
+        if most is not None and rows > most * (1 + near_miss):
             return contradicted(evidence)
-        if is_whole and rows < least * (1 - _NEAR_MISS):
+        if is_whole and rows < least * (1 - near_miss):
             return contradicted(evidence)
         if rows >= least and (most is None or (is_whole and rows <= most)):
             return supported(evidence, confidence_in(counts))
@@ -98,10 +103,12 @@ def covers_dates(proposition: said.CoversDates, schema: TableSchema) -> Judgment
             spans.append((_moved(last, -year if (last.month, last.day) == (12, 31) else -31), None))
 
     is_loose = not (proposition.column or _ALLOWS_NO_STRAYS.search(proposition.quote))
+    # "Since 2020" is true of rows that are rare, and "the oldest is from 2020" needs such a row.
+    must_reach = not last and bool(_NAMES_AN_END.search(proposition.quote))
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         rulings = [
-            _on_dates(name, schema, counts, is_loose=is_loose)
+            _on_dates(name, schema, counts, is_loose=is_loose, must_reach=must_reach)
             for name, counts in zip(columns, slices(answers, len(spans)), strict=True)
         ]
         main, *others = rulings
@@ -115,7 +122,7 @@ def covers_dates(proposition: said.CoversDates, schema: TableSchema) -> Judgment
 
 
 def _on_dates(
-    name: str, schema: TableSchema, answers: Sequence[Counts], *, is_loose: bool
+    name: str, schema: TableSchema, answers: Sequence[Counts], *, is_loose: bool, must_reach: bool
 ) -> Judgment:
     exact, widened, *ends = answers
     ruling = ruling_on(exact, f"lie outside these dates in {quoted(name)}")
@@ -125,6 +132,8 @@ def _on_dates(
     if is_loose and exact.failed < exact.tested * _STRAY_SHARE:
         ruling = doubted(ruling, "so few may be strays")
     if ruling.result == "supported" and any(each.failed >= each.tested for each in ends):
+        if must_reach and exact.scope == "table":
+            return contradicted(f"none of {rows_in(exact)} is that old in {quoted(name)}")
         return unsettled(f"{ruling.evidence}, but the rows do not reach an end of the span")
     return ruling
 

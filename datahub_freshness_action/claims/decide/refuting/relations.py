@@ -19,6 +19,8 @@ from datahub_freshness_action.claims.decide.refuting.names import is_like, is_na
 from datahub_freshness_action.common.text import counted, quoted
 from datahub_freshness_action.databases.counts.questions import Counts, Matched
 
+_ENOUGH_FOR_A_JOIN = 20
+
 
 def table_exists(name: str, table: NamedTable) -> Judgment:
     # `dim_airport` is not `airports`, though "the airport table" may be.
@@ -53,6 +55,8 @@ def references(proposition: said.References, evidence: CatalogEvidence) -> Judgm
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         ruling = ruling_on(answers[0], f"have no match in {quoted(f'{other.name}.{target}')}")
+        if proposition.is_join and answers[0].failed < max(answers[0].tested, _ENOUGH_FOR_A_JOIN):
+            return doubted(ruling, "a join may leave rows unmatched")
         return ruling if is_sure else doubted(ruling, "another table or column may be meant")
 
     is_declared = (column.lower(), other.urn) in evidence.schema.foreign_keys

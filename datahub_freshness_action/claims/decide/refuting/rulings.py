@@ -122,7 +122,7 @@ def _plan_for_column(proposition: said.Proposition, schema: TableSchema) -> Judg
         case said.Unique(columns=names) | said.OneRowPer(columns=names) if names:
             return _unique(names, schema, is_grain=isinstance(proposition, said.OneRowPer))
         case said.OneOf() if proposition.values:
-            return values.one_of(proposition)
+            return values.one_of(proposition, schema)
         case said.IsBoolean(column=name):
             return values.boolean(name, schema, proposition.quote)
         case said.InRange():

@@ -38,6 +38,9 @@ _BOOLEAN_WORDS = (*TRUE_WORDS, *FALSE_WORDS)
 # What stands beside a true or a false in other systems and languages.
 _FLAG_CODES = (*_BOOLEAN_WORDS, "2", "-1", "x", "j", "ja", "o", "oui", "s", "si", "null", "none")
 _SPELLS_OUT_VALUES = re.compile(r"[`'\"‘“]|\b(one of|values?)\b", re.IGNORECASE)  # noqa: RUF001
+_SAYS_HOW_STORED = re.compile(
+    r"(?i:\b(stored as|coded( as)?|holds))( an?)? \W?[A-Z]\b|['`\"][A-Z]['`\"]"
+)
 _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
@@ -116,12 +119,15 @@ def has_format(proposition: said.HasFormat) -> RowTest:
     return simple_test(question, "have another format")
 
 
-def one_of(proposition: said.OneOf) -> RowTest:
+def one_of(proposition: said.OneOf, schema: TableSchema) -> RowTest:
     values = proposition.values
-    is_literal = _SPELLS_OUT_VALUES.search(proposition.quote) or any(
-        map(_LOOKS_STORED.search, values)
-    )
+    is_literal = bool(_SPELLS_OUT_VALUES.search(proposition.quote))
+    is_literal |= any(map(_LOOKS_STORED.search, values))
     is_yes_or_no = all(folded(each) in _BOOLEAN_WORDS for each in values)
+    # A client may show a boolean as `t` or `Y`, but it shows text and numbers as they are.
+    is_as_stored = (column := schema.column(proposition.column)) and column.family != "boolean"
+    if is_as_stored and _SAYS_HOW_STORED.search(proposition.quote):
+        is_yes_or_no, is_literal = False, True
     questions = [Among(proposition.column, values)]
     if is_yes_or_no:
         questions.append(Among(proposition.column, _BOOLEAN_WORDS))

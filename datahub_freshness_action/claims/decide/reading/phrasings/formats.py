@@ -83,7 +83,8 @@ def _one_character(match: re.Match[str], at: Setting) -> Said | None:
 @RULES.about_column(
     r"(?:(?:follows|uses|in|of) the (?:form|format|pattern):? |format(?::| is) |formatted as )?"
     rf"(?:the (?:prefix|letters?) )?(?P<prefix>{QUOTED}|(?-i:[A-Z]{{1,8}}[-_]?)),? "
-    rf"(?:followed by|plus|and(?: then)?) (?:an? )?(?P<count>{COUNT})(?: zero-padded)?[ -]digits?"
+    rf"(?:followed by|plus|and(?: then)?) (?:an? )?(?:zero-padded )?(?P<count>{COUNT})"
+    r"(?: zero-padded)?[ -]digits?"
     r"(?: zero-padded)?(?: number)?"
 )
 def _prefix_and_digits(match: re.Match[str], at: Setting) -> list[Proposition] | None:

@@ -1,6 +1,7 @@
 """Rules for foreign keys."""
 
 import re
+from dataclasses import replace
 
 from datahub_freshness_action.claims.decide.propositions import Proposition, References, Unread
 from datahub_freshness_action.claims.decide.reading.cues import DESCRIBES
@@ -26,7 +27,7 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"(?::|(?= \(\w{1,64}\.)| to| into| on| ->| referencing"
     r"| (?:relating|linking|connecting|that links) (?:the|this|each) \w{2,20} to"
     r"|,? (?:that |which )?(?:references|links to|linking to|points (?:to|at)|pointing (?:to|at)))"
-    r"|(?P<firm>(?:(?:an? )?reference to|references?:?|referencing"
+    r"|(?P<firm>(?:(?:(?:as )?an? )?reference to|references?:?|referencing"
     r"|(?:refers?|points?|corresponds?|resolves?) to|a subset of(?= \S{1,120}\.\w)|points? at"
     r"|comes? from(?= `)|links (?:each"
     r"|every) \w{1,30}+ to"
@@ -35,6 +36,7 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"|an? (?:matching|corresponding) (?:row|record) in)"
     r"(?: (?:an?|one|some)(?: existing| valid)? (?:row|record|entry) (?:in|of)"
     rf"| (?:an?|the) (?:[a-z]{{1,30}}+ )?(?!id |key )[a-z]{{1,30}}+ in)?)"
+    r"|links (?:the|each) \w{1,30}+ to its (?:\w{1,30}+ ){1,2}in"
     r"|(?:link(?:s|ed)?(?: each \w{1,30}+)?|joins?|maps?|join key)(?: back)? to|joins? (?:with|on))"
     rf" (?P<bracket>\()?(?:the (?:{WORD}'s )?|an? )?(?:(?P<first>{NAME})(?: column| field)? "
     r"(?:in|of|(?<!s` )on|from) "
@@ -85,6 +87,8 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     is_sure |= bool(firm)
     target = bare(target).rpartition(".")[2] if target else None
     found = References(quote="", column=at.column, table=table, target=target, is_sure=is_sure)
+    if not is_sure and target and _JOINS.match(match[0]):
+        found = replace(found, is_sure=True, is_join=True)
     goes_on = (target or match["word"]) and DESCRIBES.match(match.string, match.end())
     return Said([found], firm.end() if firm else None, Tail.PROSE if goes_on else None)
 
@@ -106,9 +110,11 @@ def _self_reference(match: re.Match[str], at: Setting) -> list[Proposition] | No
 
 
 _NO_ORPHANS = pattern(
-    rf"(?: {ASIDE})?[,;]? (?:and )?(?:(?:with |there are )?no orphan(?:s|(?:ed)? \w{{3,20}})"
+    r" \((?:many-to-one, )?no orphans\)"
+    rf"|(?: {ASIDE})?[,;]? (?:and )?(?:(?:with |there are )?no orphan(?:s|(?:ed)? \w{{3,20}})"
     r"|every value has a match|(?:is )?never orphaned)"
 )
+_JOINS = pattern(r"join|link|match")
 _REGEX = pattern(r"[\^\[\\*+{]")
 _ALWAYS = any_word(r"always|must|every|all|each")
 _LOOSE = pattern(r"come|listed|appear|found|present|correspond|match")

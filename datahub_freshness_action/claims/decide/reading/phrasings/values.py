@@ -79,7 +79,7 @@ _KINDS = (
     r"|nothing (?:other than|but) |(?:drawn|chosen|selected) from(?: the set|:| (?=[^,;]{1,40}, ))"
     r" ?"
     rf"|(?:the following|(?:exactly |only )?{COUNT}(?: possible| distinct)?) {_KINDS}"
-    r"(?: occur| appear| are possible)?"
+    r"(?: occur| appear(?: in the data)?| are possible)?"
     rf"(?::| -|,|(?= \()) "
     rf"|(?:constant|domain): |comes? from the set |no {_KINDS} other than "
     rf"|the only (?:{WORD} )?{_KINDS}(?: that (?:occur|appear)| seen| used| present| allowed"
@@ -99,7 +99,8 @@ def _closed_list(match: re.Match[str], at: Setting) -> Said | None:
 
 @RULES.about_column(
     rf"(?:(?<=into )|(?:(?P<rows>{WORD}) |(?:the|this) (?:table|dataset|column|field) )??"
-    r"(?:there are|(?:is|are) in one of|moves? (?:between|through)|covers|uses) |(?<![^.])"
+    r"(?:there are|(?:is|are) (?:in one of|split (?:\w{2,12} ){0,2}(?:across|between|into))"
+    r"|moves? (?:between|through)|covers|uses) |(?<![^.])"
     r"(?=exactly ))"
     rf"(?:exactly |only )?(?P<count>{COUNT})"
     rf"(?: (?:possible |distinct |different )?(?P<kind>{WORD}))?(?: exist)?"
@@ -203,6 +204,7 @@ def _boolean(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     r"|(?:can|may) (?:only )?(?:be|take|hold)(?! either):? |only be "
     r"|(?:(?:can|may) be )?either:? |(?:only|just) (?:takes |holds )?(?:the (?:values|codes) )?"
     r"|as |set to "
+    r"|(?:every|each) row has the value "
     r"|in (?=[(\[{])|= |equals? (?:to )?)?(?=[\w`\"(\[{-])"
 )
 def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
@@ -226,7 +228,8 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
     literal = sum(map(_is_literal, items))
     if len([item for item in items if item.lower() not in NO_VALUE]) == 1:
         is_fixed = any(
-            cue in before for cue in ("always ", "only ", "all values are ", "y row is ")
+            cue in before
+            for cue in ("always ", "only ", "all values are ", "y row is ", "row has the value ")
         )
         is_fixed |= match.string.startswith((" on every row", " in every row"), found.end)
         return _one_of(found, at, is_sure=True) if literal and is_fixed else None
