@@ -115,7 +115,8 @@ _SIZE = pattern(
     r"(?:$|[,;]| (?:in|from|with their)\b)"
 )
 _HOW_MANY = pattern(
-    r"(?:^(?:it |this \w{1,12} )?(?:has|holds|contains|tracks|covers|lists) |\((?=~|about|rough))"
+    r"(?:^(?:it |this \w{1,12} |the \w{1,20} table )?(?:has|holds|contains|tracks|covers|lists) "
+    r"|\((?=~|about|rough))"
     rf"(?:~ ?|about |around |roughly |approx\S{{1,7}} |over )?{COUNT} "
     r"(?!(?:year|month|week|day|hour|column|field)s)\w{3,20}s(?:$|\))"
 )

@@ -29,6 +29,7 @@ _REACH = 600
 _EXCEPTION = pattern(
     r"(?:^|[.;] )(?:except|however|but\b|the (?:only |one )?exception|exceptions?\b|unless"
     r"|apart from"
+    r"|[\w -]{1,40} (?:is|are) (?:the|an) exception|(?:this|that) only "
     r"|(?:this|that) (?:does not|is not|no longer|only) (?:hold|appl|true|the case|enforced))"
 )
 _SOME_ROWS = (
@@ -42,14 +43,14 @@ _OTHERS = (
 _CAVEATS = {
     OneOf: pattern(
         rf"(?<!no ){_OTHERS}|new \w{{1,20}} (?:may|can)|(?:others|more) (?:may|can|are|will)"
-        rf"|among others|in between"
+        rf"|among others|in between|there are \w{{2,8}} more"
     ),
     HasFormat: pattern(_OTHERS),
     HasLength: pattern(_OTHERS),
     InRange: pattern(rf"{_SOME_ROWS}|outliers"),
     NotNull: pattern(
         r"(?:^|[.;,(] ?)(?:it is |but |may be |can be )?(?:null|missing|empty|blank) "
-        r"(?:for|on|if|when|until|only)"
+        r"(?:for|on|if|when|until|only)|\. null: "
     ),
     Unique: pattern(
         r"(?<!no )duplicates (?:may|can|are possible|exist|occur)"
@@ -63,7 +64,11 @@ _CAVEATS[OneRowPer] = _CAVEATS[Unique]
 _MAY_BE_NEGATIVE = pattern(
     r"(?:are|is|(?:can|may) be|as) negative|negative (?:for|if|when|values (?:are|mean|ind))"
 )
-_APPLIES_TO_SOME = pattern(r"s only$|\bonly (?:for|applies|relevant)\b|\bapplies only\b")
+_APPLIES_TO_SOME = pattern(
+    r"^(?:pick|take|choose|consider|look at) |s only$|\bonly (?:for|applies|relevant)\b"
+    r"|\bapplies only\b"
+)
+_SOME_OF_THE_ROWS = pattern(r"(?!all |the |number )(?:\w{1,20} ){1,2}?(\w{2,30}s) ")
 _NO_OTHERS = pattern(
     r"(?:^|[.;] |, and )(?:(?:there are )?no other values(?: (?:occur|exist|appear|are \w{4,12}))?"
     r"|nothing else(?: is \w{4,12})?|(?:this|the) (?:list|set) is (?:exhaustive|complete|closed))"
@@ -91,8 +96,7 @@ def heed_caveats(
         special = [bare(each) for each in given if not (each[0] == "`" and names.column(each))]
         may_be_negative = bool(_MAY_BE_NEGATIVE.search(nearby))
         limited = tuple(kind for kind, cue in _CAVEATS.items() if cue.search(nearby))
-        if place and _APPLIES_TO_SOME.search(read[place - 1][0][:_REACH]):
-            limited += (NotNull,)
+        limited += _limited_by(read[place - 1][0][:_REACH], names) if place else ()
         for each in _doubt_borrowed_keys(found):
             is_limited = isinstance(each, limited) and not getattr(each, "when", None)
             is_limited |= may_be_negative and isinstance(each, InRange) and (each.low or 0) >= 0
@@ -102,6 +106,15 @@ def heed_caveats(
                 yield replace(each, is_sure=True)
             else:
                 yield each
+
+
+def _limited_by(earlier: str, names: TableNames) -> tuple[type[Proposition], ...]:
+    """The kinds of rule that may be about some rows only, after this sentence."""
+    if _APPLIES_TO_SOME.search(earlier):
+        return NotNull, Unique
+    some = _SOME_OF_THE_ROWS.match(earlier) if names.subject.column else None
+    is_of_some = some and names.is_own(some[1])
+    return (InRange,) if is_of_some or earlier.lower().endswith(" threshold") else ()
 
 
 def _doubt_borrowed_keys(found: Sequence[Proposition]) -> Iterator[Proposition]:

@@ -37,7 +37,7 @@ from datahub_freshness_action.claims.decide.reading.matching import (
     end_of_clause,
     ends_clause,
 )
-from datahub_freshness_action.claims.decide.reading.names import TableNames, is_marked
+from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, states_steps
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.topics import (
@@ -66,7 +66,8 @@ _SIGNPOST = pattern(
 _FIRM = pattern(r"(?:(?:it )?is )?(?:never|always)\b")
 _OBLIGES = pattern(r"(?:never|always|must|can not) ")
 _INSIDE_COLUMN = pattern(
-    r" (?=\[)|(?:(?<=text)|(?<=string)|(?<=code)|(?<=id)|(?<=identifier)) of |(?<!s) that (?!uniq)"
+    r" (?=\[)|(?:(?<=text)|(?<=string)|(?<=code)|(?<=id)|(?<=identifier)) of "
+    r"| of (?=either |at least |at most )|(?<!s) that (?!uniq)"
     r"| (?:with|containing|holding|having) "
     r"| (?=(?:between|from|ranging|on a|in|as|at least|at most|coded|stored|formatted|starting"
     r"|prefixed|numbered|one of|referencing|limited|restricted|beginning|ending|capped|up to"
@@ -76,7 +77,7 @@ _INSIDE_COLUMN = pattern(
 _INSIDE_TABLE = pattern(
     r"(?:(?<=table)|(?<=dataset)|(?<=extract)|(?<=sample)|(?<=list)|(?<=catalog)|(?<=catalogue)"
     r"|(?<=directory)|(?<=lookup)|(?<=roster)|(?<=registry)|(?<=inventory)) of |(?<!s) that "
-    r"| whose (?=\w{1,12} key )"
+    r"| whose (?=\w{1,12} key )| (?=(?:at|stored as) one row )"
     r"| (?:with|containing|holding|having) | (?=at [^,;]{1,120} (?:grain|level)|from `"
     r"|from \w{1,64}_)"
     r"| (?=(?:limited|restricted|filtered|synced|loaded|refreshed|updated|built|derived|sourced"
@@ -95,7 +96,7 @@ _IF_IT_HAS_ONE = pattern(
 )
 _WHICH = pattern(r"which ")
 _IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no|`?\w{1,64}_\w{1,64}`?) )")
-_UNIQUE = pattern(r"(?:is )?unique (?:per|across) ")
+_UNIQUE = pattern(r"(?:is )?unique (?:per|across|on|for) ")
 _PRONOUN = pattern(r"(?:it|they) ")
 _NEW_SUBJECT = pattern(r"(?:there|you|each|every|it|they) ")
 _IS = pattern(r"(?:is|are|has|holds|contains) ")
@@ -104,7 +105,9 @@ _KEPT_AS = pattern(r"(?:stored|coded|formatted) ")
 _THOUGH = pattern(r", (?:al)?though ")
 _DENIED = pattern(r"(?::| -| =) (?:no|false|n)(?:$|[,;]| \()")
 _OTHER_SIGN = pattern(r", (?:zero|negative|positive)(?: or |,)")
-_WAS_A_SUBJECT = pattern(r"[^;]{0,120}, (?:are|have|were|comes?|live|apply) (?!never|always)")
+_WAS_A_SUBJECT = pattern(
+    r"[^;]{0,120}, (?:are|have|were|comes?|live|apply|can be(?= had| built| made)) (?!never|always)"
+)
 _STATEMENT_FOLLOWS = pattern(r", (?!where|and|but|with|which|so|while)")
 
 
@@ -386,6 +389,8 @@ class ClauseReader:
                 walk.add(said.propositions if _THOUGH.match(walk.text, end) else (), is_sure=False)
                 walk.take_back()
                 return end
+            aside = ASIDES.match(walk.text, place)
+            is_sure &= not (aside and prose.picks_rows(aside[1], walk.topic, self._names))
             walk.add(said.propositions, is_sure=is_sure)
             if ends_clause(walk.text, place) and not walk.text.startswith(" with ", place):
                 break
@@ -424,7 +429,7 @@ def _hangs_on_prose(walk: _ClauseWalk, start: int) -> bool:
         return False
     if walk.link == "and":
         return not prose.is_statement(walk.prose) and bool(_NEW_SUBJECT.match(walk.text, start))
-    is_apposed = walk.link == "," and (is_marked(walk.prose) or not walk.is_first)
+    is_apposed = walk.link == "," and (" " not in walk.prose or not walk.is_first)
     return is_apposed and bool(_IS.match(walk.text, start))
 
 

@@ -19,7 +19,7 @@ STATE = (
 )
 _TEST = pattern(
     rf"(?:(?:for|on|in) (?:{WORD} ){{1,3}})?(?P<word>"
-    rf"(?:when|whenever|while|once|if|where|unless|whose|with|(?:that|which) (?:has|have)"
+    rf"(?:when:?|whenever|while|once|if|where|unless|whose|with|(?:that|which) (?:has|have)"
     r"|in(?= (?:the )?stat(?:us|e) )"
     rf"|except (?:when|if|where)) |(?<=to )|(?<=on )|(?<=filter: )|(?<=applied: )|(?<=has )|"
     rf"(?<=have ))"

@@ -37,7 +37,7 @@ OPEN_LIST = any_word(
 
 CONDITION = any_word(
     r"if|when|whenever|unless|except|excluding|until|once|provided|only for|apart from|other than"
-    r"|otherwise|as long as|depending|within|per|for each|but|where (?:possible|available)"
+    r"|otherwise|(?:as|so) long as|depending|within|per|for each|but|where (?:possible|available)"
 )
 
 LEADING_CONDITION = pattern(
@@ -45,14 +45,16 @@ LEADING_CONDITION = pattern(
     r"|in|on|at|from|as of|as long as|with|without|except|excluding|apart|aside|other than|per"
     r"|to|by|use|filter|group|join|select|check|ensure|make sure|verify|suppose|imagine"
     r"|(?:starting|beginning) (?:with the|next)|going forward|effective from|outside|under the"
-    r"|barring|ignoring|assuming|provided|given|otherwise|else|unlike|was|were|had|will|then"
+    r"|drop|pick|choose|consider|look at|\w{2,20} aside|barring|ignoring|assuming|provided|given"
+    r"|otherwise|else|unlike|was|were|had|will|then"
     r"|only (?:if|when|for))\b"
 )
 
 TAKES_BACK = pattern(
     r"[,;]? ?(?:- |\()?(?:(?:but|and) )?(?:except|unless|apart from|aside from|other than"
     r"|excluding (?!tax|vat|fees|discounts|shipping|\()|save for|barring|ignoring"
-    r"|with (?:\w{1,12} ){0,2}exceptions?(?<!no exception)(?<!no exceptions)\b|however"
+    r"|with (?!no )[^,;]{0,80}\bexceptions?\b|(?<=, )[^,;]{1,60} (?:aside|excepted)$|however"
+    r"|give or take|bar |so long as|to name |it (?:would|could|might) |\w{3,6} half\b"
     r"|although|though|provided|as long as|once|until|only (?:if|when|for|in|within|after|among)"
     r"|if (?!present|set|any|not null|known|populated|available|provided)|at least for|within|per\b"
     r"|when (?!present|set|not null|known|populated|available|provided)"

@@ -16,9 +16,14 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     tidy,
 )
 from datahub_freshness_action.claims.decide.reading.names import TableNames, is_marked, stems
+from datahub_freshness_action.claims.decide.reading.subjects import is_called
 
 _BULLET = pattern(r"(?:[-*+\u2022]|\d{1,3}[.)]) ")
 _HEADING = pattern(r"#{1,6} |\*\*[^*]{1,80}+\*\*:?$")
+_BARE_TITLE = pattern(
+    r"(?!(?:never|always|not?|unique|required|optional|nullable|primary|foreign|one)\b)"
+    r"[a-z-]{2,30}+(?: [a-z-]{1,30}+){0,2}"
+)
 _UNDERLINE = pattern(r"[-=]{3,200}")
 _STOP = pattern(r"""[.!?]["')*]{0,3} """)
 _ABBREVIATION = pattern(r"(?:\b(?:e\.g|i\.e|eg|vs|approx|incl|excl|cf|max|min|u\.s)|\.\.)$")
@@ -88,10 +93,14 @@ def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
             heading = names.column(title) if is_marked(title) or title.islower() else None
             is_title = block is blocks[0] and not names.subject.column
             may_be_limited = not (heading or is_title or _is_general(title, names))
+        if is_bare := block.kind == "text" and bool(_BARE_TITLE.fullmatch(block.text)):
+            is_named = is_called(block.text.rpartition(" ")[2], names.subject.column or "")
+            may_be_limited = not (is_named or _is_general(block.text, names))
         if not is_skipped:
             found = _read_group(block if is_lead else None, blocks[first:place], names)
             for sentence in found:
-                yield replace(sentence, heading=heading, may_be_limited=may_be_limited)
+                is_under = may_be_limited and not (is_bare and sentence.quote == block.text)
+                yield replace(sentence, heading=heading, may_be_limited=is_under)
 
 
 def _is_general(title: str, names: TableNames) -> bool:
@@ -215,7 +224,7 @@ def _read_group(lead: _Block | None, entries: list[_Block], names: TableNames) -
 _CONDITIONAL = pattern(r"(?:if|when|for|unless|before|until|in the|upstream|downstream)\b")
 
 
-_LISTS_TESTS = pattern(r"\b(?:if|when|where|unless|filters?|criteria|conditions?)\b[^.]{0,40}:$")
+_LISTS_TESTS = pattern(r"\b(?:if|when|where|unless|filters?|criteria|conditions)\b[^.]{0,40}:$")
 
 
 def _is_set_aside(title: str) -> bool:

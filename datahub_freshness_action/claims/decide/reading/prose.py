@@ -80,13 +80,16 @@ _DEFINES = pattern(
 _IN_UNITS = pattern(r"\bin \w{2,20}$")
 _DID = pattern(r"(?:the|our) \w{2,20} (?!(?:stor|record|express|measur|encod|cod)ed)\w{2,20}ed")
 _UNITS = ("unit", "point", "second", "minute", "hour", "day", "week", "month", "year", "cent")
-_LIST = pattern(rf": (?:one of |either |{NAME}(?:,| or| \|) )")
+_LIST = pattern(rf": (?:one of |either |(?!integer|string|boolean){NAME}(?:,| or| \|) )")
 _PICKS_ROWS = pattern(rf"(?:rows|records) (?:with|without|where|that)\b|(?:{COMMON_STATES}) ")
+_ASKS = any_word(r"how|what|where|which|why|who|whether")
 _COLUMN_LABEL = any_word(
     r"how|what|where|which|why|who|whether|the|of|values|options|code|flag|identifier|id|key|number"
     r"|count|amount|name|data|constraints?|tests?|rules?|range|format|length|valid|allowed|possible"
 )
-_SMALL = any_word(r"the|of")
+_ONLY_THERE = pattern(r"s only\b|\bthat is\)|\bin \d\d?%")
+_STATES_MORE = pattern(r"\d|(?:in|no|all|not|never|with|incl\w{0,5}|whole|one|both)$")
+_AFTER_HEAD = any_word(r"of|for|in|on|at|within|from")
 _INTRODUCES = pattern(
     r"an?|is|are|it|its|this|as|to|in|follows?|following|these|one|only|all|can|be|has|takes|uses"
     r"|column|field|observed|stored|current|distinct|accepted|permitted|known|seen|found|coded"
@@ -241,6 +244,16 @@ def goes_on_after_aside(rest: str) -> bool:
     return bool(rest.strip()) and not (DESCRIBES.match(rest) or _MORE_OF_NOUN.match(rest))
 
 
+def picks_rows(aside: str, topic: Topic, names: TableNames) -> bool:
+    """Whether the brackets after a rule may say where it holds, as "(video visits)" does."""
+    words = aside.strip("()").split()
+    if _ONLY_THERE.search(aside):
+        return True
+    if not 1 < len(words) < 4 or _STATES_MORE.match(words[0]):
+        return False
+    return _ends_in_s(words[-1]) or names.column(words[0]) not in (None, *topic.columns)
+
+
 def names_the_column(label: str, rest: str) -> bool:
     """Whether a description's first words, as in "Difficulty: a or b", only reword its name."""
     is_noun = label.count(" ") < 3 and not any(
@@ -268,8 +281,9 @@ def is_clear_label(label: str, topic: Topic, names: TableNames, *, is_first: boo
         return False
     if not is_first and " " in label:
         return _says_only_what_it_is(label, topic)
-    is_general = _MEASURE.search(label) or _COLUMN_LABEL.search(_SMALL.sub("", label))
-    has_kind = any(map(holds_states, label.split()))
+    head = _AFTER_HEAD.split(label, maxsplit=1)[0].split() or [""]
+    is_general = _MEASURE.search(label) or _COLUMN_LABEL.fullmatch(head[-1]) or _ASKS.match(label)
+    has_kind = holds_states(head[-1]) and holds_states(topic.columns[0])
     return is_named or has_kind or bool(is_general) or " " not in label
 
 

@@ -52,6 +52,7 @@ def _read(
     column = names.subject.column
     home = last = Topic((column,) if column else ())
     read_so_far: list[tuple[str, list[Proposition]]] = []
+    was_asked = False
     for sentence in sentences(text, names):
         if sentence.starts_block:
             owner = sentence.heading or column
@@ -61,8 +62,9 @@ def _read(
         )
         found += mentioned(sentence.text, names)
         found += meanings.get(bare(sentence.text).lower(), ())
-        if not sentence.text.endswith("?"):
-            is_sure = not sentence.may_be_limited
+        # An answer holds only in the case that was asked about.
+        is_sure = not (sentence.may_be_limited or was_asked)
+        if not (was_asked := sentence.text.endswith("?")):
             quoted = [
                 replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
             ]

@@ -120,7 +120,8 @@ def _is_the_column(article: str, words: str, names: TableNames, *, is_opening: b
         return False
     if article in ("a", "an"):
         return False
-    is_definition = is_opening and noun == words and is_called(last, column)
+    # "Junior levels" are some of the values, and "the job level" is each of them.
+    is_definition = is_opening and noun == words and (last.lower(),) == stems(column)[-1:]
     return is_all_ours or article == "this" or is_definition
 
 

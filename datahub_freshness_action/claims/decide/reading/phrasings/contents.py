@@ -35,7 +35,7 @@ _IS_KEPT = pattern(_KEPT)
 
 @RULES.about_table(
     rf"(?:{_ONLY}(?: (?:contains|includes|holds|keeps|lists))?|filtered(?: on)?|filters?"
-    rf"(?: applied)?:|(?:an? |the )?subset of)"
+    rf"(?: applied)?:|scope:|(?:an? |the )?subset of)"
     rf"(?: (?P<noun>{WORD})(?= wh| with| that ha))? "
 )
 def _only_where(match: re.Match[str], at: Setting) -> Said | None:

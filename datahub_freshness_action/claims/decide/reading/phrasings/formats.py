@@ -184,7 +184,7 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     tail = Tail.PROSE if DESCRIBES.match(match.string, match.end()) else Tail.NOTHING
     goes_on = match.string[match.end() : match.end() + 7]
     is_glossed = goes_on.startswith((" stored", " with ", " on the", " at the", " as rec"))
-    if match[form].lower() == "json-encoded" or is_glossed:
+    if match[form].lower() == "json-encoded" or (is_glossed and form != "digits"):
         tail = Tail.PROSE
     return Said([HasFormat(quote="", column=at.column, format=form)], tail=tail)
 

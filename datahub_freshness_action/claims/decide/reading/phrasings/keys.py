@@ -186,7 +186,8 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
 
 
 @RULES.about_column(
-    r"(?:the |a )?(?:natural|business) key(?= (?:of|for) (?:this|the) table)|(?:globally )?unique"
+    r"(?:the |a )?(?:natural|business) key(?= (?:of|for) (?:this|the) table)"
+    r"|(?:globally )?unique(?! values:)"
     r"|(?:distinct|different)(?= (?:for|on|in|across) (?:every|each|all|the|this) )"
     r"|(?:each|every) (?:row|record) has a (?:different|distinct|unique) (?:value|one)"
     rf"|two {WORD} never (?:share|have) the same (?:one|value)"

@@ -159,7 +159,8 @@ def _not_null(match: re.Match[str], at: Setting) -> Said:
 
 _GIVING = pattern(r"(?: field| column)? (?:giving|holding|storing|containing|recording) ")
 _PLAIN_NOUN = pattern(
-    r" (?:code|identifier|id|string|key|text|reference|foreign key|timestamp|e-?mail|name)\b"
+    r" (?:uuid|integer|code|identifier|id|string|key|text|reference|foreign key|timestamp|e-?mail"
+    r"|name)\b"
 )
 
 

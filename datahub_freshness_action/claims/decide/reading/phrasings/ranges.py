@@ -139,7 +139,9 @@ _CONVERTED = stems(
     "dollar euro usd aud eur gbp hour minute ms millisecond month week kg gram km mile cm mm metre "
     "meter feet ft byte c f"
 )
-_OF_NUMBER = pattern(r" (?:integer|whole number|number|decimal|float|amount|count|quantity)\b")
+_OF_NUMBER = pattern(
+    r"(?: [a-z]{2,20})?? (?:integer|whole number|number|decimal|float|amount|count|quantity)\b"
+)
 _EXPLAINS = pattern(r" (?:means|indicates|denotes|represents|is|for|shows|signals)\b")
 
 
@@ -162,7 +164,9 @@ def _sign(match: re.Match[str], at: Setting) -> Said | None:
         return Said([found])
     if _EXPLAINS.match(match.string, noun.end()):
         return None
-    return Said([found], tail=Tail.PROSE)
+    # In "positive review count", it is the reviews that are positive.
+    is_sure = noun[0].count(" ") == 1 or noun[0] == " whole number" or bool(match["from_zero"])
+    return Said([replace(found, is_sure=is_sure)], tail=Tail.PROSE)
 
 
 @RULES.about_table(

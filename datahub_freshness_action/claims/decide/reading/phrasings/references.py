@@ -31,7 +31,7 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"|(?:refers?|points?|corresponds?|resolves?) to|a subset of(?= \S{1,120}\.\w)|points? at"
     r"|comes? from(?= `)|links (?:each"
     r"|every) \w{1,30}+ to"
-    r"|an? (?:valid|existing)(?= \S{1,120} (?:in|of|from) )"
+    r"|(?:matches )?an? (?:valid|existing)(?= \S{1,120} (?:in|of|from) | \w{1,64}\.\w)"
     r"|->|(?:exists?|found|appears?|present|listed) in|matches|match|a match in"
     r"|an? (?:matching|corresponding) (?:row|record) in)"
     r"(?: (?:an?|one|some)(?: existing| valid)? (?:row|record|entry) (?:in|of)"
@@ -65,7 +65,7 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     is_key = is_marked(first) or first.lower().endswith(("id", "key"))
     if not is_key or not bare(name)[-1].isalnum():
         return None
-    is_loose = bool(_LOOSE.match(match[0])) and not is_always
+    is_loose = bool(_LOOSE.match(match[0])) and not (is_always or " existing " in match[0])
     if is_loose and not (match["first"] or "." in name):
         return None
     if at.names.column(name) and not (match["word"] or "." in name or match["key"]):

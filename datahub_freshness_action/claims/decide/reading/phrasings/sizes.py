@@ -74,5 +74,6 @@ def _distinct(count: str, noun: str, at: Setting) -> Proposition:
 
 
 @RULES.about_column(rf"(?:exactly |only )?(?P<count>{COUNT}) (?:distinct|unique) values")
+@RULES.about_column(rf"(?:distinct|unique) values: (?P<count>{COUNT})")
 def _distinct_values(match: re.Match[str], at: Setting) -> list[Proposition]:
     return [DistinctCount(quote="", column=at.column, count=int(number(match["count"])))]
