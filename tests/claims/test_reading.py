@@ -196,6 +196,7 @@ READINGS = [
     ("status", "Unique values: 4.", [make(said.DistinctCount, "status", count=4)]),
     ("amount", "Non-negative line amount with no nulls.", [amount(low=0), not_null("amount")]),
     ("amount", "Gross amount\nNever null (enforced at checkout).", [not_null("amount")]),
+    ("amount", "Order total\n\nAlways positive.", [POSITIVE]),
     ("status", "Exactly 4 distinct values.", [make(said.DistinctCount, "status", count=4)]),
     ("status", "placed / shipped / lost", [statuses("placed", "shipped", "lost")]),
     ("status", "Status for billing: `A` (carrier), `B` (weather) or `C` (strike).",
@@ -203,7 +204,7 @@ READINGS = [
     ("status", "Status the order was left in (`placed` or `shipped`).", [PLACED_OR_SHIPPED]),
     ("status", "Values are New, Open, and Long Overdue.",
      [statuses("New", "Open", "Long Overdue", "Long_Overdue")]),
-    ("amount", "The gross amount is between 1 and 5.", [amount(low=1, high=5)]),
+    ("amount", "The recorded amount is between 1 and 5.", [amount(low=1, high=5)]),
     ("amount", "A fraction from 0 to 1. Multiply by 100 for display.", [amount(low=0, high=1)]),
     ("amount", "Can be negative. Ranges from -5 to 5.", [amount(low=-5, high=5)]),
     ("tax", "Remains empty while the order is in `shipped` status.",
@@ -304,6 +305,18 @@ def test_what_only_looks_like_a_rule_is_left_alone(column, text):
 )
 def test_a_sentence_that_may_mean_something_else_can_block_nothing(column, text):
     assert {each.is_sure for each in reading(text, column)} == {False}
+
+
+def test_a_row_is_named_by_the_last_word_of_its_table_unless_it_is_one_of_a_period():
+    text = "Unique identifier for the order."
+
+    assert reading(text, "order_id", "shop_orders") == [unique("order_id")]
+    assert not any(each.is_sure for each in reading(text, "order_id", "daily_open_orders"))
+    assert not any(each.is_sure for each in reading("Covers 3,000 sales.", None, "store_sales"))
+
+
+def test_a_mask_for_dates_is_no_list_of_values():
+    assert "values" not in {each.kind for each in reading("Written as MM/DD/YYYY.", "order_date")}
 
 
 def test_an_identifier_is_a_key_only_in_the_table_of_its_noun():
@@ -467,6 +480,25 @@ def test_advice_is_not_taken_for_a_rule(text):
         (None, "Sales. The header table (500 rows) lives next door."),
         (None, "The saved report is another matter. It drops tests and has one row per customer."),
         (None, "50 records with no `email`."),
+        ("status", "The initial status is always `placed`."),
+        ("status", "The only terminal statuses are `completed` and `cancelled`."),
+        ("status", "Valid transitions are `completed`, `cancelled` or `returned`."),
+        ("status", "If you want revenue, only `completed` or `returned`."),
+        ("status", "Has 3 distinct values. Two legacy values also occur."),
+        ("status", "Has 2.5 distinct values."),
+        ("amount", "Order total. You will see negative values."),
+        ("email", "Tracking number from the carrier (UPS, FedEx, or DHL)."),
+        ("email", "Format: REGION-YYYY-NNNN."),
+        ("email", "(optional) : never null, or so it seems."),
+        ("order_date", "The latest _ is 2020."),
+        ("tax", "Only set for returned orders."),
+        ("customer_id", "Joins to `customers.id`, after removing the prefix."),
+        (None, "Used to calculate the metrics `amount`, `total_revenue` and `avg_value`."),
+        (None, "For live numbers, query `order_total` instead."),
+        (None, "Rolls up into `customers`, with `customer_id` as the primary key."),
+        (None, "Source for the customer mart, at the grain of one row per customer."),
+        (None, "Duplicates were checked. We found 0 rows."),
+        (None, "Orders placed online. The sample has 10 rows."),
         ("email", "Required field (cancellations only)."),
         ("amount", "Either 0 or 30 (gift cards)."),
         ("amount", "Between 1 and 5 (status placed)."),

@@ -59,6 +59,8 @@ def test_each_kind_of_sentence_is_settled_by_its_evidence(court):
         (None, "Contains 300 rows.", NO),
         ("order_date", "Goes back to 2020.", YES),
         ("order_date", "Goes back to 2011.", NO),
+        ("order_date", "The earliest date is 2011-03-01.", NO),
+        ("order_date", "Earliest delivery date, never before 2011.", YES),
         ("customer_id", "Exactly 2 distinct values.", YES),
         ("order_id", "Exactly 2 distinct values.", NO),
         ("customer_id", "Exactly 5 distinct values.", HELD),
@@ -99,7 +101,7 @@ def test_a_join_is_false_only_if_none_of_many_rows_has_a_match(court, ids, verdi
 
 
 @pytest.mark.parametrize(
-    ("said", "rows", "verdict"), [(12, 11, NO), (40, 39, HELD), (212, 213, HELD)]
+    ("said", "rows", "verdict"), [(12, 11, NO), (12, 13, HELD), (40, 39, HELD), (212, 213, HELD)]
 )
 def test_a_count_that_is_close_is_held_unless_it_is_small_and_not_round(court, said, rows, verdict):
     court.table("places", {"zip": "TEXT"}, [("02134",)] * rows)
@@ -114,6 +116,13 @@ def test_quoted_letters_must_be_the_stored_ones_unless_it_is_a_boolean(court, ki
     court.table("plans", {"insured": kind}, [(each,) for each in cells])
 
     assert court.verdict("Stored as `T` or `F`.", "insured", on="plans") == verdict
+
+
+def test_only_a_flag_that_is_said_to_be_in_digits_must_be(court):
+    court.table("plans", {"insured": "TEXT"}, [("true",), ("false",)])
+
+    assert court.verdict("A 0/1 flag.", "insured", on="plans") == NO
+    assert court.verdict("Boolean flag; cast to 0/1 for sums.", "insured", on="plans") == YES
 
 
 def test_digits_in_a_text_column_are_not_stored_as_an_integer(court):

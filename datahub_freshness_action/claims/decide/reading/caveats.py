@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from datahub_freshness_action.claims.decide.propositions import (
+    DistinctCount,
     HasFormat,
     HasLength,
     InRange,
@@ -61,6 +62,7 @@ _CAVEATS = {
     ),
 }
 _CAVEATS[OneRowPer] = _CAVEATS[Unique]
+_CAVEATS[DistinctCount] = _CAVEATS[OneOf]
 _MAY_BE_NEGATIVE = pattern(
     r"(?:are|is|(?:can|may) be|as) negative|negative (?:for|if|when|values (?:are|mean|ind))"
 )

@@ -37,7 +37,7 @@ from datahub_freshness_action.claims.decide.reading.matching import (
     end_of_clause,
     ends_clause,
 )
-from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_states
 from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, states_steps
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.topics import (
@@ -54,12 +54,12 @@ _SIGNPOST = pattern(
     r"|in addition|while|whereas),? "
     r"|(?:(?:i|we|profiling|the data|tests?) )?"
     r"(?:found|confirm(?:ed|s)|verified|shows|guarantees?) that "
-    r"|(?:i|we|(?:data )?profiling|the profile) (?:found|finds|saw|observed|shows|showed|counted) "
+    r"|(?:i|we|(?:data )?profiling|the profile) (?:found|finds|saw|observed|shows|showed) (?=no )"
     r"|together, (?=\S{1,120} and \S{1,120} form)"
     r"|(?:good news|caution|fyi|heads-up|here is (?:how|what) [^:;]{1,60}+): "
     r"|(?:one thing to (?:know|note) is|(?:just )?a heads-up|keep in mind|be aware) that "
     r"|(?:from what (?:i|we) (?:found|saw)|in (?:this|the(?: current)?) (?:table|data|dataset)"
-    r"|if you (?:need|want) [^,;]{1,80}+|because [^,;]{1,100}+), |since (?=it is (?:never|always) )"
+    r"|because [^,;]{1,100}+), |since (?=it is (?:never|always) )"
     r"|(?<=, )where (?=\S{1,120} is (?:an?|the \w{2,10} key|between|always|never)\b)"
     rf"|(?:when|if|where) (?:{FILLED}|not null),? (?=it |(?:the )?values? )"
 )
@@ -87,8 +87,9 @@ _INSIDE_TABLE = pattern(
 _DECLARES = pattern(
     r"\((?:(?:required|mandatory|not null|non-?null(?:able)?|type:? \w{1,20}|integer|boolean"
     r"|100% \w{4,12}|`?varchar`?)\)"
-    r"|(?:fk|foreign key|references|coverage)\b|(?:[^ ,()]{1,40}+, ){1,20}(?:[^ ,()]{1,40}+ )?or )"
+    r"|(?:fk|foreign key|references|coverage)\b)"
 )
+_LISTS_STATES = pattern(r"\((?:[^ ,()]{1,40}+, ){1,20}(?:[^ ,()]{1,40}+ )?or ")
 _FOR_STATE = pattern(rf"for (?:all )?{STATE} ({WORD})")
 _IF_IT_HAS_ONE = pattern(
     rf"(?:when|where|if) (?:an? |the )(?:{WORD} has an? )?((?:{WORD} )?{WORD})"
@@ -371,7 +372,8 @@ class ClauseReader:
             if topic == walk.topic:
                 is_about &= not prose.goes_on_after_aside(walk.text[aside.end() : end][:40])
             is_last = walk.is_opening and aside.end() == len(walk.text) and topic == walk.home
-            is_about |= is_last and bool(_DECLARES.match(aside[1]))
+            is_states = holds_states(" ".join(topic.columns)) and _LISTS_STATES.match(aside[1])
+            is_about |= is_last and bool(is_states or _DECLARES.match(aside[1]))
             inner = _ClauseWalk(aside[1][:-1], topic, topic, is_sure and is_about)
             self._walk(inner, topic, place=1)
             walk.found += inner.found

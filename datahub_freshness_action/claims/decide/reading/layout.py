@@ -74,6 +74,8 @@ class _Block:
     kind: str
     text: str
     indent: int = 0
+    stands_alone: bool = False
+    """A blank line follows it."""
 
 
 def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
@@ -93,7 +95,9 @@ def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
             heading = names.column(title) if is_marked(title) or title.islower() else None
             is_title = block is blocks[0] and not names.subject.column
             may_be_limited = not (heading or is_title or _is_general(title, names))
-        if is_bare := block.kind == "text" and bool(_BARE_TITLE.fullmatch(block.text)):
+        # A first paragraph says what the thing is, however short it is.
+        is_bare = block.kind == "text" and not (block is blocks[0] and block.stands_alone)
+        if is_bare := is_bare and bool(_BARE_TITLE.fullmatch(block.text)):
             is_named = is_called(block.text.rpartition(" ")[2], names.subject.column or "")
             may_be_limited = not (is_named or _is_general(block.text, names))
         if not is_skipped:
@@ -126,6 +130,8 @@ def _blocks(text: str) -> list[_Block]:
     for raw in text.splitlines():
         line = " ".join(raw.split())
         indent = len(raw) - len(raw.lstrip())
+        if blocks and not line:
+            blocks[-1].stands_alone = True
         is_fence = line.startswith(("```", "~~~"))
         in_code ^= is_fence
         if is_open and not in_code and blocks[-1].kind == "text" and _UNDERLINE.fullmatch(line):

@@ -55,7 +55,7 @@ _REACH = 200
 _PURPOSE = pattern(r" (?:to|for|before|instead$)")
 _IN_CODE = pattern(r"`\w{1,120}+`|\b[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}\b")
 _RUN = pattern(rf"(?:{_IN_CODE.pattern})(?:(?:,? and |, | with )(?:{_IN_CODE.pattern})){{1,40}}+")
-_CALLED_COLUMNS = any_word(r"columns|cols|fields|metrics")
+_CALLED_COLUMNS = any_word(r"columns|cols|fields")
 _THIS_BOOLEAN = pattern(r"(?:^|, )this boolean (?:field |flag |column )?\w{2,20}s (?:whether|if)\b")
 
 
@@ -114,7 +114,7 @@ def _advised(text: str, names: TableNames) -> Iterator[Proposition]:
         is_a_table = looks_like_table(name) or "query" in advice[0].lower()
         if advice["table"] and is_a_table and not names.column(name):
             # What a reader should see may be a document, and the rest may lie in another database.
-            is_sure = "see" not in advice[0].lower() and "." not in name
+            is_sure = "see" not in advice[0].lower() and "." not in name and looks_like_table(name)
             yield TableExists(quote="", table=bare(name), is_sure=is_sure)
         elif column := names.column(name):
             yield ColumnExists(quote="", column=column)

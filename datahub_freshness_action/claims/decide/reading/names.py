@@ -26,6 +26,7 @@ _COLUMN_ENDINGS = _STATES | _set(
 )
 _TIMES = _set("date day at on time timestamp ts dt created")
 _VERSIONED = _set("history snapshot log scd version audit hist archive")
+_PERIODS = _set("hourly daily weekly monthly quarterly yearly annual")
 _SYNONYMS = {"identifier": "id", "qty": "quantity", "num": "number", "amt": "amount"}
 _WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z][a-z]|ID)")
 _ENDING = re.compile(r"'s|(?<=[A-Z]{2})s\b")
@@ -96,10 +97,13 @@ class TableNames:
         )
 
     def _is_last_word_enough(self) -> bool:
-        """A row of `support_tickets` is a ticket, but a row of `user_roles` is no role."""
+        """A row of `support_tickets` is a ticket, but a row of `user_roles` is no role.
+
+        Nor is a row of `daily_users` a user.
+        """
         *before, last = self.noun or ("",)
         keys = {word: [self._stemmed.get((word, end)) for end in _KEYS] for word in self.noun}
-        if not before or (last,) in self._stemmed:
+        if not before or (last,) in self._stemmed or not _PERIODS.isdisjoint(before):
             return False
         is_first = self.subject.columns[:1] and self.subject.columns[0] in keys[last]
         is_a_pair = any(any(keys[word]) for word in before)

@@ -113,7 +113,8 @@ _SAYS_WHERE = pattern(
     r"|originated|happened|occurred|took place|(?:is|was) (?:\w{2,20}ed|made|sold|kept|held))"
 )
 _POINTS_AWAY = pattern(
-    r"(?:see|feeds|joined|joins|used|upstream|downstream|unlike|compare|similar)\b"
+    r"(?:see|feeds|joined|joins|used|upstream|downstream|unlike|compare|similar"
+    r"|(?:source|input) (?:for|to)|rolls up (?:in)?to)\b"
 )
 
 
@@ -145,7 +146,7 @@ def _limits(label: str, topic: Topic, names: TableNames) -> bool:
     """Whether the words before a colon pick out some values, as "Open orders:" does."""
     if _LIMITING_LABEL.search(label) or (len(label) < 30 and SETS_ASIDE.search(label)):
         return True
-    if not topic.columns or not label or _NEUTRAL_LABEL.fullmatch(label):
+    if not topic.columns or not label.strip() or _NEUTRAL_LABEL.fullmatch(label):
         return False
     if any(is_marked(word) and looks_like_table(word) for word in label.split()[-1:]):
         return not names.column(label.split()[-1])

@@ -1,6 +1,6 @@
 """Decides whether a subject in plain words, as in "the departure airport is", is what is described.
 
-Writers seldom repeat a column's name. They reword it, most often in their first sentence.
+Writers seldom repeat a column's name. They reword it, as in "each address" for `email`.
 """
 
 from typing import NamedTuple
@@ -59,7 +59,7 @@ _ANY_VALUE = frozenset(
 _COLLECTIONS = frozenset(
     stems(
         "roster directory catalog catalogue inventory register registry book portfolio extract "
-        "summary snapshot lookup dimension mart ledger list log rollup sample history feed"
+        "summary snapshot lookup dimension mart ledger list log rollup history feed"
     )
 )
 _NO_TABLE = frozenset(stems("column field value flag key id number code date amount figure job"))
@@ -90,7 +90,7 @@ def plain_subject(
     elif any(stems(other)[0] not in own for other in others):
         return None
     else:
-        is_sure = _is_the_column(article, words, names, is_opening=is_opening)
+        is_sure = _is_the_column(article, words, names)
     return None if is_sure is None else PlainSubject(is_sure, found.end())
 
 
@@ -105,7 +105,7 @@ def _is_the_table(article: str, words: str, names: TableNames, *, is_opening: bo
     return set(before) <= set(names.noun) or is_opening
 
 
-def _is_the_column(article: str, words: str, names: TableNames, *, is_opening: bool) -> bool | None:
+def _is_the_column(article: str, words: str, names: TableNames) -> bool | None:
     column = names.subject.column or ""
     noun = _AFTER_HEAD.split(words, maxsplit=1)[0].strip() or words
     last = noun.rpartition(" ")[2]
@@ -120,9 +120,8 @@ def _is_the_column(article: str, words: str, names: TableNames, *, is_opening: b
         return False
     if article in ("a", "an"):
         return False
-    # "Junior levels" are some of the values, and "the job level" is each of them.
-    is_definition = is_opening and noun == words and (last.lower(),) == stems(column)[-1:]
-    return is_all_ours or article == "this" or is_definition
+    # Any other word may pick out some values, as in "the initial status".
+    return is_all_ours or article == "this"
 
 
 def rewords(phrase: str, column: str) -> bool:

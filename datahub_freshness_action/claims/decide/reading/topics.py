@@ -156,7 +156,7 @@ def _plain_subject(
     if home.columns and (found := _ROWS_ARE.match(text, start)) and names.is_listed(found[1]):
         return Mention(replace(home, is_implied=True), found.end())
     if found := _YOU_SEE.match(text, start):
-        return Mention(home, found.end())
+        return Mention(replace(home, is_sure=" only " in found[0]), found.end())
     return None
 
 

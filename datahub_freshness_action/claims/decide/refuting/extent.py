@@ -39,11 +39,14 @@ _NOT_AN_EVENT = re.compile(
     r"birth|expir|valid|(up|down)?loaded|updated|modified|sync|ingest|deleted|^_"
     r"|(^|_)(dob|due|etl|load)($|_)"
 )
-_CLAIMS_A_SPAN = re.compile(
-    r"\b(cover|span|since|histor|back to|runs? from|earliest|oldest|latest|newest|most recent)",
+_NAMES_AN_END = re.compile(
+    r"\b(go(es|ing)? back to|(earliest|oldest|latest|newest|most recent)( \w{1,30}){0,2}"
+    r"(:| is| was| dates?| from| on| in))( \w{1,9},?){0,3} \d{4}",
     re.IGNORECASE,
 )
-_NAMES_AN_END = re.compile(r"\b(go(es|ing)? back to|earliest|oldest)\b", re.IGNORECASE)
+_CLAIMS_A_SPAN = re.compile(
+    rf"\b(cover|span|since|histor|back to|runs? from)|{_NAMES_AN_END.pattern}", re.IGNORECASE
+)
 _NAMES_A_DAY = re.compile(r"\b(\d{4}-\d\d-\d\d|\d\d?, \d{4})\b")
 _ALLOWS_NO_STRAYS = re.compile(
     rf"\b(only|all|every|no|exclusively)\b|{_NAMES_A_DAY.pattern}", re.IGNORECASE
@@ -52,9 +55,9 @@ _ALLOWS_NO_STRAYS = re.compile(
 
 def row_count(proposition: said.RowCount) -> RowTest:
     least, most = proposition.least or 0, proposition.most
-    # Nobody rounds to 12, and so short a table does not grow between a count and a write.
+    # Nobody rounds up to 12. A table may still have a row more, such as one for "unknown".
     is_exact = least == most and least < _SHORT_TABLE and least % 5
-    near_miss = 0 if is_exact else _NEAR_MISS
+    shortfall = 0 if is_exact else _NEAR_MISS
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         [counts] = answers
@@ -62,9 +65,9 @@ def row_count(proposition: said.RowCount) -> RowTest:
         is_whole = counts.scope in ("table", "profile")
         if not rows:
             return unsettled("the table is empty")
-        if most is not None and rows > most * (1 + near_miss):
+        if most is not None and rows > most * (1 + _NEAR_MISS):
             return contradicted(evidence)
-        if is_whole and rows < least * (1 - near_miss):
+        if is_whole and rows < least * (1 - shortfall):
             return contradicted(evidence)
         if rows >= least and (most is None or (is_whole and rows <= most)):
             return supported(evidence, confidence_in(counts))

@@ -56,7 +56,7 @@ _COUNTS_DIGITS = re.compile(
     r"(\d|\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen))[ -]digit",
     re.IGNORECASE,
 )
-_IN_DIGITS = re.compile(r"\b(0/1|1/0)\b")
+_IN_DIGITS = re.compile(r"\b(0/1|1/0) (flag|indicator|value|field|column)\b", re.IGNORECASE)
 _NO_BOOLEAN = "hold neither true nor false"
 _NO_NUMBER = {"integer": "hold no whole number", "number": "hold no number"}
 _FAMILY_NAMES = {"integer": "an integer", "text": "text"}

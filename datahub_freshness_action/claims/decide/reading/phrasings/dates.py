@@ -107,7 +107,7 @@ _EDGE = (
 @RULES.about_table(_EDGE)
 def _first_or_last_day(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     noun = match["noun"] or "date"
-    is_ours = stems(noun)[0] in ("date", "value", "one") or at.names.is_listed(noun)
+    is_ours = stems(noun) in (("date",), ("value",), ("one",)) or at.names.is_listed(noun)
     if not (is_ours or (holds_times(at.column) and is_called(noun, at.column))):
         return None
     try:

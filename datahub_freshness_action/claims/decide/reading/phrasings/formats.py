@@ -226,7 +226,7 @@ def _mask(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     mask = match["mask"]
     if _DAY_MASK.fullmatch(mask):
         # It may only say how a date is shown, unless it is said to be text.
-        is_text = bool(_AS_TEXT.search(match.string, 0, match.end()))
+        is_text = bool(_AS_TEXT.search(match.string, max(match.start() - 80, 0), match.end()))
         size = len(mask)
         return [
             Unread(quote=""),
@@ -237,7 +237,8 @@ def _mask(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     if not prefixed or _PLACEHOLDER.search(prefixed[1]):
         return None
     return [
-        HasFormat(quote="", column=at.column, prefix=prefixed[1]),
+        # A whole word, as in `REGION-NNNN`, may stand for a value too.
+        HasFormat(quote="", column=at.column, prefix=prefixed[1], is_sure=len(prefixed[1]) < 5),
         HasLength(quote="", column=at.column, shortest=len(mask), longest=len(mask), is_sure=False),
     ]
 

@@ -149,7 +149,7 @@ def _identifier(match: re.Match[str], at: Setting) -> Said | None:
         if not (is_own_key or names.key_of(noun) == at.column or "uniquely" in match[0].lower()):
             return None
         is_sure = False
-    elif at.column == names.subject.columns[0] == names.own_key() and not names.key_of(noun):
+    elif names.subject.columns[:1] == (at.column,) == (names.own_key(),) and not names.key_of(noun):
         is_sure = True
     else:
         return None

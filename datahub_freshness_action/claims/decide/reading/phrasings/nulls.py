@@ -140,7 +140,7 @@ def _null_while_in_state(match: re.Match[str], at: Setting) -> Said | None:
     )
 
 
-_FINAL = pattern(r"cancell?ed|failed|terminated|returned")
+_FINAL = pattern(r"cancell?ed|failed|terminated")
 
 
 @RULES.about_column(

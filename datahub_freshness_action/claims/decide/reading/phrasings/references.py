@@ -87,7 +87,8 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     is_sure |= bool(firm)
     target = bare(target).rpartition(".")[2] if target else None
     found = References(quote="", column=at.column, table=table, target=target, is_sure=is_sure)
-    if not is_sure and target and _JOINS.match(match[0]):
+    # Further words may say how a value must be changed before it matches.
+    if not is_sure and target and _JOINS.match(match[0]) and _ENDS.match(match.string, match.end()):
         found = replace(found, is_sure=True, is_join=True)
     goes_on = (target or match["word"]) and DESCRIBES.match(match.string, match.end())
     return Said([found], firm.end() if firm else None, Tail.PROSE if goes_on else None)
@@ -114,6 +115,7 @@ _NO_ORPHANS = pattern(
     rf"|(?: {ASIDE})?[,;]? (?:and )?(?:(?:with |there are )?no orphan(?:s|(?:ed)? \w{{3,20}})"
     r"|every value has a match|(?:is )?never orphaned)"
 )
+_ENDS = pattern(r"$|;")
 _JOINS = pattern(r"join|link|match")
 _REGEX = pattern(r"[\^\[\\*+{]")
 _ALWAYS = any_word(r"always|must|every|all|each")

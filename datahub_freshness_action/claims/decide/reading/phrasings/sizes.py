@@ -15,6 +15,7 @@ from datahub_freshness_action.claims.decide.reading.names import stems
 
 RULES = Grammar()
 
+_WHOLE = rf"(?=[a-z]|\d[\d,]{{0,12}}+(?![.\w]| \w{{1,5}}(?:llion|sand))){COUNT}"
 _SOME_OF_THEM = pattern(r" with (?!(?:exactly )?one (?:row|record) )")
 _ROUGHLY = r"(?P<rough>(?:about|around|roughly|approximately|approx\.?) |~ ?)?"
 
@@ -36,7 +37,7 @@ def _column_count(match: re.Match[str], at: Setting) -> list[Proposition]:
     r"(?: (?:records|rows|lines|entries)| (?!across)[a-z]{3,20}s\b)?)"
     r"(?: are (?:recorded|listed|stored|included))?"
     r"(?: in (?:total|all|this (?:\w{2,20} )?(?:extract|snapshot|registry)|the "
-    rf"(?:registry|catalog|roster))| across (?P<groups>{COUNT}) (?P<group>{WORD}))?"
+    rf"(?:registry|catalog|roster))| across (?P<groups>{_WHOLE}) (?P<group>{WORD}))?"
 )
 @RULES.about_table(rf"(?:the )?(?:total )?(?P<noun>row)(?: count|s)(?::| is| =) {_ROUGHLY}{BOUNDS}")
 def _row_count(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -52,7 +53,9 @@ def _row_count(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     # "2 million rows" is rounded, as "about 2 million" is.
     is_rough = bool(match["rough"]) or (match["exact"] or "0")[-1].lower() in "kmnd"
     is_rough &= bool(match["rough"]) or (least == most and (least or 0) >= 1000)
-    is_sure = is_rows or not at.names.keeps_versions
+    # A row of `store_sales` may be a sum of sales, unless a sale has its key there.
+    is_one_each = stems(noun) == at.names.noun or at.names.own_key() or " " in noun
+    is_sure = is_rows or (bool(is_one_each) and not at.names.keeps_versions)
     groups = match.groupdict()
     across = [_distinct(groups["groups"], groups["group"], at)] if groups.get("group") else []
     if not is_rough:
@@ -73,7 +76,7 @@ def _distinct(count: str, noun: str, at: Setting) -> Proposition:
     return DistinctCount(quote="", column=column, count=int(number(count)))
 
 
-@RULES.about_column(rf"(?:exactly |only )?(?P<count>{COUNT}) (?:distinct|unique) values")
-@RULES.about_column(rf"(?:distinct|unique) values: (?P<count>{COUNT})")
+@RULES.about_column(rf"(?:exactly |only )?(?P<count>{_WHOLE}) (?:distinct|unique) values")
+@RULES.about_column(rf"(?:distinct|unique) values: (?P<count>{_WHOLE})")
 def _distinct_values(match: re.Match[str], at: Setting) -> list[Proposition]:
     return [DistinctCount(quote="", column=at.column, count=int(number(match["count"])))]

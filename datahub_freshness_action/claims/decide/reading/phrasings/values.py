@@ -23,6 +23,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     pattern,
 )
 from datahub_freshness_action.claims.decide.reading.names import holds_states, stems
+from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.value_lists import NO_VALUE, ValueList, listing
 
 RULES = Grammar()
@@ -31,7 +32,7 @@ _FALLBACKS = {"unknown", "other", "n/a", "none", *NO_VALUE}
 _NOT_VALUES = any_word(
     r"positive|negative|zero|unique|nullable|required|optional|non-null|integer|string|text"
     r"|used|changed|edited|modified|overridden|overwritten|joined|combined|filtered|reused|set"
-    r"|higher|lower|greater|less|larger|smaller|both|lowercase|uppercase|case-sensitive"
+    r"|higher|lower|greater|less|larger|smaller|both|lowercase|uppercase|case-sensitive|yyyy"
 )
 
 
@@ -73,7 +74,7 @@ _KINDS = (
     rf"|(?:the )?(?:only |{COUNT} )?(?:possible|allowed|valid|accepted|permitted|permissible"
     r"|supported|enum"
     r"|distinct|observed)"
-    rf"[ _](?:{_KINDS}|{WORD}(?<=s)(?= are))(?: (?:are|is):?|:| =) "
+    rf"[ _](?:{_KINDS}|(?P<plural>{WORD}(?<=s))(?= are))(?: (?:are|is):?|:| =) "
     rf"|the {COUNT}(?: possible)? {WORD} are:? |the (?:full |complete )?"
     rf"(?:set|list) of {WORD} is:? "
     r"|nothing (?:other than|but) |(?:drawn|chosen|selected) from(?: the set|:| (?=[^,;]{1,40}, ))"
@@ -82,7 +83,8 @@ _KINDS = (
     r"(?: occur| appear(?: in the data)?| are possible)?"
     rf"(?::| -|,|(?= \()) "
     rf"|(?:constant|domain): |comes? from the set |no {_KINDS} other than "
-    rf"|the only (?:{WORD} )?{_KINDS}(?: that (?:occur|appear)| seen| used| present| allowed"
+    rf"|the only (?:(?P<which>{WORD}) )?{_KINDS}"
+    r"(?: that (?:occur|appear)| seen| used| present| allowed"
     r"| recorded| observed| stored)? (?:are|is) "
     r"|(?:allowed|(?:an )?enum(?:eration)?|categorical(?=:))"
     rf"(?::| of(?: {WORD} {_KINDS}:)?| with (?:the )?(?:values|members))? ?"
@@ -94,7 +96,10 @@ def _closed_list(match: re.Match[str], at: Setting) -> Said | None:
         return None
     # "Drawn from `orders`, `refunds`" may name where the values come from.
     is_origin = " from " in match[0] and any(i[0] == "`" or " " in i for i in found.items)
-    return None if is_origin else _one_of(found, at, is_sure=True)
+    # "The only terminal statuses" and "valid transitions" are some of the values.
+    noun = match["which"] or match["plural"]
+    is_sure = not noun or is_called(noun, at.column)
+    return None if is_origin else _one_of(found, at, is_sure=is_sure)
 
 
 @RULES.about_column(
@@ -261,7 +266,9 @@ def _are_values(found: ValueList, column: str, cue: str, *, is_led: bool, is_set
     if all(map(_is_literal, items)):
         # On its own, "JSON or XML" may name formats.
         return is_led or is_states or not all(item.isalpha() and item[1:] for item in items)
-    is_a_choice = found.has_or and len(items) > 2 and not any(" " in item for item in items)
+    # Plain words contradict nothing unless one of them is stored.
+    are_plain = not any(" " in item or _is_literal(item) for item in items)
+    is_a_choice = found.has_or and len(items) > 2 and are_plain
     if is_a_choice and (is_set_off or cue == "as " or (is_states and not is_led)):
         return True
     if not is_led or not (is_states or cue not in ("", "as ")):
