@@ -94,7 +94,7 @@ def main() -> None:
     parser.add_argument(
         "--held-out",
         action="store_true",
-        help="for claims_accuracy: show those failures too",
+        help="for claims_accuracy: also show the failures of the texts that are set aside",
     )
     parser.add_argument("--model", choices=MODELS, default=MODELS[0], help="for navigator")
     parser.add_argument("--max-requests", type=int, default=8, help="for navigator: for each task")

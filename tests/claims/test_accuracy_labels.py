@@ -14,7 +14,7 @@ def _has_a_twin_for_each_checkable_text(corpus):
 
 
 def test_our_sentences_are_true_and_their_twins_false(tmp_path):
-    assert _has_a_twin_for_each_checkable_text(cases.ours(tmp_path))
+    assert all(map(_has_a_twin_for_each_checkable_text, cases.ours(tmp_path)))
 
 
 def test_the_published_texts_are_true_and_their_twins_false(tmp_path):
@@ -36,4 +36,4 @@ def test_a_wrong_label_stops_the_benchmark(tmp_path, label):
     wrong = cases.Description(cases.TUNING, "customers", "Complete.", "not_null", **label)
 
     with pytest.raises(SystemExit, match=r"customers \(not_null\)"):
-        twins.questions(replace(cases.ours(tmp_path), descriptions=[wrong]))
+        twins.questions(replace(cases.ours(tmp_path)[0], descriptions=[wrong]))

@@ -77,7 +77,8 @@ def test_no_pattern_can_match_an_unbounded_stretch_of_text():
     "piece",
     [
         "a, ", "one of `a`, ", "(", "(a) ", "`", "pk; pk, plus; ", "unique and ", "is ",
-        "as mmdd;", "boolean as ", "Never null. ", "- `amount`: a\n", "| a | b |\n", "x:\n- a\n", "a with ",
+        "as mmdd;",
+        "boolean as ", "Never null. ", "- `amount`: a\n", "| a | b |\n", "x:\n- a\n", "a with ",
         "`amount` and ", "when status is a, ", "built from `a_b`, ", "a b: ", "never after, ",
     ],
 )  # fmt: skip

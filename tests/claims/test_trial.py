@@ -51,6 +51,8 @@ def test_each_kind_of_sentence_is_settled_by_its_evidence(court):
         (None, "Excludes cancelled orders.", YES),
         (None, "Join to `customers` for names.", YES),
         (None, "Join to `dim_customer` for names.", HELD),
+        (None, "See `order_lines` for the items.", NO),
+        (None, "See `runbooks` for the alerts.", HELD),
         (None, "Covers orders from 2020-01-01 to 2020-12-31.", YES),
         (None, "Covers orders from 2020-01-01 to 2020-03-31.", NO),
         (None, "Covers orders from 2020-01-03 to 2020-12-31.", HELD),
@@ -123,6 +125,24 @@ def test_only_a_flag_that_is_said_to_be_in_digits_must_be(court):
 
     assert court.verdict("A 0/1 flag.", "insured", on="plans") == NO
     assert court.verdict("Boolean flag; cast to 0/1 for sums.", "insured", on="plans") == YES
+
+
+@pytest.mark.parametrize(
+    ("text", "usual", "odd"),
+    [
+        ("In E.164 format.", "+15550100", "15550100"),
+        ("Follows the pattern SKU-###.", "SKU-001", "SKU-00001"),
+        ("Format: REGION-NNNN.", "REGION-0001", "EUROPE-0001"),
+    ],
+)
+def test_what_a_mask_or_a_standard_implies_blocks_only_if_nearly_all_values_follow_it(
+    court, text, usual, odd
+):
+    court.table("mostly", {"code": "TEXT"}, [(usual,)] * 20 + [(odd,)])
+    court.table("never", {"code": "TEXT"}, [(odd,)] * 20)
+
+    assert court.verdict(text, "code", on="mostly") == NO
+    assert court.verdict(text, "code", on="never") == HELD
 
 
 def test_digits_in_a_text_column_are_not_stored_as_an_integer(court):

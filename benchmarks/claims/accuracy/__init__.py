@@ -42,7 +42,7 @@ class Answer(NamedTuple):
 def run(options: Namespace) -> dict[str, bool]:
     with TemporaryDirectory(prefix="freshness-bench-") as name:
         folder = Path(name)
-        corpora = [cases.ours(folder)]
+        corpora = cases.ours(folder)
         if (data := data_folder() / "descriptions").is_dir():
             corpora += published.corpora(data, folder)
         else:
@@ -53,7 +53,8 @@ def run(options: Namespace) -> dict[str, bool]:
     for answer in answers:
         part, verdict = answer.question.description.part, answer.claim["verdict"]
         counts.setdefault(part, {group: Counter() for group in _RIGHT})[answer.group][verdict] += 1
-        if verdict not in _RIGHT[answer.group] and (part != cases.HELD_OUT or options.held_out):
+        is_shown = options.held_out or part not in (cases.HELD_OUT, cases.LATER)
+        if is_shown and verdict not in _RIGHT[answer.group]:
             _print_failure(answer)
     rows = [
         {"Descriptions": part, "Label": group, "Texts": count.total()}

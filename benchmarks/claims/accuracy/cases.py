@@ -18,7 +18,8 @@ from pathlib import Path
 import yaml
 
 FOLDER = Path(__file__).parent
-TUNING, HELD_OUT = "ours, tuning", "ours, held out"
+TUNING, HELD_OUT, LATER = "ours, tuning", "ours, held out", "ours, written later"
+_FILES = {TUNING: "sentences.yml", HELD_OUT: "sentences_held_out.yml", LATER: "sentences_later.yml"}
 _CADENCES = {
     "orders": "hourly",
     "page_views": "hourly",
@@ -63,8 +64,15 @@ class Corpus:
     cadences: Mapping[str, str] = field(default_factory=dict)
 
 
-def ours(folder: Path) -> Corpus:
-    path = folder / "company.db"
+def ours(folder: Path) -> list[Corpus]:
+    """The later texts have a warehouse of their own, since their twins spoil other rows."""
+    return [
+        _corpus(folder / "company.db", [TUNING, HELD_OUT]),
+        _corpus(folder / "later.db", [LATER]),
+    ]
+
+
+def _corpus(path: Path, parts: Sequence[str]) -> Corpus:
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.create_function("pick", 2, _pick)
         connection.executescript(f"BEGIN; {(FOLDER / 'warehouse.sql').read_text()} COMMIT;")
@@ -72,13 +80,12 @@ def ours(folder: Path) -> Corpus:
             connection.execute(f"ALTER TABLE {table} ADD _loaded_at TIMESTAMP")
             update = f"UPDATE {table} SET _loaded_at = datetime('now', ?)"
             connection.execute(update, [_LAST_LOAD[cadence]])
-    files = {TUNING: "sentences.yml", HELD_OUT: "sentences_held_out.yml"}
     return Corpus(
         path,
         [
             Description(part, **label)
-            for part, name in files.items()
-            for label in yaml.safe_load((FOLDER / name).read_bytes())
+            for part in parts
+            for label in yaml.safe_load((FOLDER / _FILES[part]).read_bytes())
         ],
         upstreams={
             "orders": ["raw_orders"],

@@ -124,6 +124,8 @@ class HasLength(Proposition):
     column: str
     shortest: int | None = None
     longest: int | None = None
+    is_implied: bool = False
+    """It follows from a mask, which may be loose. It is meant if nearly all values fit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,6 +135,8 @@ class HasFormat(Proposition):
     format: Format | None = None
     prefix: str = ""
     suffix: str = ""
+    is_implied: bool = False
+    """It follows from a standard that some bend. It is meant if nearly all values fit."""
 
 
 @dataclass(frozen=True, kw_only=True)

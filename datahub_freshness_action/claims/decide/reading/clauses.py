@@ -28,7 +28,7 @@ from datahub_freshness_action.claims.decide.reading.conditions import FILLED, ST
 from datahub_freshness_action.claims.decide.reading.cues import TAKES_BACK
 from datahub_freshness_action.claims.decide.reading.grammar import Said, Tail
 from datahub_freshness_action.claims.decide.reading.loose import read_loosely
-from datahub_freshness_action.claims.decide.reading.marks import WORD, is_quoted, pattern
+from datahub_freshness_action.claims.decide.reading.marks import NAME, WORD, is_quoted, pattern
 from datahub_freshness_action.claims.decide.reading.matching import (
     ASIDES,
     BREAK,
@@ -55,6 +55,7 @@ _SIGNPOST = pattern(
     r"|(?:(?:i|we|profiling|the data|tests?) )?"
     r"(?:found|confirm(?:ed|s)|verified|shows|guarantees?) that "
     r"|(?:i|we|(?:data )?profiling|the profile) (?:found|finds|saw|observed|shows|showed) (?=no )"
+    rf"|unlike {NAME}, (?:which [^,;]{{1,80}}+, )?(?=this (?:column|field|value) )"
     r"|together, (?=\S{1,120} and \S{1,120} form)"
     r"|(?:good news|caution|fyi|heads-up|here is (?:how|what) [^:;]{1,60}+): "
     r"|(?:one thing to (?:know|note) is|(?:just )?a heads-up|keep in mind|be aware) that "

@@ -114,7 +114,8 @@ def _advised(text: str, names: TableNames) -> Iterator[Proposition]:
         is_a_table = looks_like_table(name) or "query" in advice[0].lower()
         if advice["table"] and is_a_table and not names.column(name):
             # What a reader should see may be a document, and the rest may lie in another database.
-            is_sure = "see" not in advice[0].lower() and "." not in name and looks_like_table(name)
+            is_sure = "see" not in advice[0].lower() or ("_" in name and not names.subject.column)
+            is_sure &= "." not in name and looks_like_table(name)
             yield TableExists(quote="", table=bare(name), is_sure=is_sure)
         elif column := names.column(name):
             yield ColumnExists(quote="", column=column)

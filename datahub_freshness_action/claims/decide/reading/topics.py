@@ -253,8 +253,11 @@ _GONE = pattern(
 
 def _unknown(
     mention: Mention, unknown: list[str], text: str, names: TableNames, *, is_called_column: bool
-) -> Mention:
+) -> Mention | None:
     """A name that is no column of ours may be a table, a value, or a column that was made up."""
+    # In a column's description, "`A` = carrier" starts a list of its values.
+    if names.subject.column and text.startswith("= ", mention.end):
+        return None
     foreign = Mention(Topic(is_foreign=True), mention.end, mention.is_label)
     if not all(name.isidentifier() for name in unknown):
         return foreign

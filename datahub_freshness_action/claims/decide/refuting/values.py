@@ -57,6 +57,7 @@ _COUNTS_DIGITS = re.compile(
     re.IGNORECASE,
 )
 _IN_DIGITS = re.compile(r"\b(0/1|1/0) (flag|indicator|value|field|column)\b", re.IGNORECASE)
+_FEW = 0.1
 _NO_BOOLEAN = "hold neither true nor false"
 _NO_NUMBER = {"integer": "hold no whole number", "number": "hold no number"}
 _FAMILY_NAMES = {"integer": "an integer", "text": "text"}
@@ -106,7 +107,7 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
 def has_length(proposition: said.HasLength) -> RowTest:
     in_digits = bool(_COUNTS_DIGITS.search(proposition.quote))
     question = Sized(proposition.column, proposition.shortest, proposition.longest, in_digits)
-    return simple_test(question, "have another length")
+    return _shape_test(question, "have another length", is_implied=proposition.is_implied)
 
 
 def has_format(proposition: said.HasFormat) -> RowTest:
@@ -116,7 +117,17 @@ def has_format(proposition: said.HasFormat) -> RowTest:
     question = Shaped(
         proposition.column, "grouped_digits" if is_grouped else proposition.format, *affixes
     )
-    return simple_test(question, "have another format")
+    return _shape_test(question, "have another format", is_implied=proposition.is_implied)
+
+
+def _shape_test(question: Question, fault: str, *, is_implied: bool) -> RowTest:
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        [counts] = answers
+        ruling = ruling_on(counts, fault)
+        is_meant = not is_implied or counts.failed < counts.tested * _FEW
+        return ruling if is_meant else doubted(ruling, "the sentence may be meant loosely")
+
+    return RowTest([question], conclude)
 
 
 def one_of(proposition: said.OneOf, schema: TableSchema) -> RowTest:

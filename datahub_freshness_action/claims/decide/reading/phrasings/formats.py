@@ -104,8 +104,8 @@ def _prefix_and_digits(match: re.Match[str], at: Setting) -> list[Proposition] |
 )
 def _international_number(match: re.Match[str], at: Setting) -> list[Proposition]:
     """Many systems leave the sign out of what they call E.164."""
-    is_sure = "leading" in match[0].lower()
-    return [HasFormat(quote="", column=at.column, prefix="+", is_sure=is_sure)]
+    is_implied = "leading" not in match[0].lower()
+    return [HasFormat(quote="", column=at.column, prefix="+", is_implied=is_implied)]
 
 
 @RULES.about_column(r"(?:(?:all|every) (?:urls?|links?|values?) (?:uses?|are|is)|always) https")
@@ -223,11 +223,10 @@ _MASK = r"[`\"]?(?-i:(?P<mask>[A-Za-z#][A-Za-z#/_-]{3,40}+))[`\"]?"
 @RULES.about_column(rf"(?:an? string )?in {_MASK} form(?:at)?")
 def _mask(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """In `ORD-NNNNNN`, the mask may be shorter than the number that it stands for."""
-    mask = match["mask"]
+    mask, size = match["mask"], len(match["mask"])
     if _DAY_MASK.fullmatch(mask):
         # It may only say how a date is shown, unless it is said to be text.
         is_text = bool(_AS_TEXT.search(match.string, max(match.start() - 80, 0), match.end()))
-        size = len(mask)
         return [
             Unread(quote=""),
             HasLength(quote="", column=at.column, shortest=size, longest=size, is_sure=is_text),
@@ -238,8 +237,8 @@ def _mask(match: re.Match[str], at: Setting) -> list[Proposition] | None:
         return None
     return [
         # A whole word, as in `REGION-NNNN`, may stand for a value too.
-        HasFormat(quote="", column=at.column, prefix=prefixed[1], is_sure=len(prefixed[1]) < 5),
-        HasLength(quote="", column=at.column, shortest=len(mask), longest=len(mask), is_sure=False),
+        HasFormat(quote="", column=at.column, prefix=prefixed[1], is_implied=len(prefixed[1]) > 4),
+        HasLength(quote="", column=at.column, shortest=size, longest=size, is_implied=True),
     ]
 
 
