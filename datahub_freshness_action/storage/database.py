@@ -10,9 +10,14 @@ from typing import Any
 
 from sqlalchemy import (
     URL,
+    Column,
     Connection,
     Engine,
+    MetaData,
     NullPool,
+    PrimaryKeyConstraint,
+    String,
+    Table,
     column,
     create_engine,
     event,
@@ -54,6 +59,8 @@ class Schema:
     """The config key that holds the URL."""
     migrating_command: str
     """A command that migrates it, as the Action does when it starts."""
+    tables: MetaData
+    """As they are now."""
     migrations: Path
     """Holds Alembic's `versions` folder. Revisions are numbered `0001`, `0002` and so on."""
     revision: str
@@ -68,6 +75,14 @@ class Schema:
         if not inspect(connection).has_table(self.version_table):
             return None
         return connection.scalar(table(self.version_table, column("version_num")).select())
+
+    def create(self, connection: Connection) -> None:
+        """Gives an empty database what all the migrations would, without importing Alembic."""
+        key = PrimaryKeyConstraint("version_num", name=f"{self.version_table}_pkc")
+        version = Table(self.version_table, MetaData(), Column("version_num", String(32)), key)
+        self.tables.create_all(connection, checkfirst=False)
+        version.create(connection, checkfirst=True)
+        connection.execute(version.insert().values(version_num=self.revision))
 
     def upgrade(self, connection: Connection) -> None:
         """Runs in the caller's transaction. Alembic's own command would need an `env.py`."""
@@ -113,7 +128,9 @@ class Storage:
             with self._explained():
                 self._file.parent.mkdir(parents=True, exist_ok=True)
         with self.writing() as connection:
-            if self._revision(connection) != self._schema.revision:
+            if (revision := self._revision(connection)) is None:
+                self._schema.create(connection)
+            elif revision != self._schema.revision:
                 self._schema.upgrade(connection)
 
     @contextmanager

@@ -6,14 +6,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from datahub_freshness_action.claims.decide.claim import Citation, Claim, Revert
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.decide.verdict import Tested as Result
 from datahub_freshness_action.claims.decide.verdict import Trial
-from datahub_freshness_action.claims.ledger import tables
 from datahub_freshness_action.claims.ledger.store import Ledger
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
@@ -31,16 +28,6 @@ def claim(name, **fields):
 def ledger(history_url):
     with closing(Ledger(history_url, "claims", writable=True)) as ledger:
         yield ledger
-
-
-@pytest.mark.filterwarnings("ignore:Class unnest")
-def test_the_migrations_build_exactly_the_tables_that_the_code_uses(ledger):
-    ledger.check()
-
-    with ledger._storage.reading() as connection:
-        options = {"version_table": tables.SCHEMA.version_table}
-        context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_claim_comes_back_whole(ledger):

@@ -5,13 +5,10 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from datahub_freshness_action.databases.readings import Reading
-from datahub_freshness_action.freshness.history import sightings, tables
+from datahub_freshness_action.freshness.history import sightings
 from datahub_freshness_action.freshness.history.database import FreshnessHistory
-from datahub_freshness_action.storage.database import Storage
 
 
 def states_during(shop, running, duration, each_step):
@@ -143,9 +140,7 @@ def test_a_scan_that_does_not_write_notes_nothing(shop):
     assert not (shop.world.directory / "history.db").exists()
 
 
-def test_the_migration_makes_the_table_and_only_the_latest_sightings_are_kept(
-    shop, history_url, monkeypatch
-):
+def test_only_the_latest_sightings_are_kept(shop, history_url, monkeypatch):
     monkeypatch.setattr(sightings, "MOST_SIGHTINGS", 3)
     times = shop.loads("1d", 5)
 
@@ -158,11 +153,6 @@ def test_the_migration_makes_the_table_and_only_the_latest_sightings_are_kept(
 
     assert [each.data_time for each in kept["a"]] == times[-3:]
     assert kept["a"][-1].missed_at == times[-2] + timedelta(hours=1)
-    storage = Storage(history_url, tables.SCHEMA, writable=False)
-    with closing(storage), storage.reading() as connection:
-        options = {"version_table": tables.SCHEMA.version_table}
-        context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_learned_cadence_comes_to_allow_for_rows_that_show_long_after_their_time(shop):

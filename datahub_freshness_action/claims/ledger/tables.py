@@ -18,17 +18,18 @@ from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.storage.database import Schema
 
+metadata = MetaData()
 SCHEMA = Schema(
     name="claims ledger",
     url_key="history_url",
     migrating_command="claims proxy",
+    tables=metadata,
     migrations=Path(__file__).with_name("migrations"),
     revision="0001",
     version_table="datahub_claims_version",
     lock=b"dh-claim",
 )
 
-metadata = MetaData()
 _INSTANTS = ("made_at", "written_at", "ended_at", "fell_at", "due_at")
 
 

@@ -6,16 +6,17 @@ from sqlalchemy import BigInteger, Column, Date, MetaData, Table, Text
 
 from datahub_freshness_action.storage.database import Schema
 
+metadata = MetaData()
 SCHEMA = Schema(
     name="freshness history",
     url_key="history_url",
     migrating_command="scan --write",
+    tables=metadata,
     migrations=Path(__file__).with_name("migrations"),
     revision="0002",
     version_table="datahub_freshness_version",
     lock=b"dh-fresh",
 )
-metadata = MetaData()
 
 sightings = Table(
     "datahub_freshness_sightings",

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from datahub_freshness_action.common.errors import Unavailable
 from datahub_freshness_action.common.limits import MIB, TooLarge, read_up_to
@@ -32,11 +32,16 @@ _KEYS = ("loaded_at_field", "loaded_at_query")
 _NEXT_STEP = "Give the target/manifest.json that `dbt parse` writes."
 
 
-class _Freshness(BaseModel):
+class _Part(BaseModel):
+    # Most pipelines have no manifest, and building these would slow the start of every scan.
+    model_config = ConfigDict(defer_build=True)
+
+
+class _Freshness(_Part):
     filter: str | None = None
 
 
-class _Loading(BaseModel):
+class _Loading(_Part):
     loaded_at_field: str | None = None
     loaded_at_query: str | None = None
     freshness: _Freshness | None = None
@@ -50,7 +55,7 @@ class _Table(_Loading):
     config: _Loading | None = None
 
 
-class _Document(BaseModel):
+class _Document(_Part):
     sources: dict[str, _Table | None]
     nodes: dict[str, _Table | None] = {}
 

@@ -18,10 +18,12 @@ from datahub_freshness_action.storage.database import Schema
 from datahub_freshness_action.trust.decide.score import Rating, Signal
 from datahub_freshness_action.trust.decide.teams import Member, Tally, TeamRating, share_of
 
+metadata = MetaData()
 SCHEMA = Schema(
     name="trust history",
     url_key="history_url",
     migrating_command="trust audit --write",
+    tables=metadata,
     migrations=Path(__file__).with_name("migrations"),
     revision="0002",
     version_table="datahub_trust_version",
@@ -29,7 +31,6 @@ SCHEMA = Schema(
     also_reads=("0001",),
 )
 
-metadata = MetaData()
 SHARES = tuple(figure for figure in Tally._fields if figure != "gold")
 
 
