@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
 from datetime import datetime, timedelta
 from math import inf
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from datahub_freshness_action.databases.errors import (
     Fault,
     QueryError,
 )
+from datahub_freshness_action.databases.handover import Handover
 from datahub_freshness_action.databases.jobs import (
     LONGEST_QUICK_STATEMENT,
     Job,
@@ -118,14 +118,14 @@ class Database:
             raise
 
     def examine(
-        self, name: str, read: Callable[[Session, Found], Result], now: datetime
+        self, name: str, read: Callable[[Session, Found], Result], now: datetime, handover: Handover
     ) -> Result | Unreadable:
-        """Looks the table up and reads it, on a connection of its own."""
+        """Looks the table up and reads it, on a connection that no job uses."""
         if (outage := self.outage) and outage.skips(now, is_blocking=True):
             return outage.fault.answer
         started = time.monotonic()
         try:
-            with closing(Session(self._config)) as session:
+            with handover.session(self._config, now) as session:
                 found = session.engine.lookup(session).tables([name])[name]
                 if isinstance(found, Found):
                     result = read(session, found)

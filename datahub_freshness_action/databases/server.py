@@ -20,6 +20,7 @@ from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.database import Database, Outage
 from datahub_freshness_action.databases.errors import QueryError
+from datahub_freshness_action.databases.handover import Handover
 from datahub_freshness_action.databases.jobs import (
     SECONDS_BEFORE_ANOTHER_LOGIN,
     Job,
@@ -52,6 +53,7 @@ class Server:
         self._changed = threading.Condition()
         self._query_slots = threading.Semaphore(self._most)
         """Shared with `examine`, which runs on its caller's thread."""
+        self._handover = Handover()
 
     def database(self, name: str | None) -> Database:
         with self._changed:
@@ -82,8 +84,8 @@ class Server:
     def examine(
         self, name: str | None, table: str, read: Callable[[Session, Found], Result], now: datetime
     ) -> Result | Unreadable:
-        with self._query_slots:
-            return self.database(name).examine(table, read, now)
+        with self._handover.joined(), self._query_slots:
+            return self.database(name).examine(table, read, now, self._handover)
 
     def close(self) -> None:
         """Does not wait for running jobs. They close their connections when they end."""

@@ -4,7 +4,9 @@ from contextlib import closing
 
 import pytest
 
+from datahub_freshness_action.claims.trial.judge import Statement
 from datahub_freshness_action.common.urns import dataset_urn
+from datahub_freshness_action.databases.session import Session
 from tests.claims.trial_support import Court
 
 YES, NO, HELD = "SUPPORTED", "CONTRADICTED", "UNSUPPORTED"
@@ -150,3 +152,23 @@ def test_the_key_of_a_sensitive_table_may_be_referred_to(world):
 
     assert shop.verdict("Foreign key to customers.id.", "customer_id") == YES
     assert shop.verdict("Foreign key to customers.ssn.", "customer_id") == HELD
+
+
+def test_tables_that_are_tried_together_share_logins_and_leave_none_open(shop, monkeypatch):
+    opened, start = [], Session.__init__
+
+    def log_in(session, config):
+        start(session, config)
+        opened.append(session)
+
+    names = [f"t{number}" for number in range(40)]
+    for name in names:
+        shop.table(name, {"id": "INTEGER"}, "1", "1" if name == "t7" else "2")
+    judge = shop.judge()
+    monkeypatch.setattr(Session, "__init__", log_in)
+
+    trials = judge.try_all([Statement(shop.urn(name), "id", "Unique.") for name in names])
+
+    assert [each.verdict for each in trials] == [NO if name == "t7" else YES for name in names]
+    assert 0 < len(opened) < len(names) / 2
+    assert [each for each in opened if each._connection] == []
