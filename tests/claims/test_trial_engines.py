@@ -167,7 +167,8 @@ def test_tables_that_are_tried_together_share_logins_and_leave_none_open(shop, m
     judge = shop.judge()
     monkeypatch.setattr(Session, "__init__", log_in)
 
-    trials = judge.try_all([Statement(shop.urn(name), "id", "Unique.") for name in names])
+    text = "Unique. Stored as an integer."
+    trials = judge.try_all([Statement(shop.urn(name), "id", text) for name in names])
 
     assert [each.verdict for each in trials] == [NO if name == "t7" else YES for name in names]
     assert 0 < len(opened) < len(names) / 2

@@ -62,11 +62,12 @@ class Gatherer:
         return self._counter.refusal(urn) if self._counter else _NO_FILE
 
     def column_types(self, urn: str) -> ColumnTypes | Unreadable:
-        if self._counter is None:
-            return _NO_FILE
-        if urn not in self._types:
-            self._types[urn] = self._counter.column_types(urn, save=self._may_save)
-        return self._types[urn]
+        self._read_types([urn])
+        return self._types.get(urn, _NO_FILE)
+
+    def prepare(self, wanted: Iterable[tuple[TableSchema, Sequence[said.Proposition]]]) -> None:
+        """Reads together the types that `evidence` would ask of these tables one by one."""
+        self._read_types(schema.urn for schema, each in wanted if self._needs_types(schema, each))
 
     def count(self, asked: Mapping[str, Collection[Question]]) -> dict[str, Answers]:
         return self._counter.count(asked, save=self._may_save) if self._counter and asked else {}
@@ -79,7 +80,7 @@ class Gatherer:
         self, dataset: TriedDataset, propositions: Sequence[said.Proposition]
     ) -> CatalogEvidence:
         schema = dataset.schema
-        answer = self._current_types(schema, propositions)
+        answer = self.column_types(schema.urn) if self._needs_types(schema, propositions) else {}
         types, unconfirmed = ({}, answer) if isinstance(answer, Unreadable) else (answer, None)
         current = frozenset(map(str.lower, types))
         listed = {each.name.lower() for each in schema.columns if "." not in each.name}
@@ -96,16 +97,18 @@ class Gatherer:
             unconfirmed,
         )
 
-    def _current_types(
-        self, schema: TableSchema, propositions: Sequence[said.Proposition]
-    ) -> ColumnTypes | Unreadable:
-        """The table may have changed since it was ingested. Empty if it is not asked."""
+    def _read_types(self, urns: Iterable[str]) -> None:
+        if self._counter and (new := dict.fromkeys(u for u in urns if u not in self._types)):
+            self._types |= self._counter.column_types(new, save=self._may_save)
+
+    def _needs_types(self, schema: TableSchema, propositions: Sequence[said.Proposition]) -> bool:
+        """The table may have changed since it was ingested."""
         of_schema = (each for each in propositions if isinstance(each, OF_THE_SCHEMA))
         plans = [plan_for(each, CatalogEvidence(schema)) for each in of_schema]
         # A budget is spent on this only to avoid a false block.
         if self._counter and self._counter.has_budget(schema.urn):
             plans = [p for p in plans if isinstance(p, Judgment) and p.result != "supported"]
-        return self.column_types(schema.urn) if plans else {}
+        return bool(plans)
 
     def _table(self, urn: str, name: str) -> NamedTable:
         table = table_named(self._catalog, self.reader, urn, name)

@@ -203,9 +203,11 @@ def _decide(hearings: Sequence[_Hearing], gatherer: Gatherer) -> None:
         by_dataset[hearing.statement.urn].append(hearing)
     asked: dict[str, dict[Question, None]] = defaultdict(dict)
     unread = set()
-    for group in by_dataset.values():
+    said = {urn: [p for h in group for p in h.propositions] for urn, group in by_dataset.items()}
+    gatherer.prepare((group[0].dataset.schema, said[urn]) for urn, group in by_dataset.items())
+    for urn, group in by_dataset.items():
         dataset = group[0].dataset
-        evidence = gatherer.evidence(dataset, [p for each in group for p in each.propositions])
+        evidence = gatherer.evidence(dataset, said[urn])
         for hearing in group:
             hearing.plans = [rulings.plan_for(each, evidence) for each in hearing.propositions]
             _keep_to_ration(hearing)

@@ -65,17 +65,22 @@ class RowCounter:
         config = self._databases.config_for(urn)
         return config is not None and config.daily_budget is not None
 
-    def column_types(self, urn: str, *, save: bool) -> ColumnTypes | Unreadable:
+    def column_types(
+        self, urns: Collection[str], *, save: bool
+    ) -> dict[str, ColumnTypes | Unreadable]:
         """It reads no rows, so it starts no interval. It does count against the budget."""
         now = self._pipeline.clock()
         with self._lock:
-            if refusal := self.refusal(urn) or self._pay([urn], now, save=save).get(urn):
-                return refusal
-        types = self._databases.column_types(urn, now)
-        if isinstance(types, Unreadable):
-            with self._lock:
-                self._pipeline.budgets.refund({urn: types}, now)
-        return types
+            refused = {urn: refusal for urn in urns if (refusal := self.refusal(urn))}
+            refused |= self._pay([urn for urn in urns if urn not in refused], now, save=save)
+        with ThreadPoolExecutor(_MOST_THREADS) as pool:
+            allowed = (urn for urn in urns if urn not in refused)
+            asked = {urn: pool.submit(self._databases.column_types, urn, now) for urn in allowed}
+        types = {urn: future.result() for urn, future in asked.items()}
+        with self._lock:
+            unread = {urn: each for urn, each in types.items() if isinstance(each, Unreadable)}
+            self._pipeline.budgets.refund(unread, now)
+        return {**refused, **types}
 
     def count(self, asked: Mapping[str, Collection[Question]], *, save: bool) -> dict[str, Answers]:
         """By URN. Without `save`, only this process remembers what was spent."""
