@@ -219,6 +219,27 @@ READINGS = [
      [unique("customer_id", "order_date")]),
     ("order_date", "Records go back to 2015.",
      [make(said.CoversDates, "order_date", first=date(2015, 1, 1))]),
+    ("tax", "Missing for shipped orders and recorded for all the others.",
+     [make(said.IsNull, "tax", when=SHIPPED), not_null("tax", when=NOT_SHIPPED)]),
+    ("tax", "Required if `status` is shipped, since the carrier needs it.",
+     [not_null("tax", when=SHIPPED)]),
+    ("tax", "Sum that we owe to the state (never null).", [not_null("tax")]),
+    ("amount", "Per-line total, between 1 and 5.", [amount(low=1, high=5)]),
+    ("amount", "Amount originally billed (min 1, max 5).", [amount(low=1, high=5)]),
+    ("customer_id", "Identifier (15 chars).",
+     [make(said.HasLength, "customer_id", shortest=15, longest=15)]),
+    ("customer_id", "Links the order to the buyer's record in `customers`.", [CUSTOMER()]),
+    ("customer_id", "Join to `customers` on `id` to get the name.",
+     [CUSTOMER(target="id", is_join=True), said.TableExists(quote="", table="customers")]),
+    ("email", "Matches `^a[0-1]\\.$`.",
+     [make(said.HasFormat, "email", mask=("a", "01", ".")),
+      make(said.HasFormat, "email", format="lower_case")]),
+    ("order_date", "Never in the future.", [make(said.CoversDates, "order_date", is_past=True)]),
+    (None, "Use `email`, which is unique.", [unique("email"), exists("email")]),
+    (None, "No customer/day pair occurs twice.", [unique("customer_id", "order_date")]),
+    (None, "Sales mart for finance (one row per customer).", [grain("customer_id")]),
+    (None, "Produced by aggregating `a_x` together with `b_x`.",
+     [said.BuiltFrom(quote="", table="a_x"), said.BuiltFrom(quote="", table="b_x")]),
     (None, "One row per active customer.", [grain("customer_id")]),
     (None, "Daily refresh from the billing system.",
      [said.Refreshed(quote="", every=timedelta(days=1))]),
@@ -375,7 +396,6 @@ def test_what_is_said_of_the_other_rows_is_read_too(text):
     ("column", "text"),
     [
         ("shipped_at", "Always after `order_date`."),
-        ("shipped_at", "Never in the future."),
         ("email", "Matches the regex `^[a-z]+$`."),
         ("tax", "Equal to 10% of `amount`."),
         (None, "`tax` cannot exceed `amount`."),
@@ -533,10 +553,39 @@ def test_advice_is_not_taken_for_a_rule(text):
         (None, "Started life as a spreadsheet with one row per customer."),
         (None, "Its child table, fct_deliveries, contains only delivered orders."),
         (None, "A courier_id column is on the roadmap."),
+        (None, "Replaces an export that was refreshed weekly and kept one row per customer."),
+        (None, "Holds 500 orders, some of them sent to us twice."),
+        (None, "Gifts picked out of orders (120 rows)."),
+        (None, "Order data behind the risk summary (one row per customer)."),
+        (None, "Staging table for the customer mart (one row per customer)."),
+        (None, "Includes only customers whose `status` is 'active'."),
+        ("email", "Mailbox with a numeric suffix (five digits)."),
+        ("email", "Mailbox, with a local part of at most 8 characters."),
+        ("email", "Email alias rather than the login (three letters)."),
+        ("email", "Mailbox. Look it up to get the login, format AB-NNNNN."),
+        ("status", "Stage. It is derived from the source system, which is one of web or pos."),
+        ("status", "Status before conversion to the common scheme (always OPEN)."),
+        ("amount", "Order amount, considered modest between 30 and 60."),
+        ("amount", "Order amount, with the premium band running from 5 to 7."),
     ],
 )
 def test_a_rule_about_something_else_can_block_nothing(column, text):
     assert all(each.kind == "unread" or not each.is_sure for each in reading(text, column))
+
+
+def test_a_list_in_another_unit_than_the_columns_is_unsure():
+    loans = Subject("loans", ("term_months",), "term_months")
+
+    found = [read(f"Either 3 or 5 {unit}.", loans, {})[0] for unit in ("months", "years")]
+
+    assert [each.is_sure for each in found] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "regex", ["^a+$", "^a{1,2}$", "^(a|b)$", "^[^a]$", "^a.$", "^é$", "^[z-a]$", "^a{65}$", "^a"]
+)
+def test_a_regex_that_is_no_plain_mask_is_held(regex):
+    assert reading(f"Matches `{regex}`.", "email") == [said.Unread(quote="")]
 
 
 def test_a_foreign_key_does_not_borrow_the_uniqueness_of_its_target():

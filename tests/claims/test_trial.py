@@ -39,6 +39,13 @@ def test_each_kind_of_sentence_is_settled_by_its_evidence(court):
         ("order_id", "A boolean flag.", NO),
         ("order_date", "Exactly 10 characters long.", YES),
         ("status", "Always starts with `comp`.", NO),
+        ("order_date", r"Matches `^\d{4}-\d\d-\d\d$`.", YES),
+        ("order_date", r"Matches the regex `^\d{8}$`.", NO),
+        ("order_date", r"Matches `^\d+$`.", HELD),
+        ("order_date", "Stored as a string in MM/DD/YYYY format.", NO),
+        ("order_date", "This is a TIMESTAMP column.", HELD),
+        ("order_date", "This is a BIGINT column.", NO),
+        ("order_date", "Never in the future.", YES),
         ("customer_id", "Foreign key to customers.id.", YES),
         ("order_id", "Foreign key to customers.id.", NO),
         ("order_id", "Foreign key to clients.id.", HELD),
@@ -152,6 +159,42 @@ def test_digits_in_a_text_column_are_not_stored_as_an_integer(court):
     assert court.verdict("An integer, stored as text.", "zip", on="places") == YES
 
 
+@pytest.mark.parametrize(
+    ("text", "cells", "verdict"),
+    [
+        ("Matches `^[A-Z]{2}[0-9]$`.", ["AB1", "CD2"], YES),
+        ("Matches `^[A-Z]{2}[0-9]$`.", ["AB1", "cd2"], NO),
+        ("Matches `^[A-Z]{2}[0-9]$`.", ["AB1", "CD23"], NO),
+        ("A hyphenated UUID.", ["0" * 32], NO),
+        ("Hexadecimal token.", ["c0ffee", "coffee"], NO),
+        ("Written as a semantic version.", ["1.2.3", "nightly"], NO),
+        ("Operator of the train (DB, NS or SJ).", ["DB", "NS", "SJ", "CD"], NO),
+        ("Operator of the train (DB, NS or SJ).", ["80", "84", "74"], HELD),
+        ("Hash of the customer's PIN (4 characters).", ["c0ffee"] * 20, HELD),
+        ("Hash of the customer's PIN (6 characters).", ["c0ffee"] * 20 + ["tea"], NO),
+    ],
+)
+def test_a_pattern_or_a_closing_bracket_is_tried_on_the_rows(court, text, cells, verdict):
+    court.table("things", {"mark": "TEXT"}, [(each,) for each in cells])
+
+    assert court.verdict(text, "mark", on="things") == verdict
+
+
+@pytest.mark.parametrize(("strays", "verdict"), [(0, YES), (1, NO), (2, HELD)])
+def test_a_range_of_another_subject_blocks_only_if_nearly_all_values_fit(court, strays, verdict):
+    court.table("loans", {"rate": "REAL"}, [(0.1,)] * 150 + [(12.5,)] * strays)
+
+    assert court.verdict("No loan is priced below 0 or above 1.", "rate", on="loans") == verdict
+
+
+@pytest.mark.parametrize(("days", "verdict"), [(0, YES), (1, YES), (3, NO)])
+def test_the_future_starts_when_tomorrow_is_over(court, days, verdict):
+    day = court.world.now.date() + timedelta(days=days)
+    court.table("people", {"born_on": "DATE"}, [("1990-01-01",), (day.isoformat(),)])
+
+    assert court.verdict("Never in the future.", "born_on", on="people") == verdict
+
+
 def test_the_evidence_is_counts(court):
     [tested] = court.hear("Always unique.", "customer_id").propositions
 
@@ -226,6 +269,7 @@ def test_no_value_is_tested_in_a_sensitive_column(court):
     texts = [
         ("status", "One of `completed` or `returned`."),
         ("status", "Always starts with `comp`."),
+        ("status", "Matches `^Co[a-z]{7}$`."),
         ("amount", "Between 0 and 15."),
         ("order_id", "Never null when status is completed."),
         (None, "Contains only completed orders."),

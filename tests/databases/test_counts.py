@@ -3,6 +3,8 @@
 from datetime import date
 from decimal import Decimal
 
+import pytest
+
 from datahub_freshness_action.databases.counts.questions import (
     AllRows,
     Among,
@@ -76,6 +78,14 @@ CASES = {
     Shaped("status", prefix="return_"): (3, 2, 0),
     Shaped("status", suffix="TED"): (3, 2, 0),
     Shaped("status", prefix="%"): (3, 3, 0),
+    Shaped("code", "hex"): (4, 1, 1),
+    Shaped("digits", "version"): (4, 3, 1),
+    Shaped("code", mask=("ab", "b")): (4, 2, 0),
+    Shaped("status", mask=(*"return_pendin", "g-_. ")): (3, 2, 0),
+    Shaped("digits", mask=("19", ".", "5", "0")): (4, 3, 0),
+    Shaped("day", mask=(*"2021-01-01t08:00",)): (3, 2, 0),
+    Shaped("contact", mask=(*"a b",)): (4, 3, 0),
+    Shaped("id", mask=("12",)): (4, 0, 1),
     OnDays("at", *IN_2020): (4, 2, 0),
     OnDays("day", *IN_2020): (3, 1, 1),
 }
@@ -91,6 +101,15 @@ def test_each_question_gets_the_same_counts(warehouse):
     warehouse.create_rows("t", TYPES, ROWS)
 
     assert count(warehouse, "t", *CASES) == CASES
+
+
+@pytest.mark.parametrize("characters", ["*", "]", "'", "%", "\\", "^", "", "A"])
+def test_a_mask_holds_only_characters_that_no_engine_reads_as_a_pattern(warehouse, characters):
+    warehouse.create_rows("t", {"code": "text"}, [("a",)])
+
+    [answer] = count(warehouse, "t", Shaped("code", mask=(characters,))).values()
+
+    assert isinstance(answer, str)
 
 
 def test_an_empty_table_tests_no_row(warehouse):

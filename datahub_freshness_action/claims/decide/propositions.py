@@ -9,7 +9,10 @@ from decimal import Decimal
 from typing import ClassVar, Literal, NamedTuple
 
 TypeFamily = Literal["text", "integer", "number", "boolean", "date", "timestamp"]
-Format = Literal["uuid", "email", "url", "digits", "upper_case", "lower_case", "iso_date", "json"]
+Format = Literal[
+    "uuid", "email", "url", "digits", "hex", "upper_case", "lower_case", "iso_date", "json",
+    "version",
+]  # fmt: skip
 
 
 class Subject(NamedTuple):
@@ -116,6 +119,8 @@ class InRange(Proposition):
     excludes_high: bool = False
     is_money: bool = False
     """Its ends are in whole dollars or the like, and a column of integers may hold cents."""
+    is_implied: bool = False
+    """The sentence may be about another quantity. This one is meant if nearly all values fit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,6 +140,8 @@ class HasFormat(Proposition):
     format: Format | None = None
     prefix: str = ""
     suffix: str = ""
+    mask: tuple[str, ...] = ()
+    """For each place in a value, the characters that may stand there, in lower case."""
     is_implied: bool = False
     """It follows from a standard that some bend. It is meant if nearly all values fit."""
 
@@ -159,6 +166,8 @@ class CoversDates(Proposition):
     """None if the sentence does not say which."""
     first: date | None = None
     last: date | None = None
+    is_past: bool = False
+    """The last day is that of the trial."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -89,6 +89,7 @@ class Gatherer:
         has_cadence = any(isinstance(each, said.Refreshed) for each in propositions)
         return CatalogEvidence(
             with_current_types(schema, types),
+            self._now.date(),
             current - listed,
             frozenset(listed - current if current else ()),
             {name: self._table(schema.urn, name) for name in sorted(names)},
@@ -104,7 +105,7 @@ class Gatherer:
     def _needs_types(self, schema: TableSchema, propositions: Sequence[said.Proposition]) -> bool:
         """The table may have changed since it was ingested."""
         of_schema = (each for each in propositions if isinstance(each, OF_THE_SCHEMA))
-        plans = [plan_for(each, CatalogEvidence(schema)) for each in of_schema]
+        plans = [plan_for(each, CatalogEvidence(schema, self._now.date())) for each in of_schema]
         # A budget is spent on this only to avoid a false block.
         if self._counter and self._counter.has_budget(schema.urn):
             plans = [p for p in plans if isinstance(p, Judgment) and p.result != "supported"]

@@ -14,7 +14,12 @@ from typing import Literal, NamedTuple
 from datahub_freshness_action.databases.readings import Unreadable
 
 Family = Literal["text", "integer", "number", "boolean", "date", "timestamp", "other"]
-Shape = Literal["uuid", "email", "url", "digits", "upper_case", "lower_case", "iso_date", "json"]
+Shape = Literal[
+    "uuid", "email", "url", "digits", "hex", "upper_case", "lower_case", "iso_date", "json",
+    "version",
+]  # fmt: skip
+MASK_SIGNS = "_.+/:@# -"
+"""What a mask may hold beside letters and digits."""
 TRUE_WORDS = ("1", "true", "t", "yes", "y")
 FALSE_WORDS = ("0", "false", "f", "no", "n")
 
@@ -101,6 +106,8 @@ class Shaped:
     shape: Shape | Literal["integer", "number", "time", "grouped_digits"] | None = None
     prefix: str = ""
     suffix: str = ""
+    mask: tuple[str, ...] = ()
+    """For each place in a value, the characters that may stand there, in lower case."""
 
 
 @dataclass(frozen=True)

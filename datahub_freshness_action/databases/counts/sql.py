@@ -3,10 +3,12 @@
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import reduce
+from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from datahub_freshness_action.databases.counts.questions import (
     FALSE_WORDS,
+    MASK_SIGNS,
     TRUE_WORDS,
     Among,
     Between,
@@ -227,8 +229,8 @@ class Cell:
         if self._is_untyped:
             excuses.append(f"typeof({self.sql}) = 'real' AND {self.fits('*[.]*')}")
         if question.may_count_digits:
-            digits = reduce("replace({}, '{}', '')".format, _SEPARATORS, self.text)
-            excuses.append(f"NOT ({' OR '.join(misses(self._functions.length.format(digits)))})")
+            joined = reduce("replace({}, '{}', '')".format, _SEPARATORS, self.text)
+            excuses.append(f"NOT ({' OR '.join(misses(self._functions.length.format(joined)))})")
         is_other, is_excused = f"({short} OR {long})", f"({' OR '.join(excuses)})"
         return self._on_values(f"{is_other} AND NOT {is_excused}", f"{is_other} AND {is_excused}")
 
@@ -241,6 +243,8 @@ class Cell:
             raise Incomparable
         if question.shape in ("integer", "number"):
             passes, may_pass = self._numeric_shape(is_whole=question.shape == "integer")
+        elif question.mask:
+            passes, may_pass = self._mask(question.mask)
         else:
             passes, may_pass = self._shape(question.shape)
         for affix, is_prefix in ((question.prefix, True), (question.suffix, False)):
@@ -257,7 +261,15 @@ class Cell:
         )
         return self._on_values(f"NOT ({passes}) AND NOT ({may_pass})", doubtful)
 
-    def _shape(self, shape: str | None) -> tuple[str, str]:
+    def _mask(self, mask: tuple[str, ...]) -> tuple[str, str]:
+        """A number has lost its leading zeros, so one that does not fit settles nothing."""
+        if self.family != "text":
+            is_a_number = "1 = 1"
+        else:
+            is_a_number = f"typeof({self.sql}) <> 'text'" if self._is_untyped else NEVER
+        return self.fits("".join(map(_any_of, mask))), is_a_number
+
+    def _shape(self, shape: str | None) -> tuple[str, str]:  # noqa: C901 - one case for each shape
         """The cells that have it, and those that may have it in a form that is not known here."""
         fits = self.fits
         match shape:
@@ -271,6 +283,10 @@ class Cell:
                 ), f"({fits('?*[.][a-z][a-z]*')} AND NOT {fits('*[@ ]*')}) OR {fits('/*')}"
             case "digits":
                 return f"NOT {fits('*[^0-9]*')}", fits("*[.]*") if self._has_fractions else NEVER
+            case "hex":
+                return f"NOT {fits('*[^0-9a-f]*')}", f"NOT {fits('*[^0-9a-fx#: -]*')}"
+            case "version":
+                return fits("*[0-9][.][0-9]*[.][0-9]*"), fits("*[0-9][.][0-9]*")
             case "grouped_digits":
                 is_grouped = f"{fits('*[0-9]*')} AND NOT {fits('*[^0-9 ()+,./-]*')}"
                 return f"NOT {fits('*[^0-9]*')}", is_grouped
@@ -348,6 +364,16 @@ class Cell:
             return self._literal(word)
         cases = dict.fromkeys([word, word.upper(), word.title(), word.capitalize()])
         return ", ".join(f"lower({self._literal(each)})" for each in cases)
+
+
+def _any_of(characters: str) -> str:
+    """One place in a glob. Only characters that we know are written, and the dash comes last."""
+    known = [each for each in digits + ascii_lowercase + MASK_SIGNS if each in characters]
+    if not known or set(known) != set(characters):
+        raise Incomparable
+    # In some engines' regular expressions, `[:` opens a named class and `[ ]` is empty.
+    is_plain = len(known) == 1 and known[0] not in "_.+"
+    return known[0] if is_plain else f"[{''.join(known)}]"
 
 
 def combined(engine: Engine, cells: list[Cell]) -> str | None:

@@ -5,6 +5,7 @@ only if nothing follows that could limit it. So a denial, a hedge or the past te
 its own to be left alone: it is simply no phrase that we know.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -13,7 +14,9 @@ from datahub_freshness_action.claims.decide.propositions import (
     BuiltFrom,
     CoversDates,
     HasLength,
+    HasType,
     InRange,
+    IsBoolean,
     IsNull,
     NotNull,
     OneOf,
@@ -24,9 +27,10 @@ from datahub_freshness_action.claims.decide.propositions import (
 )
 from datahub_freshness_action.claims.decide.reading import prose, unread
 from datahub_freshness_action.claims.decide.reading.assertions import asserts_rule
-from datahub_freshness_action.claims.decide.reading.conditions import FILLED, STATE, condition
+from datahub_freshness_action.claims.decide.reading.conditions import FILLED, NULL, STATE, condition
 from datahub_freshness_action.claims.decide.reading.cues import TAKES_BACK
 from datahub_freshness_action.claims.decide.reading.grammar import Said, Tail
+from datahub_freshness_action.claims.decide.reading.implied import if_rows_agree
 from datahub_freshness_action.claims.decide.reading.loose import read_loosely
 from datahub_freshness_action.claims.decide.reading.marks import NAME, WORD, is_quoted, pattern
 from datahub_freshness_action.claims.decide.reading.matching import (
@@ -37,7 +41,7 @@ from datahub_freshness_action.claims.decide.reading.matching import (
     end_of_clause,
     ends_clause,
 )
-from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_states
+from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, states_steps
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.topics import (
@@ -54,15 +58,19 @@ _SIGNPOST = pattern(
     r"|in addition|while|whereas),? "
     r"|(?:(?:i|we|profiling|the data|tests?) )?"
     r"(?:found|confirm(?:ed|s)|verified|shows|guarantees?) that "
-    r"|(?:i|we|(?:data )?profiling|the profile) (?:found|finds|saw|observed|shows|showed) (?=no )"
+    r"|(?:i|we|(?:data )?profiling|the profile) (?:found|finds|saw|observed|shows|showed) "
+    r"(?=no |(?:exactly |only )?\w{1,6} distinct )"
     rf"|unlike {NAME}, (?:which [^,;]{{1,80}}+, )?(?=this (?:column|field|value) )"
     r"|together, (?=\S{1,120} and \S{1,120} form)"
     r"|(?:good news|caution|fyi|heads-up|here is (?:how|what) [^:;]{1,60}+): "
     r"|(?:one thing to (?:know|note) is|(?:just )?a heads-up|keep in mind|be aware) that "
     r"|(?:from what (?:i|we) (?:found|saw)|in (?:this|the(?: current)?) (?:table|data|dataset)"
     r"|because [^,;]{1,100}+), |since (?=it is (?:never|always) )"
-    r"|(?<=, )where (?=\S{1,120} is (?:an?|the \w{2,10} key|between|always|never)\b)"
-    rf"|(?:when|if|where) (?:{FILLED}|not null),? (?=it |(?:the )?values? )"
+    r"|(?<=, )where (?=\S{1,120} (?:is (?:an?|the \w{2,10} key|between|always|never)|acts as)\b)"
+    r"|(?:use|join on) (?=`\w{1,120}+`, which )|although [^,;]{1,120}+, (?=`\w{1,120}+` is also )"
+    rf"|(?:when|if|where) (?:{FILLED}|not null|applicable)"
+    rf"(?:,? (?=it |(?:the )?values? )|[,:] (?![^;]{{0,80}}\b(?:{NULL}|{FILLED}|required)\b))"
+    r"|(?:therefore|hence|thus|constant:(?= every)) "
 )
 _FIRM = pattern(r"(?:(?:it )?is )?(?:never|always)\b")
 _OBLIGES = pattern(r"(?:never|always|must|can not) ")
@@ -77,7 +85,8 @@ _INSIDE_COLUMN = pattern(
 )
 _INSIDE_TABLE = pattern(
     r"(?:(?<=table)|(?<=dataset)|(?<=extract)|(?<=sample)|(?<=list)|(?<=catalog)|(?<=catalogue)"
-    r"|(?<=directory)|(?<=lookup)|(?<=roster)|(?<=registry)|(?<=inventory)) of |(?<!s) that "
+    r"|(?<=directory)|(?<=lookup)|(?<=roster)|(?<=registry)|(?<=inventory)|(?<=portfolio)) of "
+    r"|(?<!s) that | at the level of (?=one row )"
     r"| whose (?=\w{1,12} key )| (?=(?:at|stored as) one row )"
     r"| (?:with|containing|holding|having) | (?=at [^,;]{1,120} (?:grain|level)|from `"
     r"|from \w{1,64}_)"
@@ -90,13 +99,13 @@ _DECLARES = pattern(
     r"|100% \w{4,12}|`?varchar`?)\)"
     r"|(?:fk|foreign key|references|coverage)\b)"
 )
-_LISTS_STATES = pattern(r"\((?:[^ ,()]{1,40}+, ){1,20}(?:[^ ,()]{1,40}+ )?or ")
 _FOR_STATE = pattern(rf"for (?:all )?{STATE} ({WORD})")
 _IF_IT_HAS_ONE = pattern(
     rf"(?:when|where|if) (?:an? |the )(?:{WORD} has an? )?((?:{WORD} )?{WORD})"
     rf"(?: (?:is|was) {FILLED})?, (?=it |this )"
 )
 _WHICH = pattern(r"which ")
+_POINTS = pattern(r"(?:this |it )?(?=(?:points|refers) to |references )")
 _IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no|`?\w{1,64}_\w{1,64}`?) )")
 _UNIQUE = pattern(r"(?:is )?unique (?:per|across|on|for) ")
 _PRONOUN = pattern(r"(?:it|they) ")
@@ -203,6 +212,7 @@ class ClauseReader:
             place = _past_signposts(text, place)
             if walk.mute == "condition" or (walk.mute and not _FIRM.match(text, place)):
                 end = end_of_clause(text, place)
+                self._reference_under_condition(walk, place)
             else:
                 is_listed = lists_column and not place
                 named = topic_at(text, place, self._names, walk.home, last, lists_column=is_listed)
@@ -217,6 +227,12 @@ class ClauseReader:
                 walk.mute, walk.prose, walk.settled = "", "", len(walk.found)
                 if walk.topic.is_foreign:
                     walk.topic = replace(walk.home, is_sure=False)
+
+    def _reference_under_condition(self, walk: _ClauseWalk, place: int) -> None:
+        """In "for subsidiaries, points to `accounts`", the other rows are likely to be null."""
+        if walk.mute == "condition" and (points := _POINTS.match(walk.text, place)):
+            said = self._rules.match(walk.text, points.end(), walk.home)
+            walk.add(said.propositions if said else (), is_sure=False)
 
     def _clause(self, walk: _ClauseWalk, start: int, named: Mention | None) -> int:
         """Reads one clause, and returns where it ends."""
@@ -327,23 +343,34 @@ class ClauseReader:
                 break
             head = ASIDES.sub("", walk.text[start : cue.start()])
             is_list = walk.text.startswith("[", cue.end())
-            if not is_list and not prose.is_plain_noun(head, walk.topic, self._names):
+            is_title = walk.is_first and not start and prose.is_title(head, self._names)
+            if not (is_list or is_title or prose.is_plain_noun(head, walk.topic, self._names)):
                 continue
             if said := self._rules.match(walk.text, cue.end(), walk.topic):
-                is_about = prose.is_about(head, walk.topic, self._names)
-                is_noun = _KEPT_AS.match(walk.text, cue.end()) or (
-                    is_list and prose.names_the_value(head, walk.topic)
-                )
-                is_about &= bool(is_noun) or not prose.may_have_verb(head, walk.topic)
-                if walk.topic.columns and cue[0] == " with " and _is_bound(said):
-                    is_about &= not prose.counts_things(head)
-                is_scale = " scale" in walk.text[cue.end() : end]
-                if _is_bound(said) and cue[0] == " " and head and " " not in head and not is_scale:
-                    is_about &= prose.names_the_value(head, walk.topic)
-                if any(isinstance(each, BuiltFrom | Refreshed) for each in said.propositions):
-                    is_about &= prose.names_the_table(head, self._names)
+                is_about = self._is_about_topic(walk, head, cue, said, end)
+                if is_list and walk.is_opening and prose.names_a_source(head):
+                    implied = list(map(if_rows_agree, said.propositions))
+                    said, is_about = said._replace(propositions=implied), True
                 return said, is_sure and walk.topic.is_sure and is_about
         return None
+
+    def _is_about_topic(
+        self, walk: _ClauseWalk, head: str, cue: re.Match[str], said: Said, end: int
+    ) -> bool:
+        """Whether the noun before the cue leaves the rule after it no other subject."""
+        topic, rule = walk.topic, walk.text[cue.end() : end]
+        is_about = prose.is_about(head, topic, self._names)
+        is_noun = _KEPT_AS.match(rule) or (rule[:1] == "[" and prose.names_the_value(head, topic))
+        is_about &= bool(is_noun) or not prose.may_have_verb(head, topic)
+        if topic.columns and walk.link.endswith("with"):
+            is_about &= not prose.is_attribute(head, topic)
+        if topic.columns and cue[0] == " with ":
+            is_about &= not (_is_bound(said) and prose.counts_things(head))
+        if _is_bound(said) and cue[0] == " " and head and " " not in head and " scale" not in rule:
+            is_about &= prose.names_the_value(head, topic)
+        if any(isinstance(each, BuiltFrom | Refreshed) for each in said.propositions):
+            is_about &= prose.names_the_table(head, self._names)
+        return is_about
 
     def _loosely(self, walk: _ClauseWalk, start: int, end: int) -> Said | None:
         if walk.topic.is_foreign:
@@ -369,15 +396,16 @@ class ClauseReader:
             if not topic.columns and not prose.is_plain_noun(head, topic, self._names):
                 if not walk.is_first or "`" in head:
                     continue
-                is_about = False
+                is_about = not start and prose.is_title(head, self._names)
             if topic == walk.topic:
                 is_about &= not prose.goes_on_after_aside(walk.text[aside.end() : end][:40])
             is_last = walk.is_opening and aside.end() == len(walk.text) and topic == walk.home
-            is_states = holds_states(" ".join(topic.columns)) and _LISTS_STATES.match(aside[1])
-            is_about |= is_last and bool(is_states or _DECLARES.match(aside[1]))
-            inner = _ClauseWalk(aside[1][:-1], topic, topic, is_sure and is_about)
+            is_about |= is_last and bool(_DECLARES.match(aside[1]))
+            may_be_meant = is_last and not is_about and prose.only_defines(head, topic, self._names)
+            is_read = is_sure and (is_about or may_be_meant)
+            inner = _ClauseWalk(aside[1][:-1], topic, topic, is_read)
             self._walk(inner, topic, place=1)
-            walk.found += inner.found
+            walk.found += _in_last_brackets(inner.found) if may_be_meant else inner.found
 
     def _accept(self, walk: _ClauseWalk, start: int, said: Said, *, is_sure: bool) -> int:
         """Keeps what a rule said, unless the next words undo it. Returns where its clause ends."""
@@ -415,6 +443,13 @@ def _past_signposts(text: str, place: int) -> int:
     return place
 
 
+def _in_last_brackets(found: Sequence[Proposition]) -> list[Proposition]:
+    """Only a column has nulls or an SQL type. A key, a list or a bound may be the last noun's."""
+    has_key = any(isinstance(each, Unique) for each in found)
+    of_column = NotNull | IsNull | HasType | IsBoolean
+    return [p if isinstance(p, of_column) and not has_key else if_rows_agree(p) for p in found]
+
+
 def _is_tested(found: Proposition) -> bool:
     return not isinstance(found, Unread)
 
@@ -430,6 +465,8 @@ def _hangs_on_prose(walk: _ClauseWalk, start: int) -> bool:
     """
     if not walk.prose:
         return False
+    if walk.link in ("and", "but") and VERB.match(walk.text, start):
+        return prose.tells_of_another(walk.prose)
     if walk.link == "and":
         return not prose.is_statement(walk.prose) and bool(_NEW_SUBJECT.match(walk.text, start))
     is_apposed = walk.link == "," and (" " not in walk.prose or not walk.is_first)
@@ -440,7 +477,7 @@ def _leaves_prose(walk: _ClauseWalk, start: int) -> bool:
     """Whether the clause is no part of the one before, as in "orders that are paid and unique"."""
     if walk.link not in ("and", "but"):
         return not _EACH.match(walk.text, start)
-    has_verb = VERB.match(walk.text, start) or _FIRM.match(walk.text, start)
+    has_verb = any(cue.match(walk.text, start) for cue in (VERB, _FIRM, _OBLIGES))
     return bool(has_verb) and not prose.RELATIVE.search(walk.prose)
 
 

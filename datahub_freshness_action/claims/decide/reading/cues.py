@@ -13,7 +13,8 @@ _HEDGES = (
     r"|e\.g\.?|eg|for example|for instance|such as|examples?"
     r"|(?:earlier|older|previous|prior|past|next|future) "
     r"(?:releases?|versions?|loads?|extracts?|schemas?)"
-    r"|previously|formerly|originally|historically|used to be|no longer|in the past|initially"
+    r"|(?<!amount )(?<!date )(?<!price )(?<!time )(?<!quantity )originally"
+    r"|previously|formerly|historically|used to be|no longer|in the past|initially"
     r"|planned(?! (?:start|end|date|day|time|duration|departure|arrival)\b)|plans? to|eventually"
     r"|(?<!never )(?<!be )in (?:the )?future|todo|tbd|not true|false that|untrue"
     r"|reportedly|allegedly|presumably|apparently|according to|wrongly|incorrectly|mistakenly"
@@ -47,7 +48,7 @@ LEADING_CONDITION = pattern(
     r"|(?:starting|beginning) (?:with the|next)|going forward|effective from|outside|under the"
     r"|drop|pick|choose|consider|look at|\w{2,20} aside|barring|ignoring|assuming|provided|given"
     r"|otherwise|else|unlike|was|were|had|will|then"
-    r"|only (?:if|when|for))\b"
+    r"|only (?:if|when|for))\b(?!-)"
 )
 
 TAKES_BACK = pattern(
@@ -62,9 +63,10 @@ TAKES_BACK = pattern(
     r"|in (?:most|theory|principle|general|the source)|not (?:always|guaranteed|enforced)|plus\b"
     r"|(?:usually|typically|mostly|generally|normally|ideally|probably|roughly)(?:$|[,;)])"
     r"|(?:before|after|since|as of|from) (?:\w{1,12} ){0,2}\d{4}"
-    r"|(?<=, )that\b(?! supports| feeds| powers)|(?:together|along)(?! with (?:their|its) )"
+    r"|(?<=, )that\b(?! (?:supports|feeds|powers|underpins|drives|serves))"
+    r"|(?:together|along)(?! with (?:their|its) )"
     r"|in combination|combined with"
-    r"|jointly|(?:all |some |a few )?\w{1,20} ones\b"
+    r"|some of (?:them|which|whom)|jointly|(?:all |some |a few )?\w{1,20} ones\b(?! included| too)"
     r"|or (?!null\b|empty\b|blank\b|missing\b)"
     r"|but (?!never|always|not unique|(?:can|may) be null|nullable|null\b))"
 )

@@ -70,7 +70,8 @@ def _at(text: str, place: int, topic: Topic, rules: RuleMatcher, *, is_first: bo
         return None
     words = text[max(place - 6, 0) : said.end]
     is_list = any(isinstance(each, OneOf) for each in said.propositions)
-    is_led = " or " in words and _LEADS_A_LIST.search(text, max(place - 9, 0), place)
+    lead = _LEADS_A_LIST.search(text, max(place - 9, 0), place) or text.startswith("as ", place)
+    is_led = " or " in words and lead
     if is_list and not (is_led or _HAS_LITERAL.match(text, place)):
         return None
     return said if all(_is_concrete(each, words) for each in said.propositions) else None

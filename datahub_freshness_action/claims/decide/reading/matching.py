@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from datahub_freshness_action.claims.decide.propositions import (
     ColumnExists,
-    ContainsOnly,
+    CoversDates,
     OneOf,
     Proposition,
     Unique,
 )
 from datahub_freshness_action.claims.decide.reading.cues import CONDITION, HEDGE, LEADING_CONDITION
 from datahub_freshness_action.claims.decide.reading.grammar import Phrasing, Said, Setting, Tail
+from datahub_freshness_action.claims.decide.reading.implied import if_rows_agree
 from datahub_freshness_action.claims.decide.reading.marks import ASIDE, COUNT, WORD, pattern
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.phrasings.order import ABOUT_COLUMN, ABOUT_TABLE
@@ -25,10 +26,11 @@ VERB = pattern(
     r"|guaranteed(?: to be)?|stored|kept"
     r"|(?:an? )?(?:auto-?increment(?:ing|ed)?|(?:system|auto)-generated|sequential|synthetic)"
     r"|carr(?:y|ies)|written|stays?|remains?|each one|an?(?= non-null)"
-    r"|(?:aggregated|deduplicated|rolled up) to"
-    r"(?= one )|coded"
+    r"|(?:aggregated|deduplicated|rolled up) to(?= one | a single )|coded"
     r"|given|seriali[sz]ed|graded|numbered|captured|saved|(?<=ed )as|(?<=given )as|(?<=kept )as"
     r"|(?<=written )(?:out )?as|held(?= as | in an? \S{1,20} column)"
+    r"|(?:containing|holding|having)(?= (?:exactly )?(?:one|a single) )|running(?= from)"
+    r"|anywhere(?= from| between)|sits?(?= below| above| between)|held(?= as an? )"
     r"|(?:classifies|categori[sz]es|marks|assigns) (?:each|every|the)(?: [\w']{1,20}+){1,3}?"
     r"(?:(?= as )| to| into)"
     r"|(?:bucketed|classified) (?:into|as)(?= \S{1,40}, )|shows up(?= )|reads(?= [`\"])"
@@ -56,7 +58,8 @@ HARMLESS = pattern(
     r"|including (?:hyphens|dashes|spaces)|at all times|here|only|always|values?|fields?|columns?"
     r"|on file|on (?:ingest|load)|by construction|by design|too|as well"
     rf"|{ARE_IN_USE}"
-    r"|(?:was|were) (?:found|observed)|in (?:the(?: current)? data|practice)|without exception"
+    r"|(?:was|were) (?:found|observed)|in (?:the(?: current)? data|the profile|practice)"
+    r"|without exception|rather than an? \w{2,20}(?=$|[,;)])|assigned(?=$|[,;)])"
     r"|exists?|appears?"
     rf"|in (?:steps|increments) of {COUNT}"
     r"|occurs?|throughout|today|now|(?:because|depending on) [^,;]{1,200}+"
@@ -67,7 +70,8 @@ _WITH_RULE = pattern(r" with (?:no|one|values|a max|\d|about|exactly)")
 _ALTERNATIVE = pattern(r"(?: \w{1,20}+){0,3} or ")
 _IS_DENIED = pattern(r"(?: (?!that |which )[\w-]{1,20}+){0,3} (?:is|are) not\b")
 _ONLY_ADDS = pattern(
-    r" (?:that (?:is )?(?:never|always)|along with (?:their|its)|spanning|so that|making) "
+    r" (?:that (?:is )?(?:never|always)|that is (?:present|populated)|along with (?:their|its)"
+    r"|spanning|so that|making) "
 )
 _CONCRETE = pattern(r"[\d`\"]|, |uuid|json| per ")
 _MOST_VERBS, _LONGEST_CHAIN = 6, 3
@@ -145,7 +149,8 @@ class RuleMatcher:
             is_limited = CONDITION.search(rest) or HEDGE.search(rest) or _ALTERNATIVE.match(rest)
             is_limited = is_limited or _IS_DENIED.match(rest)
             is_concrete = at.is_loose and _CONCRETE.search(text, place, end)
-            may_go_on = is_concrete and not LEADING_CONDITION.match(rest.lstrip())
+            is_a_choice = any(isinstance(p, OneOf) and p.values[2:] for p in said.propositions)
+            may_go_on = is_concrete and (is_a_choice or not LEADING_CONDITION.match(rest.lstrip()))
             if (tail is Tail.PROSE or may_go_on or _ONLY_ADDS.match(rest)) and not is_limited:
                 return Said(said.propositions, end, tail)
         return None
@@ -164,7 +169,7 @@ class RuleMatcher:
         if missing := self.missing(topic):
             return missing if found else []
         if topic.is_implied:
-            return [_about_implied_column(each) for each in found]
+            return [self._about_rows(each) for each in found]
         is_apart = topic.is_each or len(topic.columns) < 2
         if is_apart or not any(isinstance(each, Unique) for each in found):
             return found
@@ -175,11 +180,7 @@ class RuleMatcher:
         # "`a` and `b` are unique" may mean each of them, or the pair.
         return [together, *(replace(each, is_sure=False) for each in found)]
 
-
-def _about_implied_column(found: Proposition) -> Proposition:
-    """Only the rows can show that the column is meant, by holding the words that are listed."""
-    if isinstance(found, OneOf):
-        return ContainsOnly(
-            quote="", words=found.values, columns=(found.column,), is_sure=found.is_sure
-        )
-    return found if isinstance(found, ContainsOnly) else replace(found, is_sure=False)
+    def _about_rows(self, found: Proposition) -> Proposition:
+        """In "all events are from 2024", the dates are those of the only column that has any."""
+        is_dated = isinstance(found, CoversDates) and self._names.times == (found.column,)
+        return found if is_dated else if_rows_agree(found)

@@ -20,7 +20,7 @@ from datahub_freshness_action.claims.decide.reading.names import (
 
 _MENTION = pattern(
     r"\b(?P<advice>(?:see|see also|use|using|refer to|consult|query|filter(?:ing)? (?:on|by)"
-    r"|check|group by|(?:over|kept|(?:kept|stored) separately|stored|retained|found|lives?) "
+    r"|check|group by|are in|(?:over|kept|(?:kept|stored) separately|stored|retained|found|lives?) "
     r"(?:to|in)"
     r"|join(?:s|ed)?(?: it)? (?:to|with)|partitioned (?:by|on)) )?"
     rf"the (?P<name>{NAME}) (?:(?P<table>table|model)|column|field)\b"
@@ -33,7 +33,8 @@ _KEPT_IN = pattern(
     r"|[,;])"
 )
 _ADVICE = pattern(
-    r"(?:^|, |, so |should )(?:use|(?:de-?duplicate by keeping|keep) the (?:latest|newest)"
+    r"(?:^|, |, so |should )(?:use(?: together with)?"
+    r"|(?:de-?duplicate by keeping|keep) the (?:latest|newest)"
     r"|filter (?:on|by)|(?:group|sort|order) by"
     r"|(?P<table>(?:(?:it )?can be )?join(?:ed)?(?: it)? (?:to|with)|see|query"
     r"|related tables?:)) (?=`|[a-z]{1,60}_)"
@@ -51,6 +52,8 @@ _OF_THE_PAST = any_word(
     r"old|legacy|removed|renamed|deprecated|instead of|upstream|source|downstream"
 )
 _OTHER_TABLE = pattern(r"(?<!this )\b(?:table|model)\b|\w\.\w|\bjoin (?:it )?(?:to|with) `")
+_NO_DOUBT = pattern(r"should (?=query |use )|^exclude ")
+_CAMEL_CASE = re.compile(r"[a-z]{2,40}[A-Z]")
 _REACH = 200
 _PURPOSE = pattern(r" (?:to|for|before|instead$)")
 _IN_CODE = pattern(r"`\w{1,120}+`|\b[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}\b")
@@ -64,7 +67,7 @@ def mentioned(text: str, names: TableNames) -> Iterator[Proposition]:
     if names.subject.column and _THIS_BOOLEAN.search(text):
         yield IsBoolean(quote="", column=names.subject.column)
     yield from _advised(text, names)
-    found = [each for each in _MENTION.finditer(text) if is_marked(each["name"])]
+    found = [each for each in _MENTION.finditer(text) if _is_in_code(each["name"])]
     found = [each for each in found if _is_meant(each)]
     kept_in = list(filter(_is_meant, _KEPT_IN.finditer(text)))
     is_elsewhere = bool(_OTHER_TABLE.search(text))
@@ -79,11 +82,16 @@ def mentioned(text: str, names: TableNames) -> Iterator[Proposition]:
             yield ColumnExists(quote="", column=column or name, is_sure=not names.subject.column)
 
 
+def _is_in_code(name: str) -> bool:
+    return is_marked(name) or bool(_CAMEL_CASE.match(name))
+
+
 def _is_meant(mention: re.Match[str]) -> bool:
     """What follows "use it to" cannot take the name back, as "is not in this table" does."""
     text, start = mention.string, max(mention.start() - _REACH, 0)
     end = mention.end() if _PURPOSE.match(text, mention.end()) else mention.end() + _REACH
-    return not (HEDGE.search(text, start, end) or _IN_DOUBT.search(text, start, end))
+    around = _NO_DOUBT.sub("", text[start:end])
+    return not (HEDGE.search(around) or _IN_DOUBT.search(around))
 
 
 def _beside_a_column(text: str, names: TableNames, *, is_elsewhere: bool) -> Iterator[Proposition]:
@@ -91,11 +99,12 @@ def _beside_a_column(text: str, names: TableNames, *, is_elsewhere: bool) -> Ite
     for run in _RUN.finditer(text):
         listed = _IN_CODE.findall(run[0])
         columns = list(filter(None, map(names.column, listed)))
-        if not columns or is_elsewhere or not _is_meant(run):
-            continue
         is_called = bool(_CALLED_COLUMNS.search(text, max(run.start() - 40, 0), run.end() + 8))
+        is_placed = is_called and text.endswith("in the ", 0, run.start())
+        if not (columns or is_placed) or is_elsewhere or not _is_meant(run):
+            continue
         unknown = (each for each in listed if not names.column(each) and not looks_like_table(each))
-        is_sure = is_called and not names.subject.column
+        is_sure = is_called and bool(columns) and not names.subject.column
         yield from (ColumnExists(quote="", column=bare(each), is_sure=is_sure) for each in unknown)
         if is_called:
             yield from (ColumnExists(quote="", column=each) for each in columns)

@@ -12,10 +12,10 @@ _NAMED = pattern(
 )
 _AND = pattern(
     r",? (?:(?:and )?(?:(?:left |inner )?joined|joining|combined|enriched) (?:with|to)|and|with"
-    r"|to) "
+    r"|to|(?:together|along) with|plus) "
     r"|, | \+ "
 )
-GOES_ON = pattern(rf"(?!{_AND.pattern}) (?!into )")
+GOES_ON = pattern(rf"(?!{_AND.pattern}) (?!into |so )")
 """After a name, words that are no part of the list."""
 _IS_SUBJECT = pattern(r" (?:is|are|has|have|holds|references|must|can)\b")
 

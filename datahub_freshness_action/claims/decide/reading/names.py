@@ -86,6 +86,7 @@ class TableNames:
         self.noun = tuple(word for word in own if word not in _LAYERS) or own
         self.states = tuple(column for column in subject.columns if holds_states(column))
         self.statuses = tuple(c for c in self.states if stems(c)[-1] in ("status", "state"))
+        self.times = tuple(c for c in subject.columns if holds_times(c) and c[0] != "_")
         self.days = tuple(
             column for words, column in self._stemmed.items() if words[-1:] in (("date",), ("day",))
         )
@@ -115,7 +116,10 @@ class TableNames:
         exact = self._spelt.get(spelt) or self._spelt.get(spelt.removeprefix(f"{self._table}."))
         if exact or is_marked(phrase):
             return exact
-        words = stems(phrase)
+        words, own = stems(phrase), self.subject.column
+        # In the description of `crm_id`, "the id" is not the table's own.
+        if own and words == stems(own)[-1:] and words not in self._stemmed and words[0] in _KEYS:
+            return own
         choices = [words, self.noun + words]
         if words[: len(self.noun)] == self.noun:
             choices.append(words[len(self.noun) :])

@@ -52,7 +52,8 @@ def parts(text: str, start: int, names: TableNames) -> tuple[list[str], int]:
 
 _STARTS_CLAUSE = pattern(r" (?:is|are|has|have|references|ranges|must|can|never|always)\b")
 _PREDICATE = pattern(
-    r"(?:is|are|has|no|it|its|never|always|about|contains|covers|includes|shows|built|\w{2,20}ed)\b"
+    r"(?:is|are|has|no|it|its|never|always|about|contains|covers|includes|shows|built|supports"
+    r"|feeds|powers|\w{2,20}ed)\b"
 )
 
 

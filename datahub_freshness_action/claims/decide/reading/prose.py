@@ -26,7 +26,7 @@ from datahub_freshness_action.claims.decide.reading.names import (
     singular,
     stems,
 )
-from datahub_freshness_action.claims.decide.reading.subjects import is_called
+from datahub_freshness_action.claims.decide.reading.subjects import is_called, rewords
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 
 _NESTS = any_word(
@@ -35,6 +35,7 @@ _NESTS = any_word(
     r"|roughly|approximately|about|around|target|normal|healthy|ideal|backfilled|reliable|added"
     r"|returns|shows?|this(?= to)|(?<=ed )(?:this|them|these)|upstream|downstream|source"
     r"|powers|supports|drives|enables|produces|yields|it|using|against|started|began"
+    r"|out of|behind|under(?:lying|neath)?|beside|alongside|into"
 )
 _HAS_SUBJECT = pattern(
     r"(?:(?:the|an?|this) )?(?:(?!(?:that|which|who|when|where|if|whether|why|how|the|an?|this)\b)"
@@ -64,16 +65,21 @@ _NEUTRAL_LABEL = pattern(
 )
 _SOMETHING_ELSE = any_word(
     r"with(?= an? )|tolerance|window|outages?|gaps?|unreliable|missing|estimated|backfilled"
-    r"|displayed|shown|rendered|printed|exported|compare|threshold|steps|buckets|bands|recommended"
-    r"|old|legacy|former|previous|ran|went"
+    r"|displayed|shown|rendered|printed|exported|compare|threshold|steps|buckets|bands?|recommended"
+    r"|old|legacy|former|previous|ran|went|considered|deemed|prefix|suffix|part|portion"
+    r"|rather than|instead of|as opposed to|conversion"
     r"|(?:before|after|including|excluding|less|minus|plus)(?= [^()]{1,60} of$| \w{1,20}$)"
     r"|^(?:taken|extracted|derived|parsed|computed) from"
+)
+_DERIVED = any_word(
+    r"(?:derived|parsed|decoded|mapped|translated|converted|inferred)(?: \w{2,12}ly)? from"
 )
 _MORE_OF_NOUN = pattern(
     r" (?:in|on|at|for|from|to|as|with|where|when|between|based|shown|given|paid|sent"
     r"|(?!need|followed)\w{2,20}(?:ed|ing))\b"
 )
 _LEADS_TO = any_word(r"(?:link|pointer|path|reference|key) to")
+_LEADS_TO_ANOTHER = pattern(r"\bto (?:get|find|obtain|look up) (?:the|its|an?) \w{2,30}$")
 _DEFINES = pattern(
     r"(?:classifies|categori[sz]es|describes|indicates|represents|specifies|measures|captures) "
 )
@@ -104,6 +110,7 @@ _TABLE_LABEL = any_word(
     r"|rules?|tests?|quality$|guarantees?|uniqueness|columns?|fields?|relationships?|caveats?"
     r"|integrity|^time span"
 )
+_ANOTHER_TABLE = pattern(rf"{_TABLE_LABEL.pattern}|\b(?:report|dashboard|summar|rollup|feed|file)")
 _PART_OF_RANGE = pattern(
     r"\b(?!(?:valid|value|allowed|possible|full|the|its|date|data|score|observed)\b)\w{2,20} range$"
 )
@@ -111,6 +118,10 @@ _SAYS_WHERE = pattern(
     rf"(?:where|when) (?:the|this) {WORD} (?:(?:is|sits|stands) in (?:its|the) {WORD}"
     rf"|c[ao]mes? (?:from|in)"
     r"|originated|happened|occurred|took place|(?:is|was) (?:\w{2,20}ed|made|sold|kept|held))"
+)
+_THIS_THAT = pattern(
+    r"(?:(?:this|it) is )?(?:an? |the )?(?:[\w-]{1,30}(?<!s) ){0,2}"
+    r"(?:table|dataset|model|view|mart) (?:that|which) (?!was|were|had)"
 )
 _POINTS_AWAY = pattern(
     r"(?:see|feeds|joined|joins|used|upstream|downstream|unlike|compare|similar"
@@ -134,6 +145,8 @@ def says_where(clause: str) -> bool:
 def casts_doubt(clause: str, topic: Topic, names: TableNames, *, is_label: bool) -> bool:
     """Whether the clauses after it may be examples, part of a condition, or about another table."""
     if HEDGE.search(clause) or (is_label and _limits(clause, topic, names)):
+        return True
+    if _LEADS_TO_ANOTHER.search(clause):
         return True
     is_part = is_label and _PICKS_ROWS.match(clause)
     if not topic.columns and (is_part or _POINTS_AWAY.match(clause)):
@@ -159,6 +172,11 @@ def _limits(label: str, topic: Topic, names: TableNames) -> bool:
     return len(words) == 1 and not (is_named or holds_states(label) or _MEASURE.search(label))
 
 
+def tells_of_another(clause: str) -> bool:
+    """As "replaces an export that ran weekly" does. A verb after it may go on about the export."""
+    return bool(RELATIVE.search(clause) and not _THIS_THAT.match(clause))
+
+
 def has_own_subject(clause: str) -> bool:
     return bool(_HAS_SUBJECT.match(clause)) and not VERB.match(clause)
 
@@ -182,8 +200,35 @@ def is_about(head: str, topic: Topic, names: TableNames) -> bool:
     own = set(stems(topic.columns[0]))
     if any(own.isdisjoint(stems(each[0])) for each in _SOMETHING_ELSE.finditer(head)):
         return False
+    if names_a_source(head):
+        return False
     is_named = not own.isdisjoint(stems(head[:200])[:4])
     return is_named or bool(_MEASURE.search(head)) or not _PREPOSITION.search(head)
+
+
+def names_a_source(head: str) -> bool:
+    """After "class derived from the user agent", a rule may be about either."""
+    return bool(_DERIVED.search(head))
+
+
+def only_defines(head: str, topic: Topic, names: TableNames) -> bool:
+    """Whether these words say what the column is, and name nothing that a rule would suit more."""
+    is_another = any(names.column(word) not in (None, *topic.columns) for word in head.split()[:40])
+    return not (is_another or _SOMETHING_ELSE.search(head) or _LIMITING_LABEL.search(head))
+
+
+def is_title(head: str, names: TableNames) -> bool:
+    """As "lookup table for finance" is. In "input for the daily report", there is another table."""
+    noun, _, purpose = head.partition(" for ")
+    if names.subject.column or not purpose or _ANOTHER_TABLE.search(purpose):
+        return False
+    return is_this_table(noun, Topic(), names) and is_plain_noun(purpose, Topic(), names)
+
+
+def is_attribute(head: str, topic: Topic) -> bool:
+    """After "with", as "a local part" is, and "a value" is not."""
+    article, _, noun = head.lower().partition(" ")
+    return article in ("a", "an", "the") and not any(rewords(noun, c) for c in topic.columns)
 
 
 def names_the_value(word: str, topic: Topic) -> bool:
@@ -278,6 +323,7 @@ def is_clear_label(label: str, topic: Topic, names: TableNames, *, is_first: boo
     if _NEUTRAL_LABEL.fullmatch(label):
         return True
     is_named = not set(stems(topic.columns[0])).isdisjoint(stems(label))
+    is_named |= is_first and "".join(word[0] for word in stems(label)) == topic.columns[0].lower()
     if _PART_OF_RANGE.search(label):
         return False
     if not is_first and " " in label:

@@ -72,6 +72,8 @@ _OF_STEPS = any_word(
 _OF_THE_REST = pattern(
     r"\b(?:otherwise|else),? (?:it is )?(?:null|empty|blank)$"
     r"|\b(?:null|empty|blank) (?:otherwise|elsewhere|only (?:for|when|if))\b"
+    r"|\b(?:null|empty|blank|missing|present|populated|set|recorded) (?:for|on|in) (?:all |every )?"
+    r"(?:the )?(?:others?|rest)\b"
     rf"|^(?:for|in|during) {YEAR}$"
     r"|(?<!never )\b(?:null|present|populated|set) (?:only )?for (?:all|every)\b|\bset only for\b"
     r"|\bno (?:duplicates|nulls)\b|^(?:neither|nor|so) (?:is|are) `"

@@ -53,7 +53,7 @@ _VERBS = (
     r"|exclusively|originates|occurs?|lists|selects|pulls|corresponds|reads|depends|identify"
     r"|resolves?|classifies|marks|assigns|follows?|uses?|acts|carry|carries|go|goes|vary|stay"
     r"|remain|belongs?|comes?|both"
-    r"|rolls|conforms"
+    r"|rolls|conforms|tells|referencing"
     r"|tops out|also|combines|aggregates|gets|cannot|currently|stays|remains|contain|exceeds|->"
     r"|[<>]=?|= "
     r"|in [({\[]"
@@ -69,16 +69,16 @@ _THIS_TABLE = pattern(
     rf"|rows|records){_BEFORE_VERB}"
 )
 _THIS_COLUMN = pattern(
-    r"(?:(?:this|the|its|each|every|all|a(?= value)) )?(?:non-null )?"
+    r"(?:(?:this|the|its|each|every|all(?: of)?(?: these| the)?|a(?= value)) )?(?:non-null )?"
     r"(?:column|field|attribute|values?|entries|one|ids?|codes?|dates|timestamps|amounts|series)"
     rf"(?: in this (?:column|field)| here)?{_BEFORE_VERB}|(?:the|this) (?:column|field)'s "
     r"|(?:the )?(?:column|field) (?=(?:data )?type\b)"
 )
 _ROWS_ARE = pattern(
-    rf"(?:(?:all(?: of)?(?: the)?|each|every|an?) )?({WORD}) "
-    rf"(?:(?:is|are) \w{{2,20}}ed (?:(?:in|into|as|through|via) |(?=either ))"
+    rf"(?:(?:all(?: of)?(?: the)?|each|every|an?) )?({WORD})(?: listed)? "
+    rf"(?:(?:is|are) (?:\w{{2,20}}ed|written) (?:(?:in|into|as|through|via) |(?:for )?(?=either ))"
     r"|(?:is|are) (?:labell?ed|marked|rated) |comes? (?:through|from|via) |falls? into |"
-    r"(?=(?:is|are|belongs?|can be one of) ))"
+    r"(?=(?:is|are|belongs?|can be one of|falls? (?:within|between)|sits?) ))"
 )
 _LOADED = pattern(
     rf"({WORD}) (?=are (?:refreshed|updated|loaded|synced|ingested|unique|keyed|identified"
@@ -104,7 +104,8 @@ _CLOSING = pattern(
 _AND = pattern(r",? and (?:the )?|, | ?[+/] ?")
 _LABEL = pattern(rf"(?: {ASIDE})?(?::| --?) |(?: {ASIDE}):?$")
 _ASIDE_THEN_VERB = pattern(
-    rf"(?: {ASIDE})?(?P<together> together| combination| pair|(?= forms? ))?{_BEFORE_VERB}"
+    rf"(?: {ASIDE})?(?P<together> together| combination| pair|(?= forms? ))?(?:(?<=`), which)?"
+    rf"{_BEFORE_VERB}"
     r"(?:(?:forms?|make up) )?"
 )
 _DESCRIBES = pattern(

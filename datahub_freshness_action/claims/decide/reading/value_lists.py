@@ -15,6 +15,7 @@ _SMALL_WORDS = (
     r"(?:an?|the|and|or|nor|but|if|when|where|which|that|for|with|is|are|it|this|of|to|by|as|from"
     r"|never|always|not|depending|unless|except|meaning|means|based|at|only|in|on|per|has|was|can"
     r"|required|unique|nullable|while|must|ranges|references|lies|because|so|although|though"
+    r"|since"
     r"|be|occurs?|appears?|exists?|between|either|may|otherwise|stored|(?:en)?coded|defaults?"
     r"|all(?= )"
     r"|(?:ever|contains|holds|takes|after|before|above|below)(?= ))(?![\w+-])"
@@ -44,10 +45,11 @@ _NEXT_CLAUSE = pattern(
 _ENDS_WELL = pattern(
     r", (?:(?:and|but) )?(?:never|not|no|non|always|null|nullable|with|stored|in|default"
     r"|defaults|all"
-    r"|which|where|while|required|unique|depending|it|this|is|so|because|otherwise|else|empty"
+    r"|which|where|while|required|unique|depending|it|this|is|so|because|since|otherwise|else|empty"
     rf"|{WORD} otherwise|(?:the )?(?:{QUOTED}|{WORD}(?: {WORD})?){_NEXT_CLAUSE.pattern})\b"
 )
-_UNIT = pattern(r"(?<=\d) (?:seconds|minutes|hours|days|weeks|months|years|stars)$")
+UNITS = ("second", "minute", "hour", "day", "week", "month", "year", "star")
+_UNIT = pattern(rf"(?<=\d) ({'|'.join(UNITS)})s$")
 _RELATIVE = pattern(r" which [^,;]{1,200}+")
 NO_VALUE = ("null", "empty", "blank", "missing")
 _MOST_VALUES = 300
@@ -58,6 +60,8 @@ class ValueList(NamedTuple):
     end: int
     has_or: bool
     is_open: bool
+    unit: str = ""
+    """As in "3 or 5 years"."""
 
 
 def listing(text: str, start: int) -> ValueList:
@@ -66,6 +70,7 @@ def listing(text: str, start: int) -> ValueList:
     place = end = opening.end() if opening else start
     items: list[str] = []
     has_or = is_last = is_glossed = is_subject = False
+    unit = ""
     while len(items) < _MOST_VALUES and (item := _ITEM.match(text, place)):
         # After quoted values, plain words start the next clause.
         if len(items) > 1 and is_quoted(items[-1]) and " " in item[0] and not item[0].istitle():
@@ -75,6 +80,7 @@ def listing(text: str, start: int) -> ValueList:
             is_subject = is_last and text.startswith(" are ", item.end())
             break
         items.append(_UNIT.sub("", item[0]))
+        unit = found[1].lower() if (found := _UNIT.search(item[0])) else unit
         end = item.end()
         gloss = _GLOSS.match(text, end) or (_RELATIVE.match(text, end) if has_or else None)
         separator = _SEPARATOR.match(text, gloss.end() if gloss else end)
@@ -102,4 +108,4 @@ def listing(text: str, start: int) -> ValueList:
         or bool(_DOTS.match(text, end))
         or any(OPEN_LIST.search(each) or each.lower().startswith("other ") for each in items)
     )
-    return ValueList(tuple(items), closing.end() if closing else end, has_or, is_open)
+    return ValueList(tuple(items), closing.end() if closing else end, has_or, is_open, unit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -105,6 +105,7 @@ class KnownSources(NamedTuple):
 @dataclass(frozen=True)
 class CatalogEvidence:
     schema: TableSchema
+    today: date
     unlisted: frozenset[str] = frozenset()
     """In lower case, the columns that the table has and the catalog does not list."""
     dropped: frozenset[str] = frozenset()

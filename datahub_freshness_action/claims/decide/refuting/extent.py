@@ -91,8 +91,11 @@ def distinct_count(proposition: said.DistinctCount) -> RowTest:
     return RowTest([Distinct((proposition.column,))], conclude)
 
 
-def covers_dates(proposition: said.CoversDates, schema: TableSchema) -> Judgment | RowTest:
-    first, last = proposition.first, proposition.last
+def covers_dates(
+    proposition: said.CoversDates, schema: TableSchema, today: date
+) -> Judgment | RowTest:
+    # It is already tomorrow in some time zones.
+    first, last = proposition.first, _moved(today, 1) if proposition.is_past else proposition.last
     columns = [proposition.column] if proposition.column else _event_columns(schema)
     if not columns:
         return unsettled("no column is known to hold these dates")
@@ -102,7 +105,7 @@ def covers_dates(proposition: said.CoversDates, schema: TableSchema) -> Judgment
         year = 31 if _NAMES_A_DAY.search(proposition.quote) else 366
         if first:
             spans.append((None, _moved(first, year if (first.month, first.day) == (1, 1) else 31)))
-        if last:
+        if last and not proposition.is_past:
             spans.append((_moved(last, -year if (last.month, last.day) == (12, 31) else -31), None))
 
     is_loose = not (proposition.column or _ALLOWS_NO_STRAYS.search(proposition.quote))

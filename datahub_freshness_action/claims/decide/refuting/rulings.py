@@ -96,7 +96,7 @@ def _plan(proposition: said.Proposition, evidence: CatalogEvidence) -> Judgment 
         case said.BuiltFrom(table=name):
             return relations.built_from(name, evidence.sources)
         case said.CoversDates():
-            return extent.covers_dates(proposition, evidence.schema)
+            return extent.covers_dates(proposition, evidence.schema, evidence.today)
         case said.RowCount():
             return extent.row_count(proposition)
         case said.Refreshed():
@@ -173,7 +173,7 @@ def _told_about(question: Question, schema: TableSchema) -> tuple[str, ...]:
         # The length of a number is its range.
         case asked.Sized(column=name) if (c := schema.column(name)) and c.family != "text":
             return (name,)
-        case asked.Shaped() if question.prefix or question.suffix:
+        case asked.Shaped() if question.prefix or question.suffix or question.mask:
             return (question.column,)
         case asked.Filled(where=asked.Where(column=name, values=listed)) if listed:
             return (name,)

@@ -44,7 +44,8 @@ _SAYS_HOW_STORED = re.compile(
 _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
-    r"|\bcolumn is an integer\b|\binteger column\b|(?-i:\bINTEGER\b)",
+    r"|\bcolumn is an integer\b|\binteger column\b"
+    r"|(?-i:\b(INTEGER|(BIG|SMALL)INT|(TIMESTAMP|DATETIME|DATE)`? column)\b)",
     re.IGNORECASE,
 )
 _NEVER_EMPTY = re.compile(
@@ -58,6 +59,9 @@ _COUNTS_DIGITS = re.compile(
 )
 _IN_DIGITS = re.compile(r"\b(0/1|1/0) (flag|indicator|value|field|column)\b", re.IGNORECASE)
 _FEW = 0.1
+# Values fall in a range by chance far more often than they have a format.
+_FEW_IN_A_RANGE = 0.01
+_LOOSELY = "the sentence may be meant loosely"
 _NO_BOOLEAN = "hold neither true nor false"
 _NO_NUMBER = {"integer": "hold no whole number", "number": "hold no number"}
 _FAMILY_NAMES = {"integer": "an integer", "text": "text"}
@@ -98,6 +102,8 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         ruling = ruling_on(answers[0], "lie outside the range")
+        if proposition.is_implied and answers[0].failed >= answers[0].tested * _FEW_IN_A_RANGE:
+            return doubted(ruling, _LOOSELY)
         may_be_cents = proposition.is_money and not has_fractions
         return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
 
@@ -114,9 +120,8 @@ def has_format(proposition: said.HasFormat) -> RowTest:
     """A "10-digit number" may be stored with dashes between its digits."""
     is_grouped = proposition.format == "digits" and _COUNTS_DIGITS.search(proposition.quote)
     affixes = proposition.prefix, proposition.suffix
-    question = Shaped(
-        proposition.column, "grouped_digits" if is_grouped else proposition.format, *affixes
-    )
+    shape = "grouped_digits" if is_grouped else proposition.format
+    question = Shaped(proposition.column, shape, *affixes, proposition.mask)
     return _shape_test(question, "have another format", is_implied=proposition.is_implied)
 
 
@@ -125,7 +130,7 @@ def _shape_test(question: Question, fault: str, *, is_implied: bool) -> RowTest:
         [counts] = answers
         ruling = ruling_on(counts, fault)
         is_meant = not is_implied or counts.failed < counts.tested * _FEW
-        return ruling if is_meant else doubted(ruling, "the sentence may be meant loosely")
+        return ruling if is_meant else doubted(ruling, _LOOSELY)
 
     return RowTest([question], conclude)
 
@@ -241,10 +246,11 @@ def has_type(proposition: said.HasType, schema: TableSchema) -> Judgment | RowTe
             return unsettled(declared)
         case "integer" | "number", _ if is_time:
             return unsettled(f"{declared}, which may stand for a time")
+        case "text", _ if _NAMES_THE_TYPE.search(proposition.quote):
+            # Some engines have no type for times, and keep them as text.
+            return unsettled(declared) if is_time else contradicted(declared)
         case "text" | "other", _ if is_time:
             return simple_test(Shaped(name, "time"), "hold no date")
-        case "text", "integer" | "number" if _NAMES_THE_TYPE.search(proposition.quote):
-            return contradicted(declared)
         case "text" | "other" | "number", "integer" | "number":
             question = Shaped(name, "integer" if claimed == "integer" else "number")
             return simple_test(question, _NO_NUMBER[claimed])

@@ -36,14 +36,15 @@ _NOT_EVERY_DAY = pattern(
     r"|materiali[sz]ed"
     r"|recomputed|regenerated|recalculated|replaced)"
     rf"(?: in full| incrementally| automatically| here| into this table)?"
-    rf"(?: (?:from|by|via) (?:the |an? )?{NAME}(?: job| pipeline| system)?)?:?"
+    rf"(?: (?:from|by|via) (?:the |an? )?{NAME}(?:(?: {WORD})? (?:job|pipeline|system))?)?:?"
     r"|(?:the )?(?:(?:refresh|update|load) (?:cadence|frequency|schedule|rate|interval)|cadence"
     rf"|schedule|freshness)(?::| is)) {_EVERY}",
     Tail.PROSE,
 )
 @RULES.about_table(
     rf"(?:an? |the )?(?:{WORD} ){{1,2}}(?:refreshes|(?:re)?builds|(?:re)?loads|updates) "
-    rf"(?:(?<=rebuilds )it|th(?:is|e) (?:table|model|dataset|data)) {_EVERY}",
+    r"(?:(?<=rebuilds )it|(?<=pipeline refreshes )it"
+    rf"|th(?:is|e) (?:table|model|dataset|data)) {_EVERY}",
     Tail.PROSE,
 )
 @RULES.about_table(
@@ -51,7 +52,7 @@ _NOT_EVERY_DAY = pattern(
     rf"|kept (?:up to date|current)) (?:by|via|through) )?(?:an? |the )?{_EVERY} "
     rf"(?:refresh|load|rebuild|sync"
     r"|(?:\w{2,20} )?(?:job|run|pipeline)(?: (?:rebuilds|refreshes|loads|updates) "
-    r"(?:it|this table))?)"
+    r"(?:it|this table(?: for the [^,;]{1,80}+)?))?)"
     rf"(?: from (?:the )?{WORD}(?: system| database| feed)?)?"
 )
 @RULES.about_table(rf"(?:an? )?{_EVERY}(?={_A_COPY.pattern})", Tail.PROSE)

@@ -40,17 +40,18 @@ _IS_KEPT = pattern(_KEPT)
 )
 def _only_where(match: re.Match[str], at: Setting) -> Said | None:
     found = condition(match.string, match.end(), at.names)
-    if match["noun"] and not at.names.is_listed(match["noun"]):
-        return None
     if not found or found[0].is_negated or not found[0].values:
         return None
+    # In "only customers whose `status` is", the status may be that of the customer.
+    is_sure = not match["noun"] or at.names.is_listed(match["noun"])
     (column, stated, _), end = found
     end = kept.end() if (kept := _IS_KEPT.match(match.string, end)) else end
     is_literal = any(mark in match.string[match.end() : end] for mark in '"=')
     is_literal |= all("_" in value for value in stated)
     if is_literal and all(value.lower() not in at.meanings for value in stated):
-        return Said([OneOf(quote="", column=column, values=stated)], end)
-    return Said([ContainsOnly(quote="", words=_allowed(stated, at), columns=(column,))], end)
+        return Said([OneOf(quote="", column=column, values=stated, is_sure=is_sure)], end)
+    words = _allowed(stated, at)
+    return Said([ContainsOnly(quote="", words=words, columns=(column,), is_sure=is_sure)], end)
 
 
 def _states_in(match: re.Match[str]) -> tuple[str, ...]:
@@ -111,6 +112,7 @@ def _all_have(match: re.Match[str], at: Setting) -> Said | None:
 
 
 @RULES.about_table(rf"(?P<noun>{WORD}) (?=(?:with|where|whose) [^,;]{{1,200}} only(?:$|[,;]))")
+@RULES.about_table(rf"(?<![^.])(?P<noun>{WORD}) (?=(?:with|where|whose) {WORD} = {QUOTED}$)")
 def _where_only(match: re.Match[str], at: Setting) -> Said | None:
     return _only_where(match, at)
 

@@ -96,9 +96,17 @@ def _column_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None
     return _covers(match, at.column, is_sure=is_timed or bool(match["last"]))
 
 
+@RULES.about_column(
+    r"(?:never|not|can not|can never|must not)(?: be)? in the future|no future dates"
+)
+def _not_in_the_future(match: re.Match[str], at: Setting) -> list[Proposition]:
+    return [CoversDates(quote="", column=at.column, is_past=True)]
+
+
 _EDGE = (
     rf"(?:the )?(?:(?P<first>earliest|oldest|first(?= \w{{1,30}}+ is from))|latest|newest"
     rf"|most recent)(?: (?!from |on |in |is )(?P<noun>{WORD}))?(?: date)?"
+    r"(?: on (?:record|file))?"
     rf"(?::| (?:is|was|dates?)(?: from| on| in| dated)?| from| on| in) (?P<day>{_DATE})"
 )
 

@@ -10,6 +10,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     Proposition,
     Unread,
 )
+from datahub_freshness_action.claims.decide.reading import masks
 from datahub_freshness_action.claims.decide.reading.bounds import BOUNDS, whole_bounds
 from datahub_freshness_action.claims.decide.reading.cues import DESCRIBES
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
@@ -28,7 +29,7 @@ _ADJECTIVE_OF = pattern(
     r" (?:[\w-]{1,20} ){0,4}?(?:code|id|identifier|string|number|abbreviation|key|hash|token"
     r"|uuid|iso|indicator"
     r"|zip|sku|text|name|address|email|value|year|reference|currency|country|state|lowercase"
-    r"|designator|barcode)\b"
+    r"|designator|barcode|digest|snake_case)\b"
 )
 _LONGEST_VALUE = 10**9
 _HAS_PARTS = pattern(rf"prefix|suffix|(?:start|begin|end)\w{{0,4}} (?:with|in)|{QUOTED},? and $")
@@ -44,7 +45,8 @@ def _as_adjective(match: re.Match[str], found: list[Proposition]) -> Said | None
 
 
 @RULES.about_column(
-    r"(?:(?:as )?an? |the )?(?:iso[ \d-]{0,9} )?(?:fixed[ -](?:length|width),? (?:of )?)?"
+    r"(?:(?:as )?an? |the (?:\w{2,20}'s )?)?(?:(?:pseudonymous|opaque|random) )?"
+    r"(?:iso[ \d-]{0,9} )?(?:fixed[ -](?:length|width)[,:]? (?:of )?)?"
     rf"{BOUNDS}[ -]"
     r"(?:(?P<case>upper|lower|capital)(?:[ -]?case)? |(?:alpha)?numeric |hex(?:adecimal)? )?"
     r"(?P<unit>characters?|chars?|letters?|digits?)(?: long| in length)?"
@@ -122,7 +124,36 @@ def _in_domain(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     return [HasFormat(quote="", column=at.column, suffix=match[1])] if is_email else None
 
 
-@RULES.about_column(r"(?:an? |the )?iso(?:[ -]?3166(?:-1)?)? alpha-?([23])")
+@RULES.about_column(
+    r"(?:(?:matches|match|matching|follows|conforms to) (?:the )?)?"
+    r"(?:(?:regex|regular expression|pattern|format):? )?(?P<regex>`\^[^` ]{1,118}+`)"
+)
+def _regex(match: re.Match[str], at: Setting) -> list[Proposition]:
+    regex = bare(match["regex"])
+    if not (mask := masks.of_regex(regex)):
+        return [Unread(quote="")]
+    letters = regex.replace(r"\d", "")
+    cases = ["upper"] * letters.isupper() + ["lower"] * letters.islower()
+    return [HasFormat(quote="", column=at.column, mask=mask), *(_in_case(c, at) for c in cases)]
+
+
+@RULES.about_column(
+    rf"(?P<letters>{COUNT}) (?:(?P<case>upper|capital)(?:[ -]?case)? )?letters"
+    rf"(?: for the \w{{2,20}})?,? followed by (?P<digits>{COUNT}) digits"
+)
+def _letters_and_digits(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    mask = masks.of_regex(rf"^[a-z]{{{number(match['letters'])}}}\d{{{number(match['digits'])}}}$")
+    if not mask:
+        return None
+    # A dash between the two may go without saying.
+    return [
+        HasFormat(quote="", column=at.column, mask=mask, is_implied=True),
+        HasLength(quote="", column=at.column, shortest=len(mask), longest=len(mask) + 1),
+        *([_in_case("upper", at)] if match["case"] else ()),
+    ]
+
+
+@RULES.about_column(r"(?:as )?(?:an? |the )?iso(?:[ -]?3166(?:-1)?)? alpha-?([23])")
 def _country_code(match: re.Match[str], at: Setting) -> Said | None:
     size = int(match[1])
     return _as_adjective(
@@ -148,8 +179,9 @@ def _in_case(case: str, at: Setting) -> HasFormat:
 
 
 @RULES.about_column(
-    r"(?:in |an? |the |(?:normali[sz]ed|converted) to )?(?:all[ -])?"
-    r"(?:(?P<case>upper|lower)[ -]?cased?(?: letters| on ingestion)?|capital letters|capitals|caps)"
+    r"(?:in |(?:as )?an? |the |(?:normali[sz]ed|converted) to )?(?:all[ -])?"
+    r"(?:(?P<case>upper|lower)[ -]?cased?(?: letters| on ingestion| with underscores)?"
+    r"|capital letters|capitals|caps)"
 )
 def _letter_case(match: re.Match[str], at: Setting) -> Said | None:
     return _as_adjective(match, [_in_case(match["case"] or "upper", at)])
@@ -162,17 +194,21 @@ _FORMATS: dict[Format, str] = {
     "json": r"json(?:-encoded)?",
     "iso_date": r"(?:iso(?:[ -]?8601)? (?:dates? )?(?:format )?)?\(?yyyy-mm-dd\)?"
     r"|iso(?:[ -]?8601)? dates?",
-    "digits": r"(?:only|all) digits|digits(?: only)?|numeric characters only",
+    "digits": r"(?:only|all) digits|digits(?:[ -]only)?|numeric characters only",
+    "hex": r"hex(?:adecimal)?(?:-encoded)?",
+    "version": r"semver|semantic version(?: number)?|major\.minor\.patch",
 }
 
 
 @RULES.about_column(
-    r"(?P<cue>(?:formatted(?: as)?|format:|format is|in(?: the form(?:at)?)?|as) )?(?:an? |the )?"
+    r"(?P<cue>(?:formatted(?: as)?|format:|format is|in(?: the form(?:at)?)?"
+    r"|(?:(?:seriali[sz]|encod)ed )?as) )?(?:an? |the )?"
     r"(?P<valid>(?:valid|well-formed|absolute|fully[ -]qualified|https?) )?"
     r"(?:(?:random|generated|opaque|pseudonymous|serialized|raw|unparsed|hyphenated|canonical) )?"
     r"(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _FORMATS.items())
-    + r")(?: (?:string|object|array|text|blob|document|payload|body))?(?P<after> form(?:at)?)?"
+    + r")(?: (?:string|object|array|text|blob|document|payload|body|token|digest|hash))?"
+    r"(?P<after> form(?:at)?)?"
 )
 def _format(match: re.Match[str], at: Setting) -> Said | None:
     form = next(name for name in _FORMATS if match[name])
@@ -183,10 +219,15 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
         return None
     tail = Tail.PROSE if DESCRIBES.match(match.string, match.end()) else Tail.NOTHING
     goes_on = match.string[match.end() : match.end() + 7]
-    is_glossed = goes_on.startswith((" stored", " with ", " on the", " at the", " as rec"))
+    is_glossed = goes_on.startswith(
+        (" stored", " with ", " on the", " at the", " as rec", " from w")
+    )
     if match[form].lower() == "json-encoded" or (is_glossed and form != "digits"):
         tail = Tail.PROSE
-    return Said([HasFormat(quote="", column=at.column, format=form)], tail=tail)
+    found = [HasFormat(quote="", column=at.column, format=form)]
+    if form == "uuid" and "hyphenated" in match[0].lower():
+        found.append(HasFormat(quote="", column=at.column, mask=masks.UUID))
+    return Said(found, tail=tail)
 
 
 @RULES.about_column(
@@ -194,7 +235,7 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     r"|(?:the |a )?prefix:?)"
     r"|(?:ends?|ending|suffixed) (?:with|in)|(?:the |a )?suffix:?)"
     r"(?: the (?:prefix|suffix|letters?))?"
-    rf" (?P<text>{QUOTED}|\w{{1,20}}[_-](?!\w)|[a-z]{{2,8}}://|[.@][\w.]{{1,40}}"
+    rf" (?P<text>{QUOTED}|\w{{1,20}}[_-](?!\w)|[a-z]{{2,8}}://|[.@][\w.]{{1,40}}|\+\d{{1,4}}"
     r"|(?-i:[A-Z]{1,8}))"
     r"(?P<more>,? followed by)?"
 )
@@ -217,31 +258,32 @@ _MASK = r"[`\"]?(?-i:(?P<mask>[A-Za-z#][A-Za-z#/_-]{3,40}+))[`\"]?"
 
 
 @RULES.about_column(
-    r"(?:(?:(?:follows|uses|in|of) )?(?:the )?(?:form|format|pattern)(?::| is)?|formatted as|as"
-    r"|shaped like) " + _MASK
+    r"(?:(?:(?:follow(?:s|ing)|uses|in|of) )?(?:the )?(?:form|format|pattern)(?::| is)?"
+    r"|formatted as|as|shaped like) " + _MASK
 )
 @RULES.about_column(rf"(?:an? string )?in {_MASK} form(?:at)?")
-def _mask(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+def _mask(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None:
     """In `ORD-NNNNNN`, the mask may be shorter than the number that it stands for."""
     mask, size = match["mask"], len(match["mask"])
     if _DAY_MASK.fullmatch(mask):
         # It may only say how a date is shown, unless it is said to be text.
         is_text = bool(_AS_TEXT.search(match.string, max(match.start() - 80, 0), match.end()))
-        return [
-            Unread(quote=""),
-            HasLength(quote="", column=at.column, shortest=size, longest=size, is_sure=is_text),
-        ]
+        return [HasFormat(quote="", column=at.column, mask=masks.of_day(mask), is_sure=is_text)]
     prefixed = _PREFIXED_MASK.fullmatch(mask)
     # `AAA-NNNN` and `YYYYMM-NNN` are masks throughout.
     if not prefixed or _PLACEHOLDER.search(prefixed[1]):
         return None
-    return [
+    gloss = _COUNTS_PLACES.match(match.string, match.end())
+    is_explained = gloss and number(gloss[1]) == size - len(prefixed[1])
+    found: list[Proposition] = [
         # A whole word, as in `REGION-NNNN`, may stand for a value too.
         HasFormat(quote="", column=at.column, prefix=prefixed[1], is_implied=len(prefixed[1]) > 4),
         HasLength(quote="", column=at.column, shortest=size, longest=size, is_implied=True),
     ]
+    return Said(found, gloss.end() if gloss and is_explained else None)
 
 
+_COUNTS_PLACES = pattern(rf" \(({COUNT}) (?:zero-padded )?digits\)")
 _DAY_MASK = pattern(r"(?:(?:yyyy|mm|dd)[/-]?){2,3}")
 _AS_TEXT = pattern(r"\b(?:string|text|written)\b")
 _PREFIXED_MASK = re.compile(r"([A-Za-z]{2,8}?[-_]?)(?:(?:[NX#]{3,20}|YYYY|YY|MM|DD)[-_]?){1,5}")

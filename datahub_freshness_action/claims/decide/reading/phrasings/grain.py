@@ -12,7 +12,9 @@ from datahub_freshness_action.claims.decide.reading.nouns import missing_columns
 RULES = Grammar()
 
 _FINER = any_word(r"per|each|every|versions?|times?|and|or|snapshots?|changes?")
-_CLAUSE = pattern(rf"(?:{ASIDE}|(?! and (?:is|has|it|are|\w{{2,20}}(?:ed|s)) )[^,;:()]){{0,200}}+")
+_CLAUSE = pattern(
+    rf"(?:{ASIDE}|(?! and (?:is|has|it|are|\w{{2,20}}(?:ed|s)) | - with )[^,;:()]){{0,200}}+"
+)
 _ROW = r"(?:row|record|entry|line)"
 
 

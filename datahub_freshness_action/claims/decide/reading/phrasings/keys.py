@@ -36,7 +36,8 @@ def _primary_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 
 @RULES.about_column(
     r"(?:the |an? |its )?(?P<own>table's )?"
-    r"(?:(?:composite )?unique(?: business| natural)?|natural|business|candidate|alternate) key"
+    r"(?:(?:composite |alternate )?unique(?: business| natural)?|natural|business|candidate"
+    r"|alternate) key(?: that [^,;]{1,80}+$)?|(?<=as )the unique row identifier"
     r"|(?<=is )the unique identifier|(?:(?<=forms )|(?<=form ))the key"
 )
 def _other_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -48,7 +49,9 @@ def _other_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
 
 
 @RULES.about_column(
-    rf"(?:never|not|can not)(?: be)? shared (?:by|between|across|among) (?:two )?(?P<noun>{WORD})"
+    r"(?:(?:never|not|can not)(?: be)? (?:shared|repeated|duplicated) (?:by|between|across|among)"
+    rf"(?: two)?|the same \w{{2,20}} can not (?:appear|be used) (?:on|for|by) more than one) "
+    rf"(?P<noun>{WORD})"
     rf"|(?:(?:each|every|an?) (?P<value>{WORD}) )?(?:belongs to|identifies|maps to|is used by"
     rf"|is assigned to) (?:(?:exactly|only|just|at most) one|a single) (?P<one>{WORD})"
 )
@@ -186,7 +189,8 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
 
 
 @RULES.about_column(
-    r"(?:the |a )?(?:natural|business) key(?= (?:of|for) (?:this|the) table)"
+    r"(?:the |a )?(?:natural|business) key(?:(?= (?:of|for) the table)"
+    r"| (?:of|for) this (?:\w{2,20} )?table)"
     r"|(?:globally )?unique(?! values:)"
     r"|(?:distinct|different)(?= (?:for|on|in|across) (?:every|each|all|the|this) )"
     r"|(?:each|every) (?:row|record) has a (?:different|distinct|unique) (?:value|one)"
@@ -274,7 +278,7 @@ def _identified_by(match: re.Match[str], at: Setting) -> list[Proposition] | Non
 
 @RULES.about_table(
     rf"(?:use |with )?(?P<name>{NAME}) (?:(?:serving|acting) )?as (?:the|its) "
-    r"(?:(?P<primary>primary)|unique) key"
+    r"(?:(?P<primary>primary)|unique) key(?: when (?:merging|deduplicating) [^,;]{1,80}+)?"
 )
 def _named_as_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     if not (column := at.names.column(match["name"])):
@@ -282,6 +286,17 @@ def _named_as_key(match: re.Match[str], at: Setting) -> list[Proposition] | None
     return _key((column,)) if match["primary"] else [Unique(quote="", columns=(column,))]
 
 
+@RULES.about_table(r"no (?=[^,;]{1,120} (?:pair|combination) )")
+def _no_pair_twice(match: re.Match[str], at: Setting) -> Said | None:
+    nouns, end = parts(match.string, match.end(), at.names)
+    columns = tuple(filter(None, map(at.names.key_of, nouns)))
+    twice = _TWICE.match(match.string, end)
+    if not twice or len(columns) < max(len(nouns), 2):
+        return None
+    return Said([Unique(quote="", columns=columns)], twice.end())
+
+
+_TWICE = pattern(r" (?:(?:occurs|appears) (?:twice|more than once)|repeats|is repeated)")
 _OWNER = pattern(rf"(?:each|every|no two) (?!with )({WORD})")
 
 
@@ -292,7 +307,7 @@ _OWNER = pattern(rf"(?:each|every|no two) (?!with )({WORD})")
     rf"(?:each|every|an?) (?P<noun>{NAME}(?: {WORD})??) "
     rf"(?:(?:appears|appearing|occurs|shows up|(?:is )?listed)(?: here| in this {WORD})?"
     r" (?:only |exactly |at most )?once|(?:has|gets|is represented by|appears (?:in|on)) "
-    r"(?:exactly one|only one|one|a single|its own) (?:row|record))"
+    r"(?:exactly one|(?:one and )?only one|one|a single|its own) (?:row|record))"
 )
 def _appears_once(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     key = at.names.key_of(match["noun"])

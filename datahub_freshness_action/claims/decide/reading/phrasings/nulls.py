@@ -24,6 +24,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     NAME,
     QUOTED,
     WORD,
+    bare,
     is_quoted,
     pattern,
 )
@@ -46,11 +47,12 @@ _NOT_NULL = (
     r"|(?:an? )?(?:required|mandatory|non-?nullable) (?:field|column)"
     r"|no (?:rows?|records?) (?:is missing|are missing|lacks?) (?:it|(?:this|a) value)|"
     r"(?:every|each) (?:row|record) must have(?: one| it)?"
-    rf"|(?:no (?:row|value|record) (?:is|leaves it)|none (?:is|are)) {NULL}"
+    rf"|(?:no (?:row|value|record)s? (?:is|are|leaves? it)|none (?:is|are)) {NULL}"
 )
 _EITHER = rf"(?:{NULL}|{FILLED}|never|not)"
 _ELSEWHERE = (
-    rf"(?:otherwise|elsewhere|for (?:all |the )?(?:others|rest|other {WORD}|every\w{{3,5}} else))"
+    rf"(?:otherwise|elsewhere|(?:for|on|in) (?:all |every )?(?:the )?"
+    rf"(?:others|rest|other {WORD}(?: {WORD})??(?=$|[,;)])|every\w{{3,5}} else))"
 )
 _OTHERWISE = pattern(
     rf"[,;]? (?P<aside>\()?(?:and |but )?(?:(?:otherwise|else),? (?:it is )?{_EITHER}"
@@ -90,6 +92,19 @@ def _null_under_condition(match: re.Match[str], at: Setting) -> Said | None:
         return Said([inside, outside], end)
     is_only = match["only"] or after or "only " in before or _ONLY.match(match.string, end)
     return Said([outside if is_only else inside], end)
+
+
+@RULES.about_column(rf"{NULL} until (?P<column>{NAME}) (?:is|reaches|becomes) (?P<value>{NAME})")
+def _null_until(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """It may stay set in later states, so this is never sure."""
+    column, value = at.names.column(match["column"]), match["value"]
+    if column not in at.names.statuses or not (is_quoted(value) or value.isupper()):
+        return None
+    when = RowCondition(column, (bare(value),))
+    return [
+        NotNull(quote="", column=at.column, when=when, is_sure=False),
+        IsNull(quote="", column=at.column, when=_opposite(when), is_sure=False),
+    ]
 
 
 @RULES.about_column(
@@ -225,6 +240,10 @@ def _none_is_null(match: re.Match[str], at: Setting) -> list[Proposition]:
     rf"(?:has|have|carry) (?:one$|(?:(?P<none>no|an? {NULL})|an?) (?P<column>{NAME}(?: {WORD})??))"
     r"(?: (?:timestamp|date|value))?"
 )
+@RULES.about_table(
+    rf"(?:each|every|all|any) (?P<noun>{WORD}) in the (?P<state>{QUOTED}) stat(?:us|e) "
+    rf"(?:has|have) (?:(?P<none>no)|an?) (?P<column>{NAME})"
+)
 def _rows_in_state_have(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """As in "cancelled orders have no `shipped_at`"."""
     when, column = in_state(match, at), at.names.column_or_own(match["column"] or "value")
@@ -233,7 +252,7 @@ def _rows_in_state_have(match: re.Match[str], at: Setting) -> list[Proposition] 
     return [(IsNull if match["none"] else NotNull)(quote="", column=column, when=when)]
 
 
-@RULES.about_table(rf"(?:(?:each|every|all) )?(?P<noun>{WORD}) (?=with |where |whose |in stat)")
+@RULES.about_table(rf"(?:(?:each|every|all|any) )?(?P<noun>{WORD}) (?=with |where |whose |in stat)")
 def _rows_under_condition_have(match: re.Match[str], at: Setting) -> Said | None:
     """As in "orders with status = 'placed' have no `shipped_at`"."""
     found = condition(match.string, match.end(), at.names)
@@ -246,7 +265,8 @@ def _rows_under_condition_have(match: re.Match[str], at: Setting) -> Said | None
 
 
 _HAS = pattern(
-    rf" (?:always )?(?:has|have) (?:(?P<none>no|an? {NULL})|an?(?: non-null)?) (?P<column>{NAME})"
+    rf" (?:will )?(?:always )?(?:has|have) (?:(?P<none>no|an? {NULL})|an?(?: non-null)?) "
+    rf"(?P<column>{NAME})"
     r"(?: (?:timestamp|date|value))?"
 )
 

@@ -28,7 +28,8 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"| (?:relating|linking|connecting|that links) (?:the|this|each) \w{2,20} to"
     r"|,? (?:that |which )?(?:references|links to|linking to|points (?:to|at)|pointing (?:to|at)))"
     r"|(?P<firm>(?:(?:(?:as )?an? )?reference to|references?:?|referencing"
-    r"|(?:refers?|points?|corresponds?|resolves?) to|a subset of(?= \S{1,120}\.\w)|points? at"
+    r"|(?:refers?|points?|corresponds?|resolves?) to|maps? to(?= an? (?:row|record) in)"
+    r"|a subset of(?= \S{1,120}\.\w)|points? at"
     r"|comes? from(?= `)|links (?:each"
     r"|every) \w{1,30}+ to"
     r"|(?:matches )?an? (?:valid|existing)(?= \S{1,120} (?:in|of|from) | \w{1,64}\.\w)"
@@ -60,7 +61,7 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     ):
         return None
     if _REGEX.search(name):
-        return Said([Unread(quote="")])
+        return None if name.startswith("`^") else Said([Unread(quote="")])
     first = match["first"] or "id"
     is_key = is_marked(first) or first.lower().endswith(("id", "key"))
     if not is_key or not bare(name)[-1].isalnum():
@@ -91,11 +92,36 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     if not is_sure and target and _JOINS.match(match[0]) and _ENDS.match(match.string, match.end()):
         found = replace(found, is_sure=True, is_join=True)
     goes_on = (target or match["word"]) and DESCRIBES.match(match.string, match.end())
+    goes_on = goes_on or _ENDS.match(match.string, match.end())
     return Said([found], firm.end() if firm else None, Tail.PROSE if goes_on else None)
 
 
 @RULES.about_column(
-    r"(?:an? )?self[ -](?:reference|referencing|referential|join)(?: (?:foreign )?key)? (?:to|on) "
+    r"(?:points|refers|links)(?: (?:the|each) \w{2,30})?(?: back)? to (?:the|an?|its) "
+    r"(?:[\w']{1,30} ){0,3}?(?:record|row|entry) (?:in|of|via) (?:the )?"
+    rf"(?P<table>{NAME})(?: table)?(?: \((?P<target>{NAME})\))?(?: that [^,;]{{1,80}}+)?"
+)
+@RULES.about_column(
+    rf"links each {WORD} back to the {WORD} in (?P<table>`\w{{1,120}}`)(?P<target>)",
+    Tail.PROSE,
+)
+@RULES.about_column(rf"one (?:registered|listed|found) in (?P<table>{NAME})(?P<target>)")
+@RULES.about_column(rf"see (?P<table>{NAME}), which this column references(?P<target>)")
+def _points_to_row(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """As in "links the ticket to the customer's record in `accounts`"."""
+    name, target = match["table"], match["target"]
+    is_named = is_marked(name) or (target and looks_like_table(name))
+    if not is_named or ("." not in name and at.names.column(name)):
+        return None
+    table, _, column = bare(name).rpartition(".")
+    if not (table and column.lower().endswith(_KEY_ENDINGS)):
+        table, column = bare(name), bare(target or "")
+    return [References(quote="", column=at.column, table=table, target=column or None)]
+
+
+@RULES.about_column(
+    r"(?:an? )?self[ -](?:reference|referencing|referential|join)(?: (?:foreign )?key| link)? "
+    r"(?:to|on) "
     r"(?:the )?"
     rf"(?P<target>{NAME})",
     Tail.PROSE,
@@ -103,7 +129,8 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
 @RULES.about_column(
     r"(?:referenc(?:es|ing)|(?:points|refers)(?: back)? to) "
     rf"(?:(?:the|that|another)(?: {WORD}'s)? )?"
-    rf"(?P<target>{NAME}) (?:in|of) (?:the same|this(?: same)?) table"
+    rf"(?P<target>{NAME})(?: of the \w{{2,20}}(?: \w{{2,20}})?)? (?:in|of) "
+    r"(?:the same|this(?: same)?) table"
 )
 def _self_reference(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     target, table = at.names.column(match["target"]), at.names.subject.table
@@ -115,7 +142,7 @@ _NO_ORPHANS = pattern(
     rf"|(?: {ASIDE})?[,;]? (?:and )?(?:(?:with |there are )?no orphan(?:s|(?:ed)? \w{{3,20}})"
     r"|every value has a match|(?:is )?never orphaned)"
 )
-_ENDS = pattern(r"$|;")
+_ENDS = pattern(r"$|;| to (?:get|bring in|add|look up|retrieve|fetch|see) ")
 _JOINS = pattern(r"join|link|match")
 _REGEX = pattern(r"[\^\[\\*+{]")
 _ALWAYS = any_word(r"always|must|every|all|each")
@@ -141,12 +168,13 @@ _KEY_AND_TABLE = pattern(rf"(?:,? and |, )?({NAME}) \((`?\w{{1,120}}s`?)\)")
 @RULES.about_table(
     rf"(?:(?:each|every) (?P<noun>{WORD}) )?"
     r"(?P<verb>references|belongs to|(?:joins?|links) (?:to|with)) "
-    rf"(?:an? {WORD} in )?(?:the )?(?P<table>{NAME})"
+    rf"(?:an? {WORD} (?:in|of) )?(?:the )?(?P<table>{NAME})"
     rf"(?P<word> table)? (?:on|via|by|through|using) (?P<column>{NAME})"
 )
 def _joined_on(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """On the table's own key, it is the other table that refers to this one."""
-    column = at.names.column(match["column"]) if at.names.is_own(match["noun"] or "row") else None
+    is_own = match["noun"] in (None, "one") or at.names.is_own(match["noun"])
+    column = at.names.column(match["column"]) if is_own else None
     is_plural = stems(match["table"]) == stems(match["column"])[:-1]
     is_named = is_marked(match["table"]) or match["word"] or is_plural
     if not column or column == at.names.own_key() or not is_named:

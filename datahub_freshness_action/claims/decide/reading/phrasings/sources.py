@@ -24,7 +24,7 @@ _NOT_A_NAME = pattern(
     r" (?:from|on top of|on|by \w{2,20}ing):?|(?P<bare>from)"
     r"|(?P<label>sources?|source tables?|upstreams?"
     r"(?: tables?| sources?| models?| dependenc(?:y|ies))?"
-    r"|lineage|inputs?):"
+    r"|lineage|inputs?):|(?:enriched|combined) with (?:\w{2,20} ){1,2}from"
     r"|based on|depends on:?|joins|combines|aggregates|fed by|rolls up|downstream of|on top of"
     r"|(?:its|the) (?:only |main |direct )?(?:source|upstream|parent)s?(?: tables?| models?)?"
     r" (?:is|are)"

@@ -20,7 +20,8 @@ _TYPES: dict[TypeFamily, str] = {
 }
 _REASON = pattern(r" (?:to (?:avoid|keep|preserve|prevent|retain)|so that) ")
 _TYPED_NOUN = pattern(
-    r" (?!(?:part|portion|component|division|overflow|point|places?|separator|or|for|in|when|if)\b)"
+    r" (?!(?:part|portion|component|division|overflow|point|places?|separator|prefix|suffix"
+    r"|or|for|in|when|if)\b)"
     r"[a-z]{2,20}\b"
 )
 

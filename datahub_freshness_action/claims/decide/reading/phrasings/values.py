@@ -24,7 +24,12 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 )
 from datahub_freshness_action.claims.decide.reading.names import holds_states, stems
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
-from datahub_freshness_action.claims.decide.reading.value_lists import NO_VALUE, ValueList, listing
+from datahub_freshness_action.claims.decide.reading.value_lists import (
+    NO_VALUE,
+    UNITS,
+    ValueList,
+    listing,
+)
 
 RULES = Grammar()
 
@@ -52,6 +57,7 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
     is_sure &= {value.lower() for value in values} != {"yes", "no"} or is_quoted(items[0])
     # Before values in quotes, a plain word is likely to be the end of something else.
     is_sure &= _is_literal(items[0]) or not all(map(is_quoted, items[1:] or items))
+    is_sure &= not found.unit or set(stems(at.column)).intersection(UNITS) <= {found.unit}
     closed = OneOf(quote="", column=at.column, values=tuple(dict.fromkeys(values)), is_sure=is_sure)
     return Said([closed], found.end)
 
@@ -79,10 +85,11 @@ _KINDS = (
     rf"(?:set|list) of {WORD} is:? "
     r"|nothing (?:other than|but) |(?:drawn|chosen|selected) from(?: the set|:| (?=[^,;]{1,40}, ))"
     r" ?"
-    rf"|(?:the following|(?:exactly |only )?{COUNT}(?: possible| distinct)?) {_KINDS}"
+    r"|(?:categorical (?:field|column) with )?"
+    rf"(?:the following|(?:exactly |only )?{COUNT}(?: possible| distinct)?) {_KINDS}"
     r"(?: occur| appear(?: in the data)?| are possible)?"
     rf"(?::| -|,|(?= \()) "
-    rf"|(?:constant|domain): |comes? from the set |no {_KINDS} other than "
+    rf"|(?:constant|domain): |constant (?=[`\"])|comes? from the set |no {_KINDS} other than "
     rf"|the only (?:(?P<which>{WORD}) )?{_KINDS}"
     r"(?: that (?:occur|appear)| seen| used| present| allowed"
     r"| recorded| observed| stored)? (?:are|is) "
@@ -114,6 +121,10 @@ def _closed_list(match: re.Match[str], at: Setting) -> Said | None:
 @RULES.about_column(
     rf"(?P<rows>{WORD}) (?:runs?|lasts?|comes?) (?:for |in |as )?either (?P<count>)(?P<kind>)"
 )
+@RULES.about_column(
+    r"the (?:catalog(?:ue)?|table|data) is split (?:\w{2,12}ly )?(?:across|between|into) "
+    r"(?P<rows>)(?P<count>)(?P<kind>)(?=\w{1,40}, )"
+)
 def _all_of_them(match: re.Match[str], at: Setting) -> Said | None:
     """As in "customers fall into three segments: a, b and c"."""
     found = listing(match.string, match.end())
@@ -127,6 +138,12 @@ def _all_of_them(match: re.Match[str], at: Setting) -> Said | None:
     # Only the rows can show that this column is meant, by holding those words.
     words = tuple(map(bare, found.items))
     return Said([ContainsOnly(quote="", words=words, columns=(at.column,))], found.end)
+
+
+@RULES.about_column(r"no other values? (?:occurs?|appears?|exists?|(?:is|are) \w{4,12})")
+def _no_others(match: re.Match[str], at: Setting) -> list[Proposition]:
+    """It adds nothing to the list before it, but makes that sure."""
+    return []
 
 
 @RULES.about_column(
@@ -242,7 +259,8 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
         return None
     is_closed = found.has_or or (bool(cue) and not cue.startswith(("can be", "may be")))
     is_closed |= is_bracketed or (literal == len(items) > 2 and before.endswith(": "))
-    is_closed |= literal == len(items) > 2 and not before and " = " in match.string[:8]
+    is_coded = " = " in match.string[match.end() : match.end() + 8]
+    is_closed |= literal == len(items) > 2 and is_coded and (not before or before.endswith("("))
     is_closed |= sorted(items) == ["0", "1"] and stems(at.column)[:1] in (("is",), ("ha",))
     is_closed |= before.endswith(("values are ", "values: ")) and before.count(" ") <= 2
     is_closed |= any(word in before for word in ("allowed", "valid ", "possible", "values for"))
@@ -285,6 +303,7 @@ def _are_values(found: ValueList, column: str, cue: str, *, is_led: bool, is_set
 @RULES.about_column(
     r"(?:(?:indicates|shows|says|defines|specifies|determines) (?:whether|if)|whether) "
     rf"(?:the|this|an?)(?: {WORD}){{1,3}}? (?:is|was|(?:should|will) be) "
+    r"(?:\w{2,20}ed (?=`))?"
     r"|distinguishes between "
 )
 def _which_state(match: re.Match[str], at: Setting) -> Said | None:
@@ -292,7 +311,7 @@ def _which_state(match: re.Match[str], at: Setting) -> Said | None:
     if not (found.has_or or "between" in match[0]) or not holds_states(at.column):
         return None
     # Words may follow, as in "graduated or volume based".
-    is_sure = all(map(_is_literal, found.items)) and found.end == len(match.string)
+    is_sure = all(map(_is_literal, found.items)) and match.string[found.end :][:1] in ("", ";")
     said = _one_of(found, at, is_sure=is_sure)
     return said and said._replace(tail=Tail.PROSE)
 
