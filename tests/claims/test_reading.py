@@ -240,6 +240,10 @@ READINGS = [
     (None, "Sales mart for finance (one row per customer).", [grain("customer_id")]),
     (None, "Produced by aggregating `a_x` together with `b_x`.",
      [said.BuiltFrom(quote="", table="a_x"), said.BuiltFrom(quote="", table="b_x")]),
+    (None, "Sales (1 row = 1 customer).", [grain("customer_id")]),
+    (None, "Failed sales only (`status = 'failed'`).", [statuses("failed")]),
+    ("shipped_at", "When the courier called, never null.", [not_null("shipped_at")]),
+    ("amount", "Strictly positive charge that we billed.", [POSITIVE]),
     (None, "One row per active customer.", [grain("customer_id")]),
     (None, "Daily refresh from the billing system.",
      [said.Refreshed(quote="", every=timedelta(days=1))]),
@@ -325,6 +329,11 @@ def test_what_only_looks_like_a_rule_is_left_alone(column, text):
         ("amount", "Gross value. A voucher is worth 10 or 20."),
         ("status", "Parcels travel as `AIR` or `SEA`."),
         ("order_id", "Unique, though replays repeat it."),
+        ("tax", "An integer column that records when it was paid."),
+        ("tax", "Recorded for every sale."),
+        ("tax", "Stays null until the order reaches the completed status."),
+        (None, "Contains 5,000 payments."),
+        ("customer_id", "For gifts, points to `customers.id`."),
     ],
 )
 def test_a_sentence_that_may_mean_something_else_can_block_nothing(column, text):
@@ -411,6 +420,7 @@ def test_what_is_said_of_the_other_rows_is_read_too(text):
         (None, "Only gift orders have an `email`."),
         ("tax", "For an export order, it is null."),
         ("customer_id", "Child of `customers`."),
+        ("tax", "Deviation from the estimate, always within ±0.5."),
         (None, "Millions of rows."),
         (None, "Data is never more than a day old."),
         ("status", "For cards, it can be paid or failed. For other kinds, it can be paid or void."),
@@ -554,6 +564,9 @@ def test_advice_is_not_taken_for_a_rule(text):
         (None, "Its child table, fct_deliveries, contains only delivered orders."),
         (None, "A courier_id column is on the roadmap."),
         (None, "Replaces an export that was refreshed weekly and kept one row per customer."),
+        ("shipped_at", "When the order was shipped, never null."),
+        ("shipped_at", "When the order was packed, it is never null."),
+        ("email", "Part number: the letter P, four digits, a hyphen and a revision letter."),
         (None, "Holds 500 orders, some of them sent to us twice."),
         (None, "Gifts picked out of orders (120 rows)."),
         (None, "Order data behind the risk summary (one row per customer)."),
@@ -571,6 +584,12 @@ def test_advice_is_not_taken_for_a_rule(text):
 )
 def test_a_rule_about_something_else_can_block_nothing(column, text):
     assert all(each.kind == "unread" or not each.is_sure for each in reading(text, column))
+
+
+def test_columns_that_exist_do_not_vouch_for_another_name_beside_them():
+    found = reading("Plot the `tax` and `amount` fields and colour by `sales_band`.")
+
+    assert exists("sales_band", is_sure=False) in found
 
 
 def test_a_list_in_another_unit_than_the_columns_is_unsure():

@@ -18,14 +18,15 @@ _AT_LEAST = (
     r"(?: value)?(?: of| is|:| =)?"
 )
 _AT_MOST = (
-    rf"at most|<=|up to|capped at|tops out at|limited to|{_LESS} or equal to|{NEVER} {_MORE}"
+    rf"at most|<=|up to(?: a maximum of)?|capped at|tops out at|limited to|{_LESS} or equal to"
+    rf"|{NEVER} {_MORE}"
     r"|the (?:largest|highest) (?:(?:possible |allowed )?value )?is"
     r"|(?:a |the )?max(?:imum|\.)?(?: value)?(?: of| is|:| =)?"
 )
 BOUNDS = (
     r"(?:(?:(?:start(?:s|ing) at|ranges?|ranging|var(?:y|ies)|runs?|go(?:es)?|spans?"
     r"|(?:the )?(?:valid "
-    rf"|allowed )?range(?::| is)|(?:in the "
+    rf"|allowed |observed )?range(?::| is)|(?:in the "
     rf"|a )?range(?: of| is)?"
     r"|on a scale(?: of)?|on a|(?:with)?in the(?: valid| allowed)?|within|bounded(?: by)?|scored"
     r"|rated|numbered|min(?:imum)?:?(?= \S{1,20}(?: /)? max)) )?(?:between |from )?"

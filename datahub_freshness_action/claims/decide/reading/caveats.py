@@ -72,7 +72,7 @@ _APPLIES_TO_SOME = pattern(
 )
 _SOME_OF_THE_ROWS = pattern(r"(?!all |the |number )(?:\w{1,20} ){1,2}?(\w{2,30}s) ")
 _NO_OTHERS = pattern(
-    r"(?:^|[.;] | and )(?:(?:there are )?no other values?"
+    r"(?:^|[.;] | and )(?:(?:there are )?no other (?:value|code|mode)s?"
     r"(?: (?:occurs?|exists?|appears?|(?:is|are) \w{4,12}))?"
     r"|nothing else(?: is \w{4,12})?|(?:this|the) (?:list|set) is (?:exhaustive|complete|closed))"
     r"(?:$|\.)"

@@ -285,14 +285,18 @@ class ClauseReader:
         is_label = walk.text.startswith(":", end)
         if is_label and walk.is_opening and not start:
             is_label = not prose.names_the_column(clause, walk.text[end : end + 200])
-        is_heading = walk.is_opening and not start and prose.says_where(clause)
+        is_heading = (
+            walk.is_opening and not start and prose.is_heading(clause, walk.text, walk.topic)
+        )
         if not is_heading and prose.starts_condition(clause, is_first=not start):
             walk.mute = "condition"
         elif prose.casts_doubt(clause, walk.topic, self._names, is_label=is_label):
             walk.mute = "doubt"
         elif place == start and unread.is_rule_of_rows(clause, self._names):
             walk.add([Unread(quote="")], is_sure=is_sure and not walk.topic.is_foreign)
-        elif place == start and prose.has_own_subject(clause) and not _OBLIGES.match(clause):
+        elif place == start and prose.has_own_subject(
+            clause, is_first=walk.is_opening and not start
+        ):
             loose = self._loosely(walk, place, end)
             walk.topic = Topic(is_foreign=True)
             if loose:

@@ -10,7 +10,12 @@ from datahub_freshness_action.claims.decide.propositions import (
     Proposition,
     Unique,
 )
-from datahub_freshness_action.claims.decide.reading.cues import CONDITION, HEDGE, LEADING_CONDITION
+from datahub_freshness_action.claims.decide.reading.cues import (
+    CONDITION,
+    DESCRIBES,
+    HEDGE,
+    LEADING_CONDITION,
+)
 from datahub_freshness_action.claims.decide.reading.grammar import Phrasing, Said, Setting, Tail
 from datahub_freshness_action.claims.decide.reading.implied import if_rows_agree
 from datahub_freshness_action.claims.decide.reading.marks import ASIDE, COUNT, WORD, pattern
@@ -73,6 +78,10 @@ _ONLY_ADDS = pattern(
     r" (?:that (?:is )?(?:never|always)|that is (?:present|populated)|along with (?:their|its)"
     r"|spanning|so that|making) "
 )
+_MAY_DESCRIBE = pattern(
+    r" (?:(?:at|through|from|by|in|on|to|with) which|(?:for|on|in|across) (?:every|all) \w{2,30}\b"
+    r"(?: listed| here)?$|across \w{2,30}(?: \w{2,30})?s$|\w{3,20}ed (?:by|at|on) )"
+)
 _CONCRETE = pattern(r"[\d`\"]|, |uuid|json| per ")
 _MOST_VERBS, _LONGEST_CHAIN = 6, 3
 
@@ -88,6 +97,13 @@ def ends_clause(text: str, place: int) -> bool:
     if text.startswith(" with ", place):
         return bool(_WITH_RULE.match(text, place))
     return place >= len(text) or bool(BREAK.match(text, place))
+
+
+def _may_limit_nothing(rest: str, at: Setting) -> bool:
+    """As in "an integer that records when it was sent", or "set for every visit" in `sessions`."""
+    if at.is_loose or not at.column or HEDGE.search(rest) or _IS_DENIED.match(rest):
+        return False
+    return bool(DESCRIBES.match(rest) or _MAY_DESCRIBE.match(rest))
 
 
 class RuleMatcher:
@@ -153,6 +169,8 @@ class RuleMatcher:
             may_go_on = is_concrete and (is_a_choice or not LEADING_CONDITION.match(rest.lstrip()))
             if (tail is Tail.PROSE or may_go_on or _ONLY_ADDS.match(rest)) and not is_limited:
                 return Said(said.propositions, end, tail)
+            if _may_limit_nothing(rest, at):
+                return Said([replace(p, is_sure=False) for p in said.propositions], end, tail)
         return None
 
     def _past_harmless(self, text: str, end: int) -> int:

@@ -58,6 +58,7 @@ _REACH = 200
 _PURPOSE = pattern(r" (?:to|for|before|instead$)")
 _IN_CODE = pattern(r"`\w{1,120}+`|\b[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}\b")
 _RUN = pattern(rf"(?:{_IN_CODE.pattern})(?:(?:,? and |, | with )(?:{_IN_CODE.pattern})){{1,40}}+")
+_USED_AS_A_COLUMN = pattern(r"(?<!is )\b(?:by|in) (`[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}`)")
 _CALLED_COLUMNS = any_word(r"columns|cols|fields")
 _THIS_BOOLEAN = pattern(r"(?:^|, )this boolean (?:field |flag |column )?\w{2,20}s (?:whether|if)\b")
 
@@ -73,6 +74,8 @@ def mentioned(text: str, names: TableNames) -> Iterator[Proposition]:
     is_elsewhere = bool(_OTHER_TABLE.search(text))
     yield from _beside_a_column(text, names, is_elsewhere=is_elsewhere)
     yield from _guessed(kept_in, names, is_elsewhere=is_elsewhere)
+    if not (names.subject.column or is_elsewhere):
+        yield from _among_columns(text, names)
     for each in found:
         name, column = bare(each["name"]), names.column(each["name"])
         if each["table"]:
@@ -108,6 +111,15 @@ def _beside_a_column(text: str, names: TableNames, *, is_elsewhere: bool) -> Ite
         yield from (ColumnExists(quote="", column=bare(each), is_sure=is_sure) for each in unknown)
         if is_called:
             yield from (ColumnExists(quote="", column=each) for each in columns)
+
+
+def _among_columns(text: str, names: TableNames) -> Iterator[Proposition]:
+    """Where a sentence names a real column, "by `x_y`" or "in `x_y`" may name another."""
+    if not any(map(names.column, _IN_CODE.findall(text))):
+        return
+    for each in filter(_is_meant, _USED_AS_A_COLUMN.finditer(text)):
+        if not (names.column(each[1]) or looks_like_table(each[1]) or names.is_table(each[1])):
+            yield ColumnExists(quote="", column=bare(each[1]), is_sure=False)
 
 
 def _advised(text: str, names: TableNames) -> Iterator[Proposition]:

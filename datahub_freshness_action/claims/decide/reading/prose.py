@@ -21,6 +21,7 @@ from datahub_freshness_action.claims.decide.reading.matching import HARMLESS, VE
 from datahub_freshness_action.claims.decide.reading.names import (
     TableNames,
     holds_states,
+    holds_times,
     is_marked,
     looks_like_table,
     singular,
@@ -114,6 +115,14 @@ _ANOTHER_TABLE = pattern(rf"{_TABLE_LABEL.pattern}|\b(?:report|dashboard|summar|
 _PART_OF_RANGE = pattern(
     r"\b(?!(?:valid|value|allowed|possible|full|the|its|date|data|score|observed)\b)\w{2,20} range$"
 )
+_OBLIGES = pattern(r"(?:never|always|must|can not) ")
+_NOUN_THEN_CLAUSE = pattern(
+    r"(?:the )?(?:(?!(?:is|are|of|in|for|to|on|at|by|from)\b)[\w-]{2,30}+ ){1,2}"
+    r"(?:the|an?|this) \w{2,30}+ (?:is|was) "
+)
+_SAYS_WHEN = pattern(r"when (?:the|this) \w{2,30}(?: \w{2,30})? (?:was \w{2,20}|\w{2,20}ed)\b")
+_MAIN_CLAUSE = pattern(r", (?:it|this|the|then|null|empty|set|populated)\b")
+_REACHED_A_STATE = pattern(rf"when .{{1,80}} (?:{COMMON_STATES}|shipped|approved|refunded)")
 _SAYS_WHERE = pattern(
     rf"(?:where|when) (?:the|this) {WORD} (?:(?:is|sits|stands) in (?:its|the) {WORD}"
     rf"|c[ao]mes? (?:from|in)"
@@ -137,9 +146,12 @@ def starts_condition(clause: str, *, is_first: bool) -> bool:
     )
 
 
-def says_where(clause: str) -> bool:
-    """As the first words of a description, "where the order came from" is no condition."""
-    return bool(_SAYS_WHERE.fullmatch(clause))
+def is_heading(clause: str, sentence: str, topic: Topic) -> bool:
+    """As a description's first words, "when the lab opened" may say what the column is."""
+    if _MAIN_CLAUSE.match(sentence, len(clause)) or _REACHED_A_STATE.fullmatch(clause):
+        return False
+    is_a_time = holds_times(topic.columns[0]) and _SAYS_WHEN.match(clause)
+    return bool(is_a_time or _SAYS_WHERE.fullmatch(clause))
 
 
 def casts_doubt(clause: str, topic: Topic, names: TableNames, *, is_label: bool) -> bool:
@@ -177,8 +189,15 @@ def tells_of_another(clause: str) -> bool:
     return bool(RELATIVE.search(clause) and not _THIS_THAT.match(clause))
 
 
-def has_own_subject(clause: str) -> bool:
-    return bool(_HAS_SUBJECT.match(clause)) and not VERB.match(clause)
+def has_own_subject(clause: str, *, is_first: bool) -> bool:
+    """A description may open with a noun and a clause on it, as in "shift the order is run on"."""
+    if (
+        VERB.match(clause)
+        or _OBLIGES.match(clause)
+        or (is_first and _NOUN_THEN_CLAUSE.match(clause))
+    ):
+        return False
+    return bool(_HAS_SUBJECT.match(clause))
 
 
 def is_plain_noun(head: str, topic: Topic, names: TableNames) -> bool:

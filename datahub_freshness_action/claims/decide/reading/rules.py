@@ -20,6 +20,7 @@ from datahub_freshness_action.claims.decide.reading.marks import bare
 from datahub_freshness_action.claims.decide.reading.mentions import mentioned
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.topics import Topic
+from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
 
 
 def read(text: str, subject: Subject, words: Mapping[str, str]) -> list[Proposition]:
@@ -52,6 +53,7 @@ def _read(
     column = names.subject.column
     home = last = Topic((column,) if column else ())
     read_so_far: list[tuple[str, list[Proposition]]] = []
+    suspects: list[str] = []
     was_asked = False
     for sentence in sentences(text, names):
         if sentence.starts_block:
@@ -69,6 +71,8 @@ def _read(
                 replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
             ]
             read_so_far.append((sentence.text, quoted))
+            if not last.is_foreign and sounds_like_a_rule(sentence.text):
+                suspects.append(sentence.quote)
     distinct: dict[Proposition, Proposition] = {}
     heeded = list(heed_caveats(read_so_far, names))
     for each in doubt_rival_lengths(doubt_rival_ranges(heeded)):
@@ -76,5 +80,6 @@ def _read(
         if key not in distinct or (each.is_sure and not distinct[key].is_sure):
             distinct[key] = each
     # The mere words of a rule, with nothing else read, are taken for prose.
-    is_read = any(each.is_sure or not isinstance(each, Unread) for each in distinct.values())
-    return list(distinct.values()) if is_read else []
+    if any(each.is_sure or not isinstance(each, Unread) for each in distinct.values()):
+        return list(distinct.values())
+    return [Unread(quote=quote) for quote in suspects[:1]]

@@ -29,14 +29,14 @@ _PERIOD = (
     rf"(?P<first>{_DATE}|{_IN_YEAR})"
     rf"(?: (?:to|through|thru|until|and|up to) | ?- ?)(?:the end of )?(?P<last>{_DATE})"
     r"|(?:since|from|on or after|after|(?:starts?|starting|begins?|beginning)(?: in| on| from)?"
-    r"|(?:no|never|not|nothing|none) (?:earlier than|before)"
+    r"|(?:no|never|not|nothing|none) (?:earlier than|before)|nothing(?: here)? predates"
     r"|(?:go(?:es|ing)? |dat(?:es?|ing) )?back to|>=)"
     rf" (?P<since>{_DATE})(?: onwards?| on| forward| or later| and later| to (?:the )?(?:present"
     rf"|today|date|now))?"
     r"|(?:ends (?:on|in)|through|up to|until|on or before|before|(?:no|never|not|nothing|none) "
     r"(?:later than"
     r"|after)|<=)"
-    rf" (?P<until>{_DATE})|(?:in|during|within|for|cover(?:s|ing)(?= \w{{3,9}} {YEAR}(?:$| only))"
+    rf" (?P<until>{_DATE})|(?:in|during|within|for|cover(?:s|ing)(?= \w{{2,9}} {YEAR}(?:$| only))"
     r"|(?:spans|covers)(?= cal)"
     rf"|the month of|calendar year|(?:limited|restricted) to) "
     r"(?:the month of |the year |(?:the )?calendar year |the (?=\d{4} cal))?"
@@ -98,6 +98,7 @@ def _column_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None
 
 @RULES.about_column(
     r"(?:never|not|can not|can never|must not)(?: be)? in the future|no future dates"
+    r"|never a future date"
 )
 def _not_in_the_future(match: re.Match[str], at: Setting) -> list[Proposition]:
     return [CoversDates(quote="", column=at.column, is_past=True)]
@@ -168,7 +169,7 @@ def _table_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None:
         return None
     lead = match.string[max(match.start() - 20, 0) : match.start()].lower()
     is_gloss = lead == "(" and not (noun or match["cue"])
-    is_limit = match[0].lower().startswith(("limited", "restricted"))
+    is_limit = match[0].lower().startswith(("limited", "restricted", "covers"))
     if not (noun or match["cue"] or is_limit or ((at.has_verb or is_gloss) and match["last"])):
         return None
     if " were " in match[0] and not match[0].lower().startswith("all "):

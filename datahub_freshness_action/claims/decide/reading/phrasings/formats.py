@@ -32,7 +32,11 @@ _ADJECTIVE_OF = pattern(
     r"|designator|barcode|digest|snake_case)\b"
 )
 _LONGEST_VALUE = 10**9
-_HAS_PARTS = pattern(rf"prefix|suffix|(?:start|begin|end)\w{{0,4}} (?:with|in)|{QUOTED},? and $")
+_HAS_PARTS = pattern(
+    rf"prefix|suffix|(?:start|begin|end)\w{{0,4}} (?:with|in)|{QUOTED},? and $"
+    r"|\b(?:letters?(?: \w{1,8})?|hyphen|dash|underscore|slash)(?:,| and|, and|, then) $"
+)
+_NEXT_PART = pattern(r",? (?:and |then )?an? (?:hyphen|dash|underscore|slash|dot|check digit)\b")
 _AFFIX = pattern(r"\b(?:prefix|suffix|followed|plus|then|part|separated|list)")
 
 
@@ -72,7 +76,8 @@ def _length(match: re.Match[str], at: Setting) -> Said | None:
     if match["case"]:
         found.append(_in_case(match["case"], at))
     is_whole = match["unit"].lower().startswith("char") or match[0].endswith((" long", " length"))
-    if not is_whole and _HAS_PARTS.search(match.string, max(match.start() - 80, 0), match.start()):
+    is_part = _HAS_PARTS.search(match.string, max(match.start() - 80, 0), match.start())
+    if (is_part and not is_whole) or _NEXT_PART.match(match.string, match.end()):
         found = [replace(each, is_sure=False) for each in found]
     return _as_adjective(match, found)
 

@@ -20,7 +20,7 @@ _ROW = r"(?:row|record|entry|line)"
 
 @RULES.about_table(
     rf"(?:(?:exactly|only|at most|just|at) )?(?:(?:one|1|a single|a) {_ROW}|one (?P<row>{WORD}))"
-    r"(?:(?: (?:per|for each|for every|for any given)| =) |/)"
+    r"(?:(?: (?:per|for each|for every|for any given|for any)| =(?: 1| one)?) |/)"
     rf"|at (?:the|a) grain of (?:one {_ROW} per )?"
     r"|(?:the |its )?(?:table(?:'s)? )?(?:grain|granularity)"
     r"(?: of (?:this|the) (?:table|model))?"

@@ -95,10 +95,16 @@ def _null_under_condition(match: re.Match[str], at: Setting) -> Said | None:
 
 
 @RULES.about_column(rf"{NULL} until (?P<column>{NAME}) (?:is|reaches|becomes) (?P<value>{NAME})")
+@RULES.about_column(
+    rf"{NULL} until the {WORD} reaches the (?P<value>{NAME}) (?P<column>stat(?:us|e))"
+)
 def _null_until(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """It may stay set in later states, so this is never sure."""
-    column, value = at.names.column(match["column"]), match["value"]
-    if column not in at.names.statuses or not (is_quoted(value) or value.isupper()):
+    value, is_called_state = match["value"], match.end("column") == match.end()
+    column = "".join(at.names.statuses) if is_called_state else at.names.column(match["column"])
+    if column not in at.names.statuses or not (
+        is_called_state or is_quoted(value) or value.isupper()
+    ):
         return None
     when = RowCondition(column, (bare(value),))
     return [
@@ -169,10 +175,12 @@ def _not_null(match: re.Match[str], at: Setting) -> Said:
         return Said([NotNull(quote="", column=at.column), is_text])
     is_adjective = " " not in match[0] and _PLAIN_NOUN.match(match.string, match.end())
     is_adjective = is_adjective or _GIVING.match(match.string, match.end())
+    is_adjective = is_adjective or _NON_NULL_NOUN.match(match.string, match.start())
     return Said([NotNull(quote="", column=at.column)], tail=Tail.PROSE if is_adjective else None)
 
 
 _GIVING = pattern(r"(?: field| column)? (?:giving|holding|storing|containing|recording) ")
+_NON_NULL_NOUN = pattern(r"non-?nullable [a-z]{3,20} (?:of|that) ")
 _PLAIN_NOUN = pattern(
     r" (?:uuid|integer|code|identifier|id|string|key|text|reference|foreign key|timestamp|e-?mail"
     r"|name)\b"

@@ -175,6 +175,7 @@ _CONVERTED = stems(
 _OF_NUMBER = pattern(
     r"(?: [a-z]{2,20})?? (?:integer|whole number|number|decimal|float|amount|count|quantity)\b"
 )
+_ANY_NOUN = pattern(r" [a-z]{3,20}(?<!s) (?:that|of|in) ")
 _FOR_SOME = pattern(r" (?:for (?!the |this )|(?:means|indicates|denotes|is|shows|signals)\b)")
 _EXPLAINS = pattern(r" (?:means|indicates|denotes|represents|is|for|shows|signals)\b")
 
@@ -196,7 +197,10 @@ def _sign(match: re.Match[str], at: Setting) -> Said | None:
         found = InRange(quote="", column=at.column, high=zero, excludes_high=not match["to_zero"])
     noun = _OF_NUMBER.match(match.string, match.end())
     if not noun:
-        return Said([found])
+        # Only a number is "strictly positive", whatever it is called.
+        is_firm = match[0].lower().endswith(("strictly positive", "non-negative", "nonnegative"))
+        is_adjective = is_firm and _ANY_NOUN.match(match.string, match.end())
+        return Said([found], tail=Tail.PROSE if is_adjective else None)
     if _EXPLAINS.match(match.string, noun.end()) and not match["from_zero"]:
         return None
     # In "positive review count", it is the reviews that are positive.

@@ -98,12 +98,8 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
 
 @RULES.about_column(
     r"(?:points|refers|links)(?: (?:the|each) \w{2,30})?(?: back)? to (?:the|an?|its) "
-    r"(?:[\w']{1,30} ){0,3}?(?:record|row|entry) (?:in|of|via) (?:the )?"
+    r"(?:[\w']{1,30} ){0,3}?(?:(?:record|row|entry) (?:in|of|via)|\w{2,30} in) (?:the )?"
     rf"(?P<table>{NAME})(?: table)?(?: \((?P<target>{NAME})\))?(?: that [^,;]{{1,80}}+)?"
-)
-@RULES.about_column(
-    rf"links each {WORD} back to the {WORD} in (?P<table>`\w{{1,120}}`)(?P<target>)",
-    Tail.PROSE,
 )
 @RULES.about_column(rf"one (?:registered|listed|found) in (?P<table>{NAME})(?P<target>)")
 @RULES.about_column(rf"see (?P<table>{NAME}), which this column references(?P<target>)")

@@ -140,7 +140,9 @@ def _all_of_them(match: re.Match[str], at: Setting) -> Said | None:
     return Said([ContainsOnly(quote="", words=words, columns=(at.column,))], found.end)
 
 
-@RULES.about_column(r"no other values? (?:occurs?|appears?|exists?|(?:is|are) \w{4,12})")
+@RULES.about_column(
+    r"no other (?:value|code|mode)s? (?:occurs?|appears?|exists?|(?:is|are) \w{4,12})"
+)
 def _no_others(match: re.Match[str], at: Setting) -> list[Proposition]:
     """It adds nothing to the list before it, but makes that sure."""
     return []
