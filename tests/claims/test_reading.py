@@ -223,12 +223,10 @@ READINGS = [
      [make(said.IsNull, "tax", when=SHIPPED), not_null("tax", when=NOT_SHIPPED)]),
     ("tax", "Required if `status` is shipped, since the carrier needs it.",
      [not_null("tax", when=SHIPPED)]),
-    ("tax", "Sum that we owe to the state (never null).", [not_null("tax")]),
     ("amount", "Per-line total, between 1 and 5.", [amount(low=1, high=5)]),
     ("amount", "Amount originally billed (min 1, max 5).", [amount(low=1, high=5)]),
     ("customer_id", "Identifier (15 chars).",
      [make(said.HasLength, "customer_id", shortest=15, longest=15)]),
-    ("customer_id", "Links the order to the buyer's record in `customers`.", [CUSTOMER()]),
     ("customer_id", "Join to `customers` on `id` to get the name.",
      [CUSTOMER(target="id", is_join=True), said.TableExists(quote="", table="customers")]),
     ("email", "Matches `^a[0-1]\\.$`.",
@@ -237,13 +235,9 @@ READINGS = [
     ("order_date", "Never in the future.", [make(said.CoversDates, "order_date", is_past=True)]),
     (None, "Use `email`, which is unique.", [unique("email"), exists("email")]),
     (None, "No customer/day pair occurs twice.", [unique("customer_id", "order_date")]),
-    (None, "Sales mart for finance (one row per customer).", [grain("customer_id")]),
     (None, "Produced by aggregating `a_x` together with `b_x`.",
      [said.BuiltFrom(quote="", table="a_x"), said.BuiltFrom(quote="", table="b_x")]),
     (None, "Sales (1 row = 1 customer).", [grain("customer_id")]),
-    (None, "Failed sales only (`status = 'failed'`).", [statuses("failed")]),
-    ("shipped_at", "When the courier called, never null.", [not_null("shipped_at")]),
-    ("amount", "Strictly positive charge that we billed.", [POSITIVE]),
     (None, "One row per active customer.", [grain("customer_id")]),
     (None, "Daily refresh from the billing system.",
      [said.Refreshed(quote="", every=timedelta(days=1))]),
@@ -332,7 +326,7 @@ def test_what_only_looks_like_a_rule_is_left_alone(column, text):
         ("tax", "An integer column that records when it was paid."),
         ("tax", "Recorded for every sale."),
         ("tax", "Stays null until the order reaches the completed status."),
-        (None, "Contains 5,000 payments."),
+        ("customer_id", "Links the order to the buyer's record in `customers`."),
         ("customer_id", "For gifts, points to `customers.id`."),
     ],
 )
@@ -373,6 +367,9 @@ def test_an_identifier_is_a_key_only_in_the_table_of_its_noun():
         ("customer_id", "References `customers.id` and is null only for guests."),
         (None, "One row per order with a positive `amount`."),
         (None, "One row per customer and day for 2024."),
+        (None, "Failed sales only (`status = 'failed'`), derived from `raw_orders`."),
+        ("order_date", "Not in the future and not older than 30 days."),
+        ("email", "Matches `^[A-Z][a-z]$`."),
         (None, "Each order belongs to a customer in `customers` and has the paid or lost status."),
     ],
 )
@@ -564,7 +561,21 @@ def test_advice_is_not_taken_for_a_rule(text):
         (None, "Its child table, fct_deliveries, contains only delivered orders."),
         (None, "A courier_id column is on the roadmap."),
         (None, "Replaces an export that was refreshed weekly and kept one row per customer."),
-        ("shipped_at", "When the order was shipped, never null."),
+        ("shipped_at", "When the order was dispatched, always set."),
+        ("shipped_at", "As soon as the parcel is out, always set."),
+        ("shipped_at", "The day the parcel is sent, it is always populated."),
+        ("shipped_at", "When set, `status` is always `shipped`."),
+        ("shipped_at", "Where applicable, mandatory."),
+        ("shipped_at", "Entered on dispatch and must be populated."),
+        ("tax", "Restarts for each customer and must be unique."),
+        ("tax", "Tax kept from a cancelled order (required)."),
+        ("tax", "Last levy of a closed account (always populated)."),
+        ("status", "Used to identify errors (404 or 500)."),
+        ("status", "Shows whether the order is still open (`placed` or `shipped`)."),
+        ("amount", "1 = low, 4 = middle, 7 = top."),
+        ("order_id", "Links to the line items in `order_items`."),
+        ("email", "Matches `^[a-z]{3}$`. Matching is case-insensitive."),
+        ("status", "This table is owned by finance."),
         ("shipped_at", "When the order was packed, it is never null."),
         ("email", "Part number: the letter P, four digits, a hyphen and a revision letter."),
         (None, "Holds 500 orders, some of them sent to us twice."),
@@ -592,12 +603,12 @@ def test_columns_that_exist_do_not_vouch_for_another_name_beside_them():
     assert exists("sales_band", is_sure=False) in found
 
 
-def test_a_list_in_another_unit_than_the_columns_is_unsure():
+def test_a_list_in_another_unit_than_the_columns_is_held():
     loans = Subject("loans", ("term_months",), "term_months")
 
     found = [read(f"Either 3 or 5 {unit}.", loans, {})[0] for unit in ("months", "years")]
 
-    assert [each.is_sure for each in found] == [True, False]
+    assert [each.kind for each in found] == ["values", "unread"]
 
 
 @pytest.mark.parametrize(

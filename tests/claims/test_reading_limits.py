@@ -21,6 +21,7 @@ PIECES = (  # noqa: SIM905
     "one of|one row per|never null|between|and|or|when|status|is|`amount`|`x_id`|only|orders|from"
     "|to|2018-02-31|May|2018|q4|0|-1|999999999999999999 billion|\u017fix|characters|rows|every"
     "|minutes|refreshed|times a day|foreign key to|unique|primary key|built from|finalized|a.b|_"
+    "|this table|the id|optional|`^a{2}$`|`^[`|where"
     "|max length|(|)|[|]|,|;|:|.|`|'|\"|**|\n|\n- |\n# |\x1b[2J|\x00|=|<"
 ).split("|")
 

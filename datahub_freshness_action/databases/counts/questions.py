@@ -18,7 +18,7 @@ Shape = Literal[
     "uuid", "email", "url", "digits", "hex", "upper_case", "lower_case", "iso_date", "json",
     "version",
 ]  # fmt: skip
-MASK_SIGNS = "_.+/:@# -"
+MASK_SIGNS = "_.+/:@#-"
 """What a mask may hold beside letters and digits."""
 TRUE_WORDS = ("1", "true", "t", "yes", "y")
 FALSE_WORDS = ("0", "false", "f", "no", "n")

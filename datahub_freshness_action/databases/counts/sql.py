@@ -263,11 +263,13 @@ class Cell:
 
     def _mask(self, mask: tuple[str, ...]) -> tuple[str, str]:
         """A number has lost its leading zeros, so one that does not fit settles nothing."""
-        if self.family != "text":
-            is_a_number = "1 = 1"
-        else:
-            is_a_number = f"typeof({self.sql}) <> 'text'" if self._is_untyped else NEVER
-        return self.fits("".join(map(_any_of, mask))), is_a_number
+        return self.fits("".join(map(_any_of, mask))), self._is_no_text
+
+    @property
+    def _is_no_text(self) -> str:
+        if self._is_untyped:
+            return f"typeof({self.sql}) <> 'text'"
+        return NEVER if self.family == "text" else "1 = 1"
 
     def _shape(self, shape: str | None) -> tuple[str, str]:  # noqa: C901 - one case for each shape
         """The cells that have it, and those that may have it in a form that is not known here."""
@@ -284,9 +286,11 @@ class Cell:
             case "digits":
                 return f"NOT {fits('*[^0-9]*')}", fits("*[.]*") if self._has_fractions else NEVER
             case "hex":
-                return f"NOT {fits('*[^0-9a-f]*')}", f"NOT {fits('*[^0-9a-fx#: -]*')}"
+                is_hex = f"NOT {fits('*[^0-9a-f]*')} AND NOT ({self._is_no_text})"
+                return is_hex, f"NOT {fits('*[^0-9a-fx#: -]*')}"
             case "version":
-                return fits("*[0-9][.][0-9]*[.][0-9]*"), fits("*[0-9][.][0-9]*")
+                has_three = f"{fits('*[0-9][.][0-9]*[.][0-9]*')} AND NOT {fits('*[.]*[.]*[.]*')}"
+                return has_three, fits("*[0-9][.][0-9]*")
             case "grouped_digits":
                 is_grouped = f"{fits('*[0-9]*')} AND NOT {fits('*[^0-9 ()+,./-]*')}"
                 return f"NOT {fits('*[^0-9]*')}", is_grouped
@@ -371,7 +375,7 @@ def _any_of(characters: str) -> str:
     known = [each for each in digits + ascii_lowercase + MASK_SIGNS if each in characters]
     if not known or set(known) != set(characters):
         raise Incomparable
-    # In some engines' regular expressions, `[:` opens a named class and `[ ]` is empty.
+    # In some engines' regular expressions, `[:` opens a named class.
     is_plain = len(known) == 1 and known[0] not in "_.+"
     return known[0] if is_plain else f"[{''.join(known)}]"
 

@@ -25,6 +25,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     pattern,
 )
 from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.value_lists import NO_OTHER
 
 _REACH = 600
 _EXCEPTION = pattern(
@@ -46,7 +47,7 @@ _CAVEATS = {
         rf"(?<!no ){_OTHERS}|new \w{{1,20}} (?:may|can)|(?:others|more) (?:may|can|are|will)"
         rf"|among others|in between|there are \w{{2,8}} more"
     ),
-    HasFormat: pattern(_OTHERS),
+    HasFormat: pattern(rf"{_OTHERS}|case-insensitiv|(?:ignoring|any|regardless of) case"),
     HasLength: pattern(_OTHERS),
     InRange: pattern(rf"{_SOME_ROWS}|outliers"),
     NotNull: pattern(
@@ -72,8 +73,7 @@ _APPLIES_TO_SOME = pattern(
 )
 _SOME_OF_THE_ROWS = pattern(r"(?!all |the |number )(?:\w{1,20} ){1,2}?(\w{2,30}s) ")
 _NO_OTHERS = pattern(
-    r"(?:^|[.;] | and )(?:(?:there are )?no other (?:value|code|mode)s?"
-    r"(?: (?:occurs?|exists?|appears?|(?:is|are) \w{4,12}))?"
+    rf"(?:^|[.;] | and )(?:(?:there are )?{NO_OTHER}"
     r"|nothing else(?: is \w{4,12})?|(?:this|the) (?:list|set) is (?:exhaustive|complete|closed))"
     r"(?:$|\.)"
 )

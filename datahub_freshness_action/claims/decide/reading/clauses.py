@@ -14,9 +14,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     BuiltFrom,
     CoversDates,
     HasLength,
-    HasType,
     InRange,
-    IsBoolean,
     IsNull,
     NotNull,
     OneOf,
@@ -27,7 +25,7 @@ from datahub_freshness_action.claims.decide.propositions import (
 )
 from datahub_freshness_action.claims.decide.reading import prose, unread
 from datahub_freshness_action.claims.decide.reading.assertions import asserts_rule
-from datahub_freshness_action.claims.decide.reading.conditions import FILLED, NULL, STATE, condition
+from datahub_freshness_action.claims.decide.reading.conditions import FILLED, STATE, condition
 from datahub_freshness_action.claims.decide.reading.cues import TAKES_BACK
 from datahub_freshness_action.claims.decide.reading.grammar import Said, Tail
 from datahub_freshness_action.claims.decide.reading.implied import if_rows_agree
@@ -41,8 +39,8 @@ from datahub_freshness_action.claims.decide.reading.matching import (
     end_of_clause,
     ends_clause,
 )
-from datahub_freshness_action.claims.decide.reading.names import TableNames
-from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, states_steps
+from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_states
+from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, says_more
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.topics import (
     Mention,
@@ -67,13 +65,11 @@ _SIGNPOST = pattern(
     r"|(?:from what (?:i|we) (?:found|saw)|in (?:this|the(?: current)?) (?:table|data|dataset)"
     r"|because [^,;]{1,100}+), |since (?=it is (?:never|always) )"
     r"|(?<=, )where (?=\S{1,120} (?:is (?:an?|the \w{2,10} key|between|always|never)|acts as)\b)"
-    r"|(?:use|join on) (?=`\w{1,120}+`, which )|although [^,;]{1,120}+, (?=`\w{1,120}+` is also )"
-    rf"|(?:when|if|where) (?:{FILLED}|not null|applicable)"
-    rf"(?:,? (?=it |(?:the )?values? )|[,:] (?![^;]{{0,80}}\b(?:{NULL}|{FILLED}|required)\b))"
-    r"|(?:therefore|hence|thus|constant:(?= every)) "
+    r"|(?:use|join on) (?=`\w{1,120}+`, which )"
+    r"|constant: (?=every )"
+    rf"|(?:when|if|where) (?:{FILLED}|not null),? (?=it |(?:the )?values? |(?:points|refers) to )"
 )
 _FIRM = pattern(r"(?:(?:it )?is )?(?:never|always)\b")
-_OBLIGES = pattern(r"(?:never|always|must|can not) ")
 _INSIDE_COLUMN = pattern(
     r" (?=\[)|(?:(?<=text)|(?<=string)|(?<=code)|(?<=id)|(?<=identifier)) of "
     r"| of (?=either |at least |at most )|(?<!s) that (?!uniq)"
@@ -99,6 +95,7 @@ _DECLARES = pattern(
     r"|100% \w{4,12}|`?varchar`?)\)"
     r"|(?:fk|foreign key|references|coverage)\b)"
 )
+_LISTS_STATES = pattern(r"\((?:[^ ,()]{1,40}+, ){1,20}(?:[^ ,()]{1,40}+ )?or ")
 _FOR_STATE = pattern(rf"for (?:all )?{STATE} ({WORD})")
 _IF_IT_HAS_ONE = pattern(
     rf"(?:when|where|if) (?:an? |the )(?:{WORD} has an? )?((?:{WORD} )?{WORD})"
@@ -186,7 +183,7 @@ class ClauseReader:
             asserts_rule(each, self._names, is_of_column=bool(home.columns)) for each in left
         ):
             walk.found.append(Unread(quote=""))
-        elif states_steps(text) or any(adds_to_rule(each, self._names) for each in left):
+        elif says_more(text) or any(adds_to_rule(each, self._names) for each in left):
             walk.found.append(Unread(quote="", is_sure=False))
         return walk.found, walk.home, walk.topic
 
@@ -285,9 +282,7 @@ class ClauseReader:
         is_label = walk.text.startswith(":", end)
         if is_label and walk.is_opening and not start:
             is_label = not prose.names_the_column(clause, walk.text[end : end + 200])
-        is_heading = (
-            walk.is_opening and not start and prose.is_heading(clause, walk.text, walk.topic)
-        )
+        is_heading = walk.is_opening and not start and prose.says_where(clause, walk.text)
         if not is_heading and prose.starts_condition(clause, is_first=not start):
             walk.mute = "condition"
         elif prose.casts_doubt(clause, walk.topic, self._names, is_label=is_label):
@@ -347,14 +342,10 @@ class ClauseReader:
                 break
             head = ASIDES.sub("", walk.text[start : cue.start()])
             is_list = walk.text.startswith("[", cue.end())
-            is_title = walk.is_first and not start and prose.is_title(head, self._names)
-            if not (is_list or is_title or prose.is_plain_noun(head, walk.topic, self._names)):
+            if not is_list and not prose.is_plain_noun(head, walk.topic, self._names):
                 continue
             if said := self._rules.match(walk.text, cue.end(), walk.topic):
                 is_about = self._is_about_topic(walk, head, cue, said, end)
-                if is_list and walk.is_opening and prose.names_a_source(head):
-                    implied = list(map(if_rows_agree, said.propositions))
-                    said, is_about = said._replace(propositions=implied), True
                 return said, is_sure and walk.topic.is_sure and is_about
         return None
 
@@ -400,16 +391,22 @@ class ClauseReader:
             if not topic.columns and not prose.is_plain_noun(head, topic, self._names):
                 if not walk.is_first or "`" in head:
                     continue
-                is_about = not start and prose.is_title(head, self._names)
+                is_about = False
             if topic == walk.topic:
                 is_about &= not prose.goes_on_after_aside(walk.text[aside.end() : end][:40])
             is_last = walk.is_opening and aside.end() == len(walk.text) and topic == walk.home
+            is_states = holds_states(" ".join(topic.columns)) and _LISTS_STATES.match(aside[1])
             is_about |= is_last and bool(_DECLARES.match(aside[1]))
+            is_about &= not (topic.columns and prose.picks_some(head))
             may_be_meant = is_last and not is_about and prose.only_defines(head, topic, self._names)
             is_read = is_sure and (is_about or may_be_meant)
             inner = _ClauseWalk(aside[1][:-1], topic, topic, is_read)
             self._walk(inner, topic, place=1)
-            walk.found += _in_last_brackets(inner.found) if may_be_meant else inner.found
+            # Other lists may name some of the values, as "errors (404 or 500)" does.
+            walk.found += [
+                if_rows_agree(each, is_closed=bool(is_states)) if may_be_meant else each
+                for each in inner.found
+            ]
 
     def _accept(self, walk: _ClauseWalk, start: int, said: Said, *, is_sure: bool) -> int:
         """Keeps what a rule said, unless the next words undo it. Returns where its clause ends."""
@@ -447,13 +444,6 @@ def _past_signposts(text: str, place: int) -> int:
     return place
 
 
-def _in_last_brackets(found: Sequence[Proposition]) -> list[Proposition]:
-    """Only a column has nulls or an SQL type. A key, a list or a bound may be the last noun's."""
-    has_key = any(isinstance(each, Unique) for each in found)
-    of_column = NotNull | IsNull | HasType | IsBoolean
-    return [p if isinstance(p, of_column) and not has_key else if_rows_agree(p) for p in found]
-
-
 def _is_tested(found: Proposition) -> bool:
     return not isinstance(found, Unread)
 
@@ -470,7 +460,11 @@ def _hangs_on_prose(walk: _ClauseWalk, start: int) -> bool:
     if not walk.prose:
         return False
     if walk.link in ("and", "but") and VERB.match(walk.text, start):
-        return prose.tells_of_another(walk.prose)
+        has_scope = any(map(prose.names_a_scope, walk.passed_over[-3:]))
+        is_obliged = has_scope and walk.text.startswith("must ", start)
+        return is_obliged or prose.tells_of_another(walk.prose)
+    if walk.link == "," and prose.is_premise(walk.prose, walk.text[start : start + 10]):
+        return True
     if walk.link == "and":
         return not prose.is_statement(walk.prose) and bool(_NEW_SUBJECT.match(walk.text, start))
     is_apposed = walk.link == "," and (" " not in walk.prose or not walk.is_first)
@@ -481,7 +475,7 @@ def _leaves_prose(walk: _ClauseWalk, start: int) -> bool:
     """Whether the clause is no part of the one before, as in "orders that are paid and unique"."""
     if walk.link not in ("and", "but"):
         return not _EACH.match(walk.text, start)
-    has_verb = any(cue.match(walk.text, start) for cue in (VERB, _FIRM, _OBLIGES))
+    has_verb = VERB.match(walk.text, start) or _FIRM.match(walk.text, start)
     return bool(has_verb) and not prose.RELATIVE.search(walk.prose)
 
 

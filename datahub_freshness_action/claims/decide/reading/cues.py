@@ -13,7 +13,7 @@ _HEDGES = (
     r"|e\.g\.?|eg|for example|for instance|such as|examples?"
     r"|(?:earlier|older|previous|prior|past|next|future) "
     r"(?:releases?|versions?|loads?|extracts?|schemas?)"
-    r"|(?<!amount )(?<!date )(?<!price )(?<!time )(?<!quantity )originally"
+    r"|originally(?! (?:lent|borrowed|billed|charged|ordered|paid|requested)\b)"
     r"|previously|formerly|historically|used to be|no longer|in the past|initially"
     r"|planned(?! (?:start|end|date|day|time|duration|departure|arrival)\b)|plans? to|eventually"
     r"|(?<!never )(?<!be )in (?:the )?future|todo|tbd|not true|false that|untrue"
@@ -47,7 +47,7 @@ LEADING_CONDITION = pattern(
     r"|to|by|use|filter|group|join|select|check|ensure|make sure|verify|suppose|imagine"
     r"|(?:starting|beginning) (?:with the|next)|going forward|effective from|outside|under the"
     r"|drop|pick|choose|consider|look at|\w{2,20} aside|barring|ignoring|assuming|provided|given"
-    r"|otherwise|else|unlike|was|were|had|will|then"
+    r"|otherwise|else|unlike|was|were|had|will|then|(?:every|each|any) ?time|wherever|as soon as"
     r"|only (?:if|when|for))\b(?!-)"
 )
 

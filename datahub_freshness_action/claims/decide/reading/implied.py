@@ -1,7 +1,7 @@
 """A rule whose subject is in doubt, where the rows themselves can show that this column is meant.
 
-In "code of the airline (AA, DL or UA)", the list may name the airlines, and not the stored codes.
-If the column holds those very words, it is the list of its values.
+In "hash of the PIN (6 characters)", the length may be the PIN's. If nearly every value of the
+column has that length, it is the column's.
 """
 
 from dataclasses import replace
@@ -16,11 +16,12 @@ from datahub_freshness_action.claims.decide.propositions import (
 )
 
 
-def if_rows_agree(found: Proposition) -> Proposition:
+def if_rows_agree(found: Proposition, *, is_closed: bool = True) -> Proposition:
+    """`is_closed` says that a list, whatever it is about, leaves nothing out."""
     match found:
-        case OneOf(column=column, values=values):
+        case OneOf(column=column, values=values) if is_closed:
             return ContainsOnly(quote="", words=values, columns=(column,), is_sure=found.is_sure)
-        case ContainsOnly():
+        case ContainsOnly() if is_closed:
             return found
         case HasFormat() | HasLength() | InRange() if not _is_open_ended(found):
             return replace(found, is_implied=True)

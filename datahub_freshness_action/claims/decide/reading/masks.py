@@ -13,9 +13,10 @@ UUID: Mask = tuple(
 _LONGEST = 64
 _KNOWN = frozenset(ascii_lowercase + digits + MASK_SIGNS)
 _PLACE = re.compile(
-    r"(?:(?P<digit>\\d)|\[(?P<set>[\w.-]{1,40})\]|\\(?P<escaped>[./+-])|(?P<plain>[\w/:@# -]))"
+    r"(?:(?P<digit>\\d)|\[(?P<set>[\w.-]{1,40})\]|\\(?P<escaped>[./+-])|(?P<plain>[\w/:@#-]))"
     r"(?:\{(?P<count>\d\d?)\})?"
 )
+_DAY_PARTS: dict[str, Mask] = {"mm": ("01", digits), "dd": ("0123", digits), "y": (digits,)}
 _SPAN = re.compile(r"(\w)-(\w)")
 
 
@@ -36,8 +37,8 @@ def of_regex(regex: str) -> Mask | None:
 
 def of_day(written: str) -> Mask:
     """For `MM/DD/YYYY` and its like."""
-    lowered = written.lower().replace("mm", "<9").replace("dd", "[9").replace("y", "9")
-    return tuple({"<": "01", "[": "0123", "9": digits}.get(each, each) for each in lowered)
+    parts = re.findall("mm|dd|.", written.lower())
+    return tuple(place for part in parts for place in _DAY_PARTS.get(part, (part,)))
 
 
 def _spelt_out(span: re.Match[str]) -> str:

@@ -31,7 +31,7 @@ VERB = pattern(
     r"|guaranteed(?: to be)?|stored|kept"
     r"|(?:an? )?(?:auto-?increment(?:ing|ed)?|(?:system|auto)-generated|sequential|synthetic)"
     r"|carr(?:y|ies)|written|stays?|remains?|each one|an?(?= non-null)"
-    r"|(?:aggregated|deduplicated|rolled up) to(?= one | a single )|coded"
+    r"|(?:aggregated|deduplicated|rolled up) to(?= one )|coded"
     r"|given|seriali[sz]ed|graded|numbered|captured|saved|(?<=ed )as|(?<=given )as|(?<=kept )as"
     r"|(?<=written )(?:out )?as|held(?= as | in an? \S{1,20} column)"
     r"|(?:containing|holding|having)(?= (?:exactly )?(?:one|a single) )|running(?= from)"

@@ -82,7 +82,9 @@ def mentioned(text: str, names: TableNames) -> Iterator[Proposition]:
             if each["advice"] and not names.is_table(name):
                 yield TableExists(quote="", table=name)
         elif name.isidentifier() and not is_elsewhere and (each["advice"] or not column):
-            yield ColumnExists(quote="", column=column or name, is_sure=not names.subject.column)
+            # A name in camel case is often that of a field inside JSON.
+            is_sure = not names.subject.column and is_marked(each["name"])
+            yield ColumnExists(quote="", column=column or name, is_sure=is_sure)
 
 
 def _is_in_code(name: str) -> bool:

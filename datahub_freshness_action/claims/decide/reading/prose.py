@@ -21,7 +21,6 @@ from datahub_freshness_action.claims.decide.reading.matching import HARMLESS, VE
 from datahub_freshness_action.claims.decide.reading.names import (
     TableNames,
     holds_states,
-    holds_times,
     is_marked,
     looks_like_table,
     singular,
@@ -111,7 +110,6 @@ _TABLE_LABEL = any_word(
     r"|rules?|tests?|quality$|guarantees?|uniqueness|columns?|fields?|relationships?|caveats?"
     r"|integrity|^time span"
 )
-_ANOTHER_TABLE = pattern(rf"{_TABLE_LABEL.pattern}|\b(?:report|dashboard|summar|rollup|feed|file)")
 _PART_OF_RANGE = pattern(
     r"\b(?!(?:valid|value|allowed|possible|full|the|its|date|data|score|observed)\b)\w{2,20} range$"
 )
@@ -120,9 +118,18 @@ _NOUN_THEN_CLAUSE = pattern(
     r"(?:the )?(?:(?!(?:is|are|of|in|for|to|on|at|by|from)\b)[\w-]{2,30}+ ){1,2}"
     r"(?:the|an?|this) \w{2,30}+ (?:is|was) "
 )
-_SAYS_WHEN = pattern(r"when (?:the|this) \w{2,30}(?: \w{2,30})? (?:was \w{2,20}|\w{2,20}ed)\b")
 _MAIN_CLAUSE = pattern(r", (?:it|this|the|then|null|empty|set|populated)\b")
-_REACHED_A_STATE = pattern(rf"when .{{1,80}} (?:{COMMON_STATES}|shipped|approved|refunded)")
+# Every row has been created, but only some have been shipped or closed.
+_MAY_NOT_HAPPEN = pattern(
+    r"when .{1,80} was (?!created|placed|recorded|loaded|ingested|captured|logged|updated)"
+    r"\w{2,20}ed"
+)
+_SCOPE = any_word(r"within|per|for each|on|to")
+_PICKS_SOME = any_word(
+    rf"{COMMON_STATES}|cancellation|bad|poor|still|reveals"
+    r"|(?:to|lets \w{2,20}) (?:identify|filter)|distinguishes \w{2,30} from"
+)
+_PREMISE = pattern(r"(?:when|if|where) \w{2,20}(?: \w{2,8})?, `|the (?:moment|day) .{1,200}, it ")
 _SAYS_WHERE = pattern(
     rf"(?:where|when) (?:the|this) {WORD} (?:(?:is|sits|stands) in (?:its|the) {WORD}"
     rf"|c[ao]mes? (?:from|in)"
@@ -146,12 +153,10 @@ def starts_condition(clause: str, *, is_first: bool) -> bool:
     )
 
 
-def is_heading(clause: str, sentence: str, topic: Topic) -> bool:
-    """As a description's first words, "when the lab opened" may say what the column is."""
-    if _MAIN_CLAUSE.match(sentence, len(clause)) or _REACHED_A_STATE.fullmatch(clause):
-        return False
-    is_a_time = holds_times(topic.columns[0]) and _SAYS_WHEN.match(clause)
-    return bool(is_a_time or _SAYS_WHERE.fullmatch(clause))
+def says_where(clause: str, sentence: str) -> bool:
+    """As the first words of a description, "where the order came from" is no condition."""
+    is_a_condition = _MAIN_CLAUSE.match(sentence, len(clause)) or _MAY_NOT_HAPPEN.fullmatch(clause)
+    return bool(_SAYS_WHERE.fullmatch(clause)) and not is_a_condition
 
 
 def casts_doubt(clause: str, topic: Topic, names: TableNames, *, is_label: bool) -> bool:
@@ -189,6 +194,21 @@ def tells_of_another(clause: str) -> bool:
     return bool(RELATIVE.search(clause) and not _THIS_THAT.match(clause))
 
 
+def names_a_scope(clause: str) -> bool:
+    """After "restarts for each order and", a rule may hold only within an order."""
+    return bool(_SCOPE.search(clause))
+
+
+def is_premise(clause: str, following: str) -> bool:
+    """As in "if set, `status` is cancelled", where only the rows that have a value are meant."""
+    return bool(_PREMISE.match(f"{clause}, {following}"))
+
+
+def picks_some(head: str) -> bool:
+    """As in "reason for a failed payment (required)" and "reveals errors (404 or 500)"."""
+    return bool(_PICKS_SOME.search(head))
+
+
 def has_own_subject(clause: str, *, is_first: bool) -> bool:
     """A description may open with a noun and a clause on it, as in "shift the order is run on"."""
     if (
@@ -219,29 +239,18 @@ def is_about(head: str, topic: Topic, names: TableNames) -> bool:
     own = set(stems(topic.columns[0]))
     if any(own.isdisjoint(stems(each[0])) for each in _SOMETHING_ELSE.finditer(head)):
         return False
-    if names_a_source(head):
+    # After "class derived from the user agent", a rule may be about either.
+    if _DERIVED.search(head):
         return False
     is_named = not own.isdisjoint(stems(head[:200])[:4])
     return is_named or bool(_MEASURE.search(head)) or not _PREPOSITION.search(head)
 
 
-def names_a_source(head: str) -> bool:
-    """After "class derived from the user agent", a rule may be about either."""
-    return bool(_DERIVED.search(head))
-
-
 def only_defines(head: str, topic: Topic, names: TableNames) -> bool:
     """Whether these words say what the column is, and name nothing that a rule would suit more."""
     is_another = any(names.column(word) not in (None, *topic.columns) for word in head.split()[:40])
-    return not (is_another or _SOMETHING_ELSE.search(head) or _LIMITING_LABEL.search(head))
-
-
-def is_title(head: str, names: TableNames) -> bool:
-    """As "lookup table for finance" is. In "input for the daily report", there is another table."""
-    noun, _, purpose = head.partition(" for ")
-    if names.subject.column or not purpose or _ANOTHER_TABLE.search(purpose):
-        return False
-    return is_this_table(noun, Topic(), names) and is_plain_noun(purpose, Topic(), names)
+    cues = _SOMETHING_ELSE, _LIMITING_LABEL, _PICKS_SOME
+    return not (is_another or any(cue.search(head) for cue in cues))
 
 
 def is_attribute(head: str, topic: Topic) -> bool:

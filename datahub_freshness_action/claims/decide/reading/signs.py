@@ -69,12 +69,13 @@ _OF_ALL_ROWS = pattern(
 _OF_STEPS = any_word(
     r"decimal places|(?:steps|increments|multiples?) of|no gaps|gapless|consecutive|contiguous"
 )
+_FILTER = pattern(r"\bonly \(\w{1,64} = ")
 _OF_THE_REST = pattern(
     r"\b(?:otherwise|else),? (?:it is )?(?:null|empty|blank)$"
     r"|\b(?:null|empty|blank) (?:otherwise|elsewhere|only (?:for|when|if))\b"
     r"|\b(?:null|empty|blank|missing|present|populated|set|recorded) (?:for|on|in) (?:all |every )?"
     r"(?:the )?(?:others?|rest)\b"
-    rf"|^(?:for|in|during) {YEAR}$"
+    rf"|^(?:for|in|during) {YEAR}$|\b(?:older|newer) than \d"
     r"|(?<!never )\b(?:null|present|populated|set) (?:only )?for (?:all|every)\b|\bset only for\b"
     r"|\bno (?:duplicates|nulls)\b|^(?:neither|nor|so) (?:is|are) `"
     r"|\bas the (?:first|last) (?:letter|character|digit)"
@@ -95,9 +96,9 @@ def adds_to_rule(clause: str, names: TableNames) -> bool:
     return is_of_column or is_a_list or bool(_OF_THE_REST.search(clause))
 
 
-def states_steps(text: str) -> bool:
-    """No proposition can say how far apart the values lie."""
-    return bool(_OF_STEPS.search(text)) and not _is_in_doubt(text)
+def says_more(text: str) -> bool:
+    """Whether a sentence tells how far apart the values lie, or has a filter in brackets."""
+    return bool(_OF_STEPS.search(text) or _FILTER.search(text)) and not _is_in_doubt(text)
 
 
 def _is_in_doubt(text: str) -> bool:

@@ -39,6 +39,7 @@ ARE_IN_USE = (
     r"are (?:used|allowed|present|valid|supported|permitted|possible|accepted|seen|found"
     r"|represented|the only (?:options|values))"
 )
+NO_OTHER = r"no other (?:value|code|mode)s?(?: (?:occurs?|exists?|appears?|(?:is|are) \w{4,12}))?"
 _NEXT_CLAUSE = pattern(
     rf" (?!{ARE_IN_USE})(?:otherwise|is|are|must|has|ranges|references|lies|never|always)\b"
 )

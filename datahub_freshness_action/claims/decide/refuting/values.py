@@ -45,7 +45,7 @@ _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
     r"|\bcolumn is an integer\b|\binteger column\b"
-    r"|(?-i:\b(INTEGER|(BIG|SMALL)INT|(TIMESTAMP|DATETIME|DATE)`? column)\b)",
+    r"|(?-i:\b(INTEGER|(BIGINT|SMALLINT|TIMESTAMP|DATETIME|DATE)`? column)\b)",
     re.IGNORECASE,
 )
 _NEVER_EMPTY = re.compile(

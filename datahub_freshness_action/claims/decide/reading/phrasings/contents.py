@@ -10,11 +10,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     OneOf,
     Proposition,
 )
-from datahub_freshness_action.claims.decide.reading.conditions import (
-    COMMON_STATES,
-    condition,
-    stated_in_brackets,
-)
+from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES, condition
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting
 from datahub_freshness_action.claims.decide.reading.marks import HERE, QUOTED, WORD, bare, pattern
 from datahub_freshness_action.claims.decide.reading.names import holds_states
@@ -106,16 +102,6 @@ for _source in (
     rf"{_STATES}(?=$|[,;)] |\))",
 ):
     RULES.about_table(_source)(_contains_only)
-
-
-@RULES.about_table(rf"(?:{WORD} ){{1,3}}only(?= \({WORD} = )")
-def _only_as_bracketed(match: re.Match[str], at: Setting) -> Said | None:
-    """As in "failed samples only (result = 'fail')"."""
-    found = stated_in_brackets(f"for rows{match.string[match.end() :][:240]}", 0, at.names)
-    if not found or not found[0].values:
-        return None
-    stated = OneOf(quote="", column=found[0].column, values=found[0].values)
-    return Said([stated], match.end() + found[1] - len("for rows"))
 
 
 @RULES.about_table(rf"(?:all|every|each) (?P<noun>{WORD}){HERE} (?:has|have) ")

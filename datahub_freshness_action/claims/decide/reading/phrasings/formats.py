@@ -49,7 +49,7 @@ def _as_adjective(match: re.Match[str], found: list[Proposition]) -> Said | None
 
 
 @RULES.about_column(
-    r"(?:(?:as )?an? |the (?:\w{2,20}'s )?)?(?:(?:pseudonymous|opaque|random) )?"
+    r"(?:(?:as )?an? |the )?(?:(?:pseudonymous|opaque|random) )?"
     r"(?:iso[ \d-]{0,9} )?(?:fixed[ -](?:length|width)[,:]? (?:of )?)?"
     rf"{BOUNDS}[ -]"
     r"(?:(?P<case>upper|lower|capital)(?:[ -]?case)? |(?:alpha)?numeric |hex(?:adecimal)? )?"
@@ -137,9 +137,14 @@ def _regex(match: re.Match[str], at: Setting) -> list[Proposition]:
     regex = bare(match["regex"])
     if not (mask := masks.of_regex(regex)):
         return [Unread(quote="")]
-    letters = regex.replace(r"\d", "")
-    cases = ["upper"] * letters.isupper() + ["lower"] * letters.islower()
-    return [HasFormat(quote="", column=at.column, mask=mask), *(_in_case(c, at) for c in cases)]
+    # A mask does not tell letter case apart.
+    found: list[Proposition] = [HasFormat(quote="", column=at.column, mask=mask)]
+    letters = "".join(filter(str.isalpha, regex.replace(r"\d", "")))
+    if not letters:
+        return found
+    if letters.isupper() or letters.islower():
+        return [*found, _in_case("upper" if letters.isupper() else "lower", at)]
+    return [*found, Unread(quote="")]
 
 
 @RULES.about_column(
@@ -150,10 +155,9 @@ def _letters_and_digits(match: re.Match[str], at: Setting) -> list[Proposition] 
     mask = masks.of_regex(rf"^[a-z]{{{number(match['letters'])}}}\d{{{number(match['digits'])}}}$")
     if not mask:
         return None
-    # A dash between the two may go without saying.
+    # A dash between the two, or a further part, may go without saying.
     return [
         HasFormat(quote="", column=at.column, mask=mask, is_implied=True),
-        HasLength(quote="", column=at.column, shortest=len(mask), longest=len(mask) + 1),
         *([_in_case("upper", at)] if match["case"] else ()),
     ]
 
@@ -229,7 +233,10 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     )
     if match[form].lower() == "json-encoded" or (is_glossed and form != "digits"):
         tail = Tail.PROSE
-    found = [HasFormat(quote="", column=at.column, format=form)]
+    # These two are often said of a part, as in "a prefix and a hex token".
+    found = [
+        HasFormat(quote="", column=at.column, format=form, is_implied=form in ("hex", "version"))
+    ]
     if form == "uuid" and "hyphenated" in match[0].lower():
         found.append(HasFormat(quote="", column=at.column, mask=masks.UUID))
     return Said(found, tail=tail)
@@ -271,7 +278,7 @@ def _mask(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None:
     """In `ORD-NNNNNN`, the mask may be shorter than the number that it stands for."""
     mask, size = match["mask"], len(match["mask"])
     if _DAY_MASK.fullmatch(mask):
-        # It may only say how a date is shown, unless it is said to be text.
+        # It may only say how a date is shown or received, unless it is said to be kept so.
         is_text = bool(_AS_TEXT.search(match.string, max(match.start() - 80, 0), match.end()))
         return [HasFormat(quote="", column=at.column, mask=masks.of_day(mask), is_sure=is_text)]
     prefixed = _PREFIXED_MASK.fullmatch(mask)
@@ -290,6 +297,6 @@ def _mask(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None:
 
 _COUNTS_PLACES = pattern(rf" \(({COUNT}) (?:zero-padded )?digits\)")
 _DAY_MASK = pattern(r"(?:(?:yyyy|mm|dd)[/-]?){2,3}")
-_AS_TEXT = pattern(r"\b(?:string|text|written)\b")
+_AS_TEXT = pattern(r"\b(?:stored|held|kept) as (?:a string|text)\b")
 _PREFIXED_MASK = re.compile(r"([A-Za-z]{2,8}?[-_]?)(?:(?:[NX#]{3,20}|YYYY|YY|MM|DD)[-_]?){1,5}")
 _PLACEHOLDER = pattern(r"([a-z])\1|^(?:abc|xyz|prefix|code|type)")

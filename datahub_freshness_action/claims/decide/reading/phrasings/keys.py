@@ -278,7 +278,7 @@ def _identified_by(match: re.Match[str], at: Setting) -> list[Proposition] | Non
 
 @RULES.about_table(
     rf"(?:use |with )?(?P<name>{NAME}) (?:(?:serving|acting) )?as (?:the|its) "
-    r"(?:(?P<primary>primary)|unique) key(?: when (?:merging|deduplicating) [^,;]{1,80}+)?"
+    r"(?:(?P<primary>primary)|unique) key"
 )
 def _named_as_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     if not (column := at.names.column(match["name"])):

@@ -94,19 +94,18 @@ def _null_under_condition(match: re.Match[str], at: Setting) -> Said | None:
     return Said([outside if is_only else inside], end)
 
 
-@RULES.about_column(rf"{NULL} until (?P<column>{NAME}) (?:is|reaches|becomes) (?P<value>{NAME})")
 @RULES.about_column(
-    rf"{NULL} until the {WORD} reaches the (?P<value>{NAME}) (?P<column>stat(?:us|e))"
+    rf"{NULL} until (?:(?P<column>{NAME}) (?:is|reaches|becomes) (?P<value>{NAME})"
+    rf"|the {WORD} reaches the (?P<state>{NAME}) stat(?:us|e))"
 )
 def _null_until(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """It may stay set in later states, so this is never sure."""
-    value, is_called_state = match["value"], match.end("column") == match.end()
-    column = "".join(at.names.statuses) if is_called_state else at.names.column(match["column"])
-    if column not in at.names.statuses or not (
-        is_called_state or is_quoted(value) or value.isupper()
-    ):
+    if len(at.names.statuses) != 1:
         return None
-    when = RowCondition(column, (bare(value),))
+    [status] = at.names.statuses
+    if match["column"] and at.names.column(match["column"]) != status:
+        return None
+    when = RowCondition(status, (bare(match["value"] or match["state"]),))
     return [
         NotNull(quote="", column=at.column, when=when, is_sure=False),
         IsNull(quote="", column=at.column, when=_opposite(when), is_sure=False),
@@ -273,8 +272,7 @@ def _rows_under_condition_have(match: re.Match[str], at: Setting) -> Said | None
 
 
 _HAS = pattern(
-    rf" (?:will )?(?:always )?(?:has|have) (?:(?P<none>no|an? {NULL})|an?(?: non-null)?) "
-    rf"(?P<column>{NAME})"
+    rf" (?:always )?(?:has|have) (?:(?P<none>no|an? {NULL})|an?(?: non-null)?) (?P<column>{NAME})"
     r"(?: (?:timestamp|date|value))?"
 )
 

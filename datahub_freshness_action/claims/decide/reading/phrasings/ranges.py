@@ -101,32 +101,21 @@ def _extreme(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     rf"(?:below|under|less than) (?P<low>{COUNT}),? n?or (?:above|over|more than) (?P<high>{COUNT})"
 )
 def _none_is_outside(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    is_value = at.names.column_or_own(match["noun"]) == at.column
-    if not (is_value or at.names.is_own(match["noun"])):
+    if at.names.column_or_own(match["noun"]) != at.column and not at.names.is_own(match["noun"]):
         return None
     low, high = number(match["low"]), number(match["high"])
-    return [InRange(quote="", column=at.column, low=low, high=high, is_implied=not is_value)]
-
-
-@RULES.about_column(
-    r"(?:where )?(?P<low>0(?:\.0)?) (?:is|means|=) [\w -]{1,40}?,? and "
-    r"(?P<high>1(?:\.0)?|10|100) (?:is|means|=) (?:full|complete|perfect|the best)[\w -]{0,20}"
-)
-def _both_ends(match: re.Match[str], at: Setting) -> list[Proposition]:
-    """As in "0 is empty and 1 is full"."""
-    low, high = number(match["low"]), number(match["high"])
-    return [InRange(quote="", column=at.column, low=low, high=high, is_sure=False)]
+    return [InRange(quote="", column=at.column, low=low, high=high, is_implied=True)]
 
 
 @RULES.about_column(
     rf"(?:each|every) (?P<noun>{WORD}) has {BOUNDS} (?:[a-z]{{2,20}} )?(?P<things>[a-z]{{2,20}}s)"
 )
 def _each_has(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    """As in "every depot has at least 4 doors", of the column that counts them."""
+    """In "every depot has at least 4 doors", the column may count other doors."""
     is_counted = stems(match["things"]) == stems(at.column)[-1:] and at.column.lower()[-1] == "s"
     if match["exact"] or not (is_counted and at.names.is_own(match["noun"])):
         return None
-    return [replace(bounds(match), column=at.column, is_sure=len(stems(at.column)) < 3)]
+    return [replace(bounds(match), column=at.column, is_sure=False)]
 
 
 @RULES.about_column(rf"no (?P<noun>{WORD}) (?:is|was|goes|lasts|weighs|costs) {BOUNDS}{_UNIT}")
@@ -175,14 +164,11 @@ _CONVERTED = stems(
 _OF_NUMBER = pattern(
     r"(?: [a-z]{2,20})?? (?:integer|whole number|number|decimal|float|amount|count|quantity)\b"
 )
-_ANY_NOUN = pattern(r" [a-z]{3,20}(?<!s) (?:that|of|in) ")
-_FOR_SOME = pattern(r" (?:for (?!the |this )|(?:means|indicates|denotes|is|shows|signals)\b)")
 _EXPLAINS = pattern(r" (?:means|indicates|denotes|represents|is|for|shows|signals)\b")
 
 
 @RULES.about_column(
-    r"(?:as )?(?:an? )?"
-    rf"(?:(?P<from_zero>non-?negative|(?:zero|0) or positive|positive or (?:zero|0)"
+    rf"(?:an? )?(?:(?P<from_zero>non-?negative|(?:zero|0) or positive|positive or (?:zero|0)"
     r"|negative values (?:(?:do not|never) occur|are not (?:allowed|possible))"
     rf"|{NEVER} negative(?: values| numbers)?)|(?P<to_zero>non-?positive|{NEVER} positive"
     r"|(?:zero|0) or negative|negative or (?:zero|0))"
@@ -197,15 +183,11 @@ def _sign(match: re.Match[str], at: Setting) -> Said | None:
         found = InRange(quote="", column=at.column, high=zero, excludes_high=not match["to_zero"])
     noun = _OF_NUMBER.match(match.string, match.end())
     if not noun:
-        # Only a number is "strictly positive", whatever it is called.
-        is_firm = match[0].lower().endswith(("strictly positive", "non-negative", "nonnegative"))
-        is_adjective = is_firm and _ANY_NOUN.match(match.string, match.end())
-        return Said([found], tail=Tail.PROSE if is_adjective else None)
-    if _EXPLAINS.match(match.string, noun.end()) and not match["from_zero"]:
+        return Said([found])
+    if _EXPLAINS.match(match.string, noun.end()):
         return None
     # In "positive review count", it is the reviews that are positive.
     is_sure = noun[0].count(" ") == 1 or noun[0] == " whole number" or bool(match["from_zero"])
-    is_sure &= not _FOR_SOME.match(match.string, noun.end())
     return Said([replace(found, is_sure=is_sure)], tail=Tail.PROSE)
 
 

@@ -89,11 +89,12 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     target = bare(target).rpartition(".")[2] if target else None
     found = References(quote="", column=at.column, table=table, target=target, is_sure=is_sure)
     # Further words may say how a value must be changed before it matches.
-    if not is_sure and target and _JOINS.match(match[0]) and _ENDS.match(match.string, match.end()):
+    is_join = not is_sure and target and _JOINS.match(match[0])
+    if is_join and _END_OR_PURPOSE.match(match.string, match.end()):
         found = replace(found, is_sure=True, is_join=True)
     goes_on = (target or match["word"]) and DESCRIBES.match(match.string, match.end())
-    goes_on = goes_on or _ENDS.match(match.string, match.end())
-    return Said([found], firm.end() if firm else None, Tail.PROSE if goes_on else None)
+    tail = Tail.PROSE if goes_on or found.is_join else None
+    return Said([found], firm.end() if firm else None, tail)
 
 
 @RULES.about_column(
@@ -101,18 +102,21 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     r"(?:[\w']{1,30} ){0,3}?(?:(?:record|row|entry) (?:in|of|via)|\w{2,30} in) (?:the )?"
     rf"(?P<table>{NAME})(?: table)?(?: \((?P<target>{NAME})\))?(?: that [^,;]{{1,80}}+)?"
 )
-@RULES.about_column(rf"one (?:registered|listed|found) in (?P<table>{NAME})(?P<target>)")
-@RULES.about_column(rf"see (?P<table>{NAME}), which this column references(?P<target>)")
+@RULES.about_column(rf"one (?:registered|listed|found) in (?P<table>{NAME})")
+@RULES.about_column(rf"see (?P<table>{NAME}), which this column references")
 def _points_to_row(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """As in "links the ticket to the customer's record in `accounts`"."""
-    name, target = match["table"], match["target"]
+    name, target = match["table"], match.groupdict().get("target")
     is_named = is_marked(name) or (target and looks_like_table(name))
-    if not is_named or ("." not in name and at.names.column(name)):
+    # On the table's own key, it is the other table that refers to this one.
+    if not is_named or at.column == at.names.own_key() or at.names.column(name) == name:
         return None
     table, _, column = bare(name).rpartition(".")
     if not (table and column.lower().endswith(_KEY_ENDINGS)):
         table, column = bare(name), bare(target or "")
-    return [References(quote="", column=at.column, table=table, target=column or None)]
+    return [
+        References(quote="", column=at.column, table=table, target=column or None, is_sure=False)
+    ]
 
 
 @RULES.about_column(
@@ -138,7 +142,7 @@ _NO_ORPHANS = pattern(
     rf"|(?: {ASIDE})?[,;]? (?:and )?(?:(?:with |there are )?no orphan(?:s|(?:ed)? \w{{3,20}})"
     r"|every value has a match|(?:is )?never orphaned)"
 )
-_ENDS = pattern(r"$|;| to (?:get|bring in|add|look up|retrieve|fetch|see) ")
+_END_OR_PURPOSE = pattern(r"$|;| to (?:get|bring in|add|look up|retrieve|fetch|see) ")
 _JOINS = pattern(r"join|link|match")
 _REGEX = pattern(r"[\^\[\\*+{]")
 _ALWAYS = any_word(r"always|must|every|all|each")

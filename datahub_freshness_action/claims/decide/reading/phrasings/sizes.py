@@ -17,8 +17,6 @@ RULES = Grammar()
 
 _WHOLE = rf"(?=[a-z]|\d[\d,]{{0,12}}+(?![.\w]| \w{{1,5}}(?:llion|sand))){COUNT}"
 _SOME_OF_THEM = pattern(r" with (?!(?:exactly )?one (?:row|record) )")
-_ENDS = pattern(r"$|[,;]| records$")
-_MANY = 100
 _ROUGHLY = r"(?P<rough>(?:about|around|roughly|approximately|approx\.?) |~ ?)?"
 
 
@@ -38,7 +36,7 @@ def _column_count(match: re.Match[str], at: Setting) -> list[Proposition]:
     rf"|(?:at|with) (?=[^,]{{1,40}} rows, ))?{_ROUGHLY}{BOUNDS} "
     rf"(?:(?-i:[A-Z]{{2,4}}) )?(?P<noun>{WORD}"
     r"(?: (?:records|rows|lines|entries)| (?!across)[a-z]{3,20}s\b)?)"
-    r"(?: are (?:recorded|listed|stored|included)| (?:along )?with their [^;]{1,120}+"
+    r"(?: are (?:recorded|listed|stored|included)| (?:along )?with their \w{2,30}(?=$|[,;])"
     r"|(?<=records) of [\w, -]{1,80}(?:activity|telemetry|data|history)(?=$|;))?"
     r"(?: in (?:total|all|this (?:\w{2,20} )?(?:extract|snapshot|registry)|the "
     rf"(?:registry|catalog|roster))| across (?P<groups>{_WHOLE}) (?P<group>{WORD}))?"
@@ -52,17 +50,14 @@ def _row_count(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     if _SOME_OF_THEM.match(match.string, match.end()):
         return None
     is_own = at.names.is_own(noun) or (at.is_loose and at.names.is_nearly_own(noun))
-    # In "contains 5,000 payments", the rows may go by another name than their table's.
-    is_renamed = at.has_verb and _ENDS.match(match.string, match.end()) and (least or 0) >= _MANY
-    is_renamed = is_renamed and noun.endswith("s") and not at.names.key_of(noun)
-    if not (is_own or is_renamed) or is_year or (match["exact"] and least == 1):
+    if not is_own or is_year or (match["exact"] and least == 1):
         return None
     # "2 million rows" is rounded, as "about 2 million" is.
     is_rough = bool(match["rough"]) or (match["exact"] or "0")[-1].lower() in "kmnd"
     is_rough &= bool(match["rough"]) or (least == most and (least or 0) >= 1000)
     # A row of `store_sales` may be a sum of sales, unless a sale has its key there.
     is_one_each = stems(noun) == at.names.noun or at.names.own_key() or " " in noun
-    is_sure = is_rows or (is_own and bool(is_one_each) and not at.names.keeps_versions)
+    is_sure = is_rows or (bool(is_one_each) and not at.names.keeps_versions)
     groups = match.groupdict()
     across = [_distinct(groups["groups"], groups["group"], at)] if groups.get("group") else []
     if not is_rough:

@@ -7,6 +7,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     IsBoolean,
     OneOf,
     Proposition,
+    Unread,
 )
 from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
@@ -25,6 +26,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 from datahub_freshness_action.claims.decide.reading.names import holds_states, stems
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.value_lists import (
+    NO_OTHER,
     NO_VALUE,
     UNITS,
     ValueList,
@@ -57,7 +59,8 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
     is_sure &= {value.lower() for value in values} != {"yes", "no"} or is_quoted(items[0])
     # Before values in quotes, a plain word is likely to be the end of something else.
     is_sure &= _is_literal(items[0]) or not all(map(is_quoted, items[1:] or items))
-    is_sure &= not found.unit or set(stems(at.column)).intersection(UNITS) <= {found.unit}
+    if found.unit and not set(stems(at.column)).intersection(UNITS) <= {found.unit}:
+        return Said([Unread(quote="")], found.end)
     closed = OneOf(quote="", column=at.column, values=tuple(dict.fromkeys(values)), is_sure=is_sure)
     return Said([closed], found.end)
 
@@ -140,9 +143,7 @@ def _all_of_them(match: re.Match[str], at: Setting) -> Said | None:
     return Said([ContainsOnly(quote="", words=words, columns=(at.column,))], found.end)
 
 
-@RULES.about_column(
-    r"no other (?:value|code|mode)s? (?:occurs?|appears?|exists?|(?:is|are) \w{4,12})"
-)
+@RULES.about_column(NO_OTHER)
 def _no_others(match: re.Match[str], at: Setting) -> list[Proposition]:
     """It adds nothing to the list before it, but makes that sure."""
     return []
@@ -261,20 +262,27 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
         return None
     is_closed = found.has_or or (bool(cue) and not cue.startswith(("can be", "may be")))
     is_closed |= is_bracketed or (literal == len(items) > 2 and before.endswith(": "))
-    is_coded = " = " in match.string[match.end() : match.end() + 8]
-    is_closed |= literal == len(items) > 2 and is_coded and (not before or before.endswith("("))
+    is_closed |= literal == len(items) > 2 and not before and " = " in match.string[:8]
     is_closed |= sorted(items) == ["0", "1"] and stems(at.column)[:1] in (("is",), ("ha",))
     is_closed |= before.endswith(("values are ", "values: ")) and before.count(" ") <= 2
     is_closed |= any(word in before for word in ("allowed", "valid ", "possible", "values for"))
     is_closed &= "only" in before or not before.endswith(("contains ", "contain "))
     if counted := _HOW_MANY.search(match.string, max(match.start() - 40, 0), match.end()):
         is_closed |= number(counted[1]) == len(items)
+    is_closed &= bool(cue) or not _are_anchors(items, match.string[match.end() : found.end])
     is_stored = literal > 0 or holds_states(at.column) or len(items) > 2 or "either" in cue
     return _one_of(found, at, is_sure=is_closed and is_stored)
 
 
 _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
 _INTERVAL = pattern(rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]")
+
+
+def _are_anchors(items: tuple[str, ...], listed: str) -> bool:
+    """In "1 = low, 4 = middle, 7 = top", the numbers between those are values too."""
+    if not all(item.isdecimal() for item in items) or " = " not in listed:
+        return False
+    return max(map(int, items)) - min(map(int, items)) >= len(items)
 
 
 def _are_values(found: ValueList, column: str, cue: str, *, is_led: bool, is_set_off: bool) -> bool:
@@ -305,7 +313,7 @@ def _are_values(found: ValueList, column: str, cue: str, *, is_led: bool, is_set
 @RULES.about_column(
     r"(?:(?:indicates|shows|says|defines|specifies|determines) (?:whether|if)|whether) "
     rf"(?:the|this|an?)(?: {WORD}){{1,3}}? (?:is|was|(?:should|will) be) "
-    r"(?:\w{2,20}ed (?=`))?"
+    r"(?P<verb>\w{2,20}ed (?=`))?"
     r"|distinguishes between "
 )
 def _which_state(match: re.Match[str], at: Setting) -> Said | None:
@@ -313,7 +321,8 @@ def _which_state(match: re.Match[str], at: Setting) -> Said | None:
     if not (found.has_or or "between" in match[0]) or not holds_states(at.column):
         return None
     # Words may follow, as in "graduated or volume based".
-    is_sure = all(map(_is_literal, found.items)) and match.string[found.end :][:1] in ("", ";")
+    is_sure = all(map(_is_literal, found.items)) and found.end == len(match.string)
+    is_sure &= not match["verb"]
     said = _one_of(found, at, is_sure=is_sure)
     return said and said._replace(tail=Tail.PROSE)
 
