@@ -53,7 +53,7 @@ def run(options: Namespace) -> dict[str, bool]:
     for answer in answers:
         part, verdict = answer.question.description.part, answer.claim["verdict"]
         counts.setdefault(part, {group: Counter() for group in _RIGHT})[answer.group][verdict] += 1
-        is_shown = options.held_out or part not in (cases.HELD_OUT, cases.LATER)
+        is_shown = options.held_out or part not in cases.SET_ASIDE
         if is_shown and verdict not in _RIGHT[answer.group]:
             _print_failure(answer)
     rows = [
