@@ -9,10 +9,7 @@ from decimal import Decimal
 from typing import ClassVar, Literal, NamedTuple
 
 TypeFamily = Literal["text", "integer", "number", "boolean", "date", "timestamp"]
-Format = Literal[
-    "uuid", "email", "url", "digits", "hex", "upper_case", "lower_case", "iso_date", "json",
-    "version",
-]  # fmt: skip
+Format = Literal["uuid", "email", "url", "digits", "upper_case", "lower_case", "iso_date", "json"]
 
 
 class Subject(NamedTuple):

@@ -14,10 +14,7 @@ from typing import Literal, NamedTuple
 from datahub_freshness_action.databases.readings import Unreadable
 
 Family = Literal["text", "integer", "number", "boolean", "date", "timestamp", "other"]
-Shape = Literal[
-    "uuid", "email", "url", "digits", "hex", "upper_case", "lower_case", "iso_date", "json",
-    "version",
-]  # fmt: skip
+Shape = Literal["uuid", "email", "url", "digits", "upper_case", "lower_case", "iso_date", "json"]
 MASK_SIGNS = "_.+/:@#-"
 """What a mask may hold beside letters and digits."""
 TRUE_WORDS = ("1", "true", "t", "yes", "y")

@@ -271,7 +271,7 @@ class Cell:
             return f"typeof({self.sql}) <> 'text'"
         return NEVER if self.family == "text" else "1 = 1"
 
-    def _shape(self, shape: str | None) -> tuple[str, str]:  # noqa: C901 - one case for each shape
+    def _shape(self, shape: str | None) -> tuple[str, str]:
         """The cells that have it, and those that may have it in a form that is not known here."""
         fits = self.fits
         match shape:
@@ -285,12 +285,6 @@ class Cell:
                 ), f"({fits('?*[.][a-z][a-z]*')} AND NOT {fits('*[@ ]*')}) OR {fits('/*')}"
             case "digits":
                 return f"NOT {fits('*[^0-9]*')}", fits("*[.]*") if self._has_fractions else NEVER
-            case "hex":
-                is_hex = f"NOT {fits('*[^0-9a-f]*')} AND NOT ({self._is_no_text})"
-                return is_hex, f"NOT {fits('*[^0-9a-fx#: -]*')}"
-            case "version":
-                has_three = f"{fits('*[0-9][.][0-9]*[.][0-9]*')} AND NOT {fits('*[.]*[.]*[.]*')}"
-                return has_three, fits("*[0-9][.][0-9]*")
             case "grouped_digits":
                 is_grouped = f"{fits('*[0-9]*')} AND NOT {fits('*[^0-9 ()+,./-]*')}"
                 return f"NOT {fits('*[^0-9]*')}", is_grouped

@@ -18,8 +18,7 @@ _AT_LEAST = (
     r"(?: value)?(?: of| is|:| =)?"
 )
 _AT_MOST = (
-    rf"at most|<=|up to|capped at|tops out at|limited to|{_LESS} or equal to"
-    rf"|{NEVER} {_MORE}"
+    rf"at most|<=|up to|capped at|tops out at|limited to|{_LESS} or equal to|{NEVER} {_MORE}"
     r"|the (?:largest|highest) (?:(?:possible |allowed )?value )?is"
     r"|(?:a |the )?max(?:imum|\.)?(?: value)?(?: of| is|:| =)?"
 )

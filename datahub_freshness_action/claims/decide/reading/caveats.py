@@ -47,7 +47,7 @@ _CAVEATS = {
         rf"(?<!no ){_OTHERS}|new \w{{1,20}} (?:may|can)|(?:others|more) (?:may|can|are|will)"
         rf"|among others|in between|there are \w{{2,8}} more"
     ),
-    HasFormat: pattern(rf"{_OTHERS}|case-insensitiv|(?:ignoring|any|regardless of) case"),
+    HasFormat: pattern(rf"{_OTHERS}|case[ -]insensitiv|(?:ignoring|any|regardless of) case"),
     HasLength: pattern(_OTHERS),
     InRange: pattern(rf"{_SOME_ROWS}|outliers"),
     NotNull: pattern(

@@ -65,7 +65,7 @@ _SIGNPOST = pattern(
     r"|(?:from what (?:i|we) (?:found|saw)|in (?:this|the(?: current)?) (?:table|data|dataset)"
     r"|because [^,;]{1,100}+), |since (?=it is (?:never|always) )"
     r"|(?<=, )where (?=\S{1,120} (?:is (?:an?|the \w{2,10} key|between|always|never)|acts as)\b)"
-    r"|(?:use|join on) (?=`\w{1,120}+`, which )"
+    r"|use (?=`\w{1,120}+`, which is unique)"
     r"|constant: (?=every )"
     rf"|(?:when|if|where) (?:{FILLED}|not null),? (?=it |(?:the )?values? |(?:points|refers) to )"
 )

@@ -48,7 +48,7 @@ LEADING_CONDITION = pattern(
     r"|(?:starting|beginning) (?:with the|next)|going forward|effective from|outside|under the"
     r"|drop|pick|choose|consider|look at|\w{2,20} aside|barring|ignoring|assuming|provided|given"
     r"|otherwise|else|unlike|was|were|had|will|then|(?:every|each|any) ?time|wherever|as soon as"
-    r"|only (?:if|when|for))\b(?!-)"
+    r"|only (?:if|when|for))\b(?:(?<=per)|(?<=within)|(?!-))"
 )
 
 TAKES_BACK = pattern(
@@ -66,7 +66,7 @@ TAKES_BACK = pattern(
     r"|(?<=, )that\b(?! (?:supports|feeds|powers|underpins|drives|serves))"
     r"|(?:together|along)(?! with (?:their|its) )"
     r"|in combination|combined with"
-    r"|some of (?:them|which|whom)|jointly|(?:all |some |a few )?\w{1,20} ones\b(?! included| too)"
+    r"|some of (?:them|which|whom)|jointly|(?:all |some |a few )?\w{1,20} ones\b"
     r"|or (?!null\b|empty\b|blank\b|missing\b)"
     r"|but (?!never|always|not unique|(?:can|may) be null|nullable|null\b))"
 )

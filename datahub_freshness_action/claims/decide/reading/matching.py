@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from datahub_freshness_action.claims.decide.propositions import (
     ColumnExists,
-    CoversDates,
     OneOf,
     Proposition,
     Unique,
@@ -34,8 +33,8 @@ VERB = pattern(
     r"|(?:aggregated|deduplicated|rolled up) to(?= one )|coded"
     r"|given|seriali[sz]ed|graded|numbered|captured|saved|(?<=ed )as|(?<=given )as|(?<=kept )as"
     r"|(?<=written )(?:out )?as|held(?= as | in an? \S{1,20} column)"
-    r"|(?:containing|holding|having)(?= (?:exactly )?(?:one|a single) )|running(?= from)"
-    r"|anywhere(?= from| between)|sits?(?= below| above| between)|held(?= as an? )"
+    r"|(?:containing|holding|having)(?= (?:exactly )?(?:one|a single) )"
+    r"|sits?(?= below| above| between)|held(?= as an? )"
     r"|(?:classifies|categori[sz]es|marks|assigns) (?:each|every|the)(?: [\w']{1,20}+){1,3}?"
     r"(?:(?= as )| to| into)"
     r"|(?:bucketed|classified) (?:into|as)(?= \S{1,40}, )|shows up(?= )|reads(?= [`\"])"
@@ -75,8 +74,7 @@ _WITH_RULE = pattern(r" with (?:no|one|values|a max|\d|about|exactly)")
 _ALTERNATIVE = pattern(r"(?: \w{1,20}+){0,3} or ")
 _IS_DENIED = pattern(r"(?: (?!that |which )[\w-]{1,20}+){0,3} (?:is|are) not\b")
 _ONLY_ADDS = pattern(
-    r" (?:that (?:is )?(?:never|always)|that is (?:present|populated)|along with (?:their|its)"
-    r"|spanning|so that|making) "
+    r" (?:that (?:is )?(?:never|always)|along with (?:their|its)|spanning|so that|making) "
 )
 _MAY_DESCRIBE = pattern(
     r" (?:(?:at|through|from|by|in|on|to|with) which|(?:for|on|in|across) (?:every|all) \w{2,30}\b"
@@ -187,7 +185,7 @@ class RuleMatcher:
         if missing := self.missing(topic):
             return missing if found else []
         if topic.is_implied:
-            return [self._about_rows(each) for each in found]
+            return list(map(if_rows_agree, found))
         is_apart = topic.is_each or len(topic.columns) < 2
         if is_apart or not any(isinstance(each, Unique) for each in found):
             return found
@@ -197,8 +195,3 @@ class RuleMatcher:
             return [together, *others]
         # "`a` and `b` are unique" may mean each of them, or the pair.
         return [together, *(replace(each, is_sure=False) for each in found)]
-
-    def _about_rows(self, found: Proposition) -> Proposition:
-        """In "all events are from 2024", the dates are those of the only column that has any."""
-        is_dated = isinstance(found, CoversDates) and self._names.times == (found.column,)
-        return found if is_dated else if_rows_agree(found)

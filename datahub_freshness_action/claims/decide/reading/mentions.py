@@ -58,7 +58,7 @@ _REACH = 200
 _PURPOSE = pattern(r" (?:to|for|before|instead$)")
 _IN_CODE = pattern(r"`\w{1,120}+`|\b[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}\b")
 _RUN = pattern(rf"(?:{_IN_CODE.pattern})(?:(?:,? and |, | with )(?:{_IN_CODE.pattern})){{1,40}}+")
-_USED_AS_A_COLUMN = pattern(r"(?<!is )\b(?:by|in) (`[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}`)")
+_USED_AS_A_COLUMN = pattern(r"\b(?:colou?r|group|sort|filter|split|slice) by (`\w{1,120}+`)")
 _CALLED_COLUMNS = any_word(r"columns|cols|fields")
 _THIS_BOOLEAN = pattern(r"(?:^|, )this boolean (?:field |flag |column )?\w{2,20}s (?:whether|if)\b")
 
@@ -116,7 +116,7 @@ def _beside_a_column(text: str, names: TableNames, *, is_elsewhere: bool) -> Ite
 
 
 def _among_columns(text: str, names: TableNames) -> Iterator[Proposition]:
-    """Where a sentence names a real column, "by `x_y`" or "in `x_y`" may name another."""
+    """Where a sentence names a real column, "group by `x_y`" may name another."""
     if not any(map(names.column, _IN_CODE.findall(text))):
         return
     for each in filter(_is_meant, _USED_AS_A_COLUMN.finditer(text)):

@@ -86,7 +86,6 @@ class TableNames:
         self.noun = tuple(word for word in own if word not in _LAYERS) or own
         self.states = tuple(column for column in subject.columns if holds_states(column))
         self.statuses = tuple(c for c in self.states if stems(c)[-1] in ("status", "state"))
-        self.times = tuple(c for c in subject.columns if holds_times(c) and c[0] != "_")
         self.days = tuple(
             column for words, column in self._stemmed.items() if words[-1:] in (("date",), ("day",))
         )

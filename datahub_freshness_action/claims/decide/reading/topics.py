@@ -229,7 +229,7 @@ def _columns_at(
     topic = Topic(tuple(columns), is_combination=is_pair, is_each=opening[0].lower() == "both ")
     if opening["gloss"] and not is_called(opening["gloss"], columns[0]):
         return None
-    if (owner := opening["owner"]) and not (names.is_listed(owner) or owner.lower() == "everyone"):
+    if _may_be_anothers(opening["owner"], text[opening.end() : end], columns[0], names):
         topic = replace(topic, is_sure=False)
     if closing["owner"] and not names.is_own(closing["owner"]) and topic.columns != home.columns:
         return Mention(Topic(is_foreign=True), after.end())
@@ -241,6 +241,13 @@ def _columns_at(
     is_called_column = bool(opening["word"] or closing["word"]) or lists_column
     mention = Mention(topic, after.end(), is_label=not verb)
     return _unknown(mention, unknown, text, names, is_called_column=is_called_column)
+
+
+def _may_be_anothers(owner: str | None, written: str, column: str, names: TableNames) -> bool:
+    """As "the buyer's `id`" may be. So may "the id", in the description of a foreign key."""
+    if owner:
+        return not (names.is_listed(owner) or owner.lower() == "everyone")
+    return written.lower() in ("id", "identifier") and column not in (written, names.own_key())
 
 
 _GONE = pattern(

@@ -5,16 +5,18 @@ much of. A wrong guess here costs a review, and never a block.
 """
 
 from datahub_freshness_action.claims.decide.reading.cues import HEDGE, LEADING_CONDITION, OPEN_LIST
-from datahub_freshness_action.claims.decide.reading.marks import QUOTED, any_word, pattern
+from datahub_freshness_action.claims.decide.reading.marks import QUOTED, YEAR, any_word, pattern
 
 _LONGEST = 400
 _KINDS_OF_WORD = (
     any_word(r"always|never|only|every|all|no|none|nothing|must|exactly|either|at least|at most"),
-    pattern(r"(?<![\w-])[-$£€±]?\d|\b(?:two|three|four|five|six|seven|eight|nine|ten)\b"),
-    pattern(rf"{QUOTED}|\w_\w|(?-i:[a-z][A-Z]|\b[A-Z]{{2,8}} = )"),
+    pattern(
+        rf"(?<![\w-])(?!{YEAR})[-$£€±]?\d|\b(?:two|three|four|five|six|seven|eight|nine|ten)\b"
+    ),
+    pattern(rf"{QUOTED}|\w_\w|(?-i:\b[A-Z]{{2,8}} = )"),
     any_word(
         r"nulls?|blank|empty|populated|filled|unique|distinct|duplicates?|reused|negative|positive"
-        r"|integer|string|boolean|valid|rows?|records?|characters?|digits?|orphans|future"
+        r"|integer|string|boolean|characters?|digits?|orphans|future"
     ),
 )
 _PROMISES_NOTHING = pattern(

@@ -45,9 +45,10 @@ _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
     r"|\bcolumn is an integer\b|\binteger column\b"
-    r"|(?-i:\b(INTEGER|(BIGINT|SMALLINT|TIMESTAMP|DATETIME|DATE)`? column)\b)",
+    r"|(?-i:\b(INTEGER|is an? `?(BIGINT|SMALLINT|TIMESTAMP|DATETIME|DATE)`? column)\b)",
     re.IGNORECASE,
 )
+_KEPT_AS_TEXT = re.compile(r"\b(stored|kept|held) as (text|a string)\b", re.IGNORECASE)
 _NEVER_EMPTY = re.compile(
     r"\b(never|not|non|no)[ -]?(be )?(null,? (or|nor) )?(an? )?(empty|blank)(,? (or|nor) null)?",
     re.IGNORECASE,
@@ -246,7 +247,7 @@ def has_type(proposition: said.HasType, schema: TableSchema) -> Judgment | RowTe
             return unsettled(declared)
         case "integer" | "number", _ if is_time:
             return unsettled(f"{declared}, which may stand for a time")
-        case "text", _ if _NAMES_THE_TYPE.search(proposition.quote):
+        case "text", _ if _names_the_type(proposition.quote):
             # Some engines have no type for times, and keep them as text.
             return unsettled(declared) if is_time else contradicted(declared)
         case "text" | "other", _ if is_time:
@@ -255,6 +256,10 @@ def has_type(proposition: said.HasType, schema: TableSchema) -> Judgment | RowTe
             question = Shaped(name, "integer" if claimed == "integer" else "number")
             return simple_test(question, _NO_NUMBER[claimed])
     return contradicted(declared)
+
+
+def _names_the_type(quote: str) -> bool:
+    return bool(_NAMES_THE_TYPE.search(quote)) and not _KEPT_AS_TEXT.search(quote)
 
 
 def _as_declared(

@@ -112,7 +112,6 @@ def _all_have(match: re.Match[str], at: Setting) -> Said | None:
 
 
 @RULES.about_table(rf"(?P<noun>{WORD}) (?=(?:with|where|whose) [^,;]{{1,200}} only(?:$|[,;]))")
-@RULES.about_table(rf"(?<![^.])(?P<noun>{WORD}) (?=(?:with|where|whose) {WORD} = {QUOTED}$)")
 def _where_only(match: re.Match[str], at: Setting) -> Said | None:
     return _only_where(match, at)
 

@@ -169,7 +169,7 @@ def _table_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None:
         return None
     lead = match.string[max(match.start() - 20, 0) : match.start()].lower()
     is_gloss = lead == "(" and not (noun or match["cue"])
-    is_limit = match[0].lower().startswith(("limited", "restricted", "covers"))
+    is_limit = match[0].lower().startswith(("limited", "restricted"))
     if not (noun or match["cue"] or is_limit or ((at.has_verb or is_gloss) and match["last"])):
         return None
     if " were " in match[0] and not match[0].lower().startswith("all "):

@@ -32,6 +32,7 @@ _ADJECTIVE_OF = pattern(
     r"|designator|barcode|digest|snake_case)\b"
 )
 _LONGEST_VALUE = 10**9
+_WHOLE_VALUE = pattern(r"(?:(?:it|all|every|each|values?|must|always) ){0,4}")
 _HAS_PARTS = pattern(
     rf"prefix|suffix|(?:start|begin|end)\w{{0,4}} (?:with|in)|{QUOTED},? and $"
     r"|\b(?:letters?(?: \w{1,8})?|hyphen|dash|underscore|slash)(?:,| and|, and|, then) $"
@@ -49,7 +50,7 @@ def _as_adjective(match: re.Match[str], found: list[Proposition]) -> Said | None
 
 
 @RULES.about_column(
-    r"(?:(?:as )?an? |the )?(?:(?:pseudonymous|opaque|random) )?"
+    r"(?:(?:as )?an? |the )?"
     r"(?:iso[ \d-]{0,9} )?(?:fixed[ -](?:length|width)[,:]? (?:of )?)?"
     rf"{BOUNDS}[ -]"
     r"(?:(?P<case>upper|lower|capital)(?:[ -]?case)? |(?:alpha)?numeric |hex(?:adecimal)? )?"
@@ -137,13 +138,17 @@ def _regex(match: re.Match[str], at: Setting) -> list[Proposition]:
     regex = bare(match["regex"])
     if not (mask := masks.of_regex(regex)):
         return [Unread(quote="")]
+    # After other words, as in "a prefix and a serial (`^\d$`)", it may be about a part.
+    is_implied = not _WHOLE_VALUE.fullmatch(match.string, 0, match.start())
+    shaped = HasFormat(quote="", column=at.column, mask=mask, is_implied=is_implied)
+    found: list[Proposition] = [shaped]
     # A mask does not tell letter case apart.
-    found: list[Proposition] = [HasFormat(quote="", column=at.column, mask=mask)]
     letters = "".join(filter(str.isalpha, regex.replace(r"\d", "")))
     if not letters:
         return found
     if letters.isupper() or letters.islower():
-        return [*found, _in_case("upper" if letters.isupper() else "lower", at)]
+        cased = _in_case("upper" if letters.isupper() else "lower", at)
+        return [*found, replace(cased, is_implied=is_implied)]
     return [*found, Unread(quote="")]
 
 
@@ -189,7 +194,7 @@ def _in_case(case: str, at: Setting) -> HasFormat:
 
 @RULES.about_column(
     r"(?:in |(?:as )?an? |the |(?:normali[sz]ed|converted) to )?(?:all[ -])?"
-    r"(?:(?P<case>upper|lower)[ -]?cased?(?: letters| on ingestion| with underscores)?"
+    r"(?:(?P<case>upper|lower)[ -]?cased?(?: letters| on ingestion)?"
     r"|capital letters|capitals|caps)"
 )
 def _letter_case(match: re.Match[str], at: Setting) -> Said | None:
@@ -203,9 +208,7 @@ _FORMATS: dict[Format, str] = {
     "json": r"json(?:-encoded)?",
     "iso_date": r"(?:iso(?:[ -]?8601)? (?:dates? )?(?:format )?)?\(?yyyy-mm-dd\)?"
     r"|iso(?:[ -]?8601)? dates?",
-    "digits": r"(?:only|all) digits|digits(?:[ -]only)?|numeric characters only",
-    "hex": r"hex(?:adecimal)?(?:-encoded)?",
-    "version": r"semver|semantic version(?: number)?|major\.minor\.patch",
+    "digits": r"(?:only|all) digits|digits(?: only)?|numeric characters only",
 }
 
 
@@ -216,7 +219,7 @@ _FORMATS: dict[Format, str] = {
     r"(?:(?:random|generated|opaque|pseudonymous|serialized|raw|unparsed|hyphenated|canonical) )?"
     r"(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _FORMATS.items())
-    + r")(?: (?:string|object|array|text|blob|document|payload|body|token|digest|hash))?"
+    + r")(?: (?:string|object|array|text|blob|document|payload|body))?"
     r"(?P<after> form(?:at)?)?"
 )
 def _format(match: re.Match[str], at: Setting) -> Said | None:
@@ -233,10 +236,7 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     )
     if match[form].lower() == "json-encoded" or (is_glossed and form != "digits"):
         tail = Tail.PROSE
-    # These two are often said of a part, as in "a prefix and a hex token".
-    found = [
-        HasFormat(quote="", column=at.column, format=form, is_implied=form in ("hex", "version"))
-    ]
+    found = [HasFormat(quote="", column=at.column, format=form)]
     if form == "uuid" and "hyphenated" in match[0].lower():
         found.append(HasFormat(quote="", column=at.column, mask=masks.UUID))
     return Said(found, tail=tail)

@@ -12,15 +12,13 @@ from datahub_freshness_action.claims.decide.reading.nouns import missing_columns
 RULES = Grammar()
 
 _FINER = any_word(r"per|each|every|versions?|times?|and|or|snapshots?|changes?")
-_CLAUSE = pattern(
-    rf"(?:{ASIDE}|(?! and (?:is|has|it|are|\w{{2,20}}(?:ed|s)) | - with )[^,;:()]){{0,200}}+"
-)
+_CLAUSE = pattern(rf"(?:{ASIDE}|(?! and (?:is|has|it|are|\w{{2,20}}(?:ed|s)) )[^,;:()]){{0,200}}+")
 _ROW = r"(?:row|record|entry|line)"
 
 
 @RULES.about_table(
     rf"(?:(?:exactly|only|at most|just|at) )?(?:(?:one|1|a single|a) {_ROW}|one (?P<row>{WORD}))"
-    r"(?:(?: (?:per|for each|for every|for any given|for any)| =(?: 1| one)?) |/)"
+    r"(?:(?: (?:per|for each|for every|for any given)| =(?: 1| one)?) |/)"
     rf"|at (?:the|a) grain of (?:one {_ROW} per )?"
     r"|(?:the |its )?(?:table(?:'s)? )?(?:grain|granularity)"
     r"(?: of (?:this|the) (?:table|model))?"

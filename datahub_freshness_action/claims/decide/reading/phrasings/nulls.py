@@ -52,7 +52,7 @@ _NOT_NULL = (
 _EITHER = rf"(?:{NULL}|{FILLED}|never|not)"
 _ELSEWHERE = (
     rf"(?:otherwise|elsewhere|(?:for|on|in) (?:all |every )?(?:the )?"
-    rf"(?:others|rest|other {WORD}(?: {WORD})??(?=$|[,;)])|every\w{{3,5}} else))"
+    rf"(?:others|rest|other {WORD}(?=$|[,;)])|every\w{{3,5}} else))"
 )
 _OTHERWISE = pattern(
     rf"[,;]? (?P<aside>\()?(?:and |but )?(?:(?:otherwise|else),? (?:it is )?{_EITHER}"

@@ -28,7 +28,7 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"| (?:relating|linking|connecting|that links) (?:the|this|each) \w{2,20} to"
     r"|,? (?:that |which )?(?:references|links to|linking to|points (?:to|at)|pointing (?:to|at)))"
     r"|(?P<firm>(?:(?:(?:as )?an? )?reference to|references?:?|referencing"
-    r"|(?:refers?|points?|corresponds?|resolves?) to|maps? to(?= an? (?:row|record) in)"
+    r"|(?:refers?|points?|corresponds?|resolves?) to"
     r"|a subset of(?= \S{1,120}\.\w)|points? at"
     r"|comes? from(?= `)|links (?:each"
     r"|every) \w{1,30}+ to"
@@ -100,7 +100,7 @@ def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
 @RULES.about_column(
     r"(?:points|refers|links)(?: (?:the|each) \w{2,30})?(?: back)? to (?:the|an?|its) "
     r"(?:[\w']{1,30} ){0,3}?(?:(?:record|row|entry) (?:in|of|via)|\w{2,30} in) (?:the )?"
-    rf"(?P<table>{NAME})(?: table)?(?: \((?P<target>{NAME})\))?(?: that [^,;]{{1,80}}+)?"
+    rf"(?P<table>{NAME})(?: table)?(?: \((?P<target>{NAME})\))?"
 )
 @RULES.about_column(rf"one (?:registered|listed|found) in (?P<table>{NAME})")
 @RULES.about_column(rf"see (?P<table>{NAME}), which this column references")

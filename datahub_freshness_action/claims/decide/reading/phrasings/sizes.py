@@ -30,13 +30,13 @@ def _column_count(match: re.Match[str], at: Setting) -> list[Proposition]:
 
 
 @RULES.about_table(
-    r"(?:a total of |(?:lists|listing|cover(?:s|ing)|containing) (?:all |the )?|our |only "
+    r"(?:a total of |(?:lists|listing|cover(?:s|ing)|containing) (?:all )?|our |only "
     r"|records for "
     r"|n = "
     rf"|(?:at|with) (?=[^,]{{1,40}} rows, ))?{_ROUGHLY}{BOUNDS} "
     rf"(?:(?-i:[A-Z]{{2,4}}) )?(?P<noun>{WORD}"
     r"(?: (?:records|rows|lines|entries)| (?!across)[a-z]{3,20}s\b)?)"
-    r"(?: are (?:recorded|listed|stored|included)| (?:along )?with their \w{2,30}(?=$|[,;])"
+    r"(?: are (?:recorded|listed|stored|included)"
     r"|(?<=records) of [\w, -]{1,80}(?:activity|telemetry|data|history)(?=$|;))?"
     r"(?: in (?:total|all|this (?:\w{2,20} )?(?:extract|snapshot|registry)|the "
     rf"(?:registry|catalog|roster))| across (?P<groups>{_WHOLE}) (?P<group>{WORD}))?"
