@@ -45,7 +45,8 @@ _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
     r"|\bcolumn is an integer\b|\binteger column\b"
-    r"|(?-i:\b(INTEGER|is an? `?(BIGINT|SMALLINT|TIMESTAMP|DATETIME|DATE)`? column)\b)",
+    r"|(?-i:\bINTEGER\b)|\b(is|(?<!was )(held|stored|kept) in) an? "
+    r"`?(?-i:BIGINT|SMALLINT|TIMESTAMP|DATETIME|DATE)`? column\b",
     re.IGNORECASE,
 )
 _KEPT_AS_TEXT = re.compile(r"\b(stored|kept|held) as (text|a string)\b", re.IGNORECASE)
