@@ -167,7 +167,7 @@ def test_digits_in_a_text_column_are_not_stored_as_an_integer(court):
         ("Matches `^[A-Z]{2}[0-9]$`.", ["AB1", "CD23"], NO),
         ("This is a BIGINT column.", ["12"], NO),
         ("Account reference, held in a BIGINT column.", ["12"], NO),
-        ("Numeric code; it was held in a BIGINT column.", ["12"], YES),
+        ("A whole number; it was held in a BIGINT column.", ["12"], YES),
         ("A hyphenated UUID.", ["0" * 32], NO),
         (r"A prefix and a serial (`^\d{2}$`).", ["AB12"], HELD),
         ("Operator of the train (DB, NS or SJ).", ["DB", "NS", "SJ", "CD"], HELD),

@@ -11,7 +11,7 @@ _LONGEST = 400
 _KINDS_OF_WORD = (
     any_word(r"always|never|only|every|all|no|none|nothing|must|exactly|either|at least|at most"),
     pattern(
-        rf"(?<![\w-])(?!{YEAR})[-$£€±]?\d|\b(?:two|three|four|five|six|seven|eight|nine|ten)\b"
+        rf"(?<![^ (])(?!{YEAR})[-$£€±]?\d|\b(?:two|three|four|five|six|seven|eight|nine|ten)\b"
     ),
     pattern(rf"{QUOTED}|\w_\w|(?-i:\b[A-Z]{{2,8}} = )"),
     any_word(
