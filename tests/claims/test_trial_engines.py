@@ -87,6 +87,11 @@ def test_untidy_values_neither_block_the_truth_nor_pass_a_falsehood(shop):
         ("TEXT", ["'12345'", "'12-45'"], "Contains only digits.", NO),
         ("TEXT", ["'2020-01-05 or so'"], "In YYYY-MM-DD format.", HELD),
         ("TEXT", ["'2020-15-01'"], "In YYYY-MM-DD format.", NO),
+        ("INTEGER", ["5", "-999"], "Between 0 and 9. A fault gives -999.", HELD),
+        (FLOAT, ["5", "9999.9"], "Between 0 and 9. A fault gives 9,999.9.", HELD),
+        ("INTEGER", ["5", "77"], "Between 0 and 9. A fault gives -999.", NO),
+        ("TEXT", ["'ab'", "'abc'"], 'Exactly 2 characters. See "\');--\x00%s\\".', NO),
+        ("DATE", ["'2020-01-05'"], "In YYYY-MM-DD format. Comes from the CRM.", YES),
     ]
     for number, (kind, rows, _, _) in enumerate(cases):
         shop.table(f"t{number}", {"v": kind}, *rows)

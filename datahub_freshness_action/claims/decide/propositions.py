@@ -3,7 +3,7 @@
 A column is named as the catalog's schema spells it. A table is named as the sentence does.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import ClassVar, Literal, NamedTuple
@@ -37,6 +37,8 @@ class Proposition:
     """The sentence that says it."""
     is_sure: bool = True
     """Whether the sentence can mean nothing else. Only a sure reading can be contradicted."""
+    exceptions: tuple[str, ...] = field(default=(), compare=False)
+    """Values that would break it, and that the text names. If one is stored, it may be meant."""
 
 
 @dataclass(frozen=True, kw_only=True)

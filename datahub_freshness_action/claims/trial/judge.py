@@ -215,7 +215,7 @@ def _decide(hearings: Sequence[_Hearing], gatherer: Gatherer) -> None:
                 if gatherer.refusal(dataset.schema.urn):
                     unread.add(dataset.schema.urn)
                 else:
-                    asked[dataset.schema.urn] |= dict.fromkeys(test.questions)
+                    asked[dataset.schema.urn] |= dict.fromkeys(test.asked)
     answers, profiles = gatherer.count(asked), gatherer.profiles(sorted(unread))
     for hearing in hearings:
         urn = hearing.dataset.schema.urn

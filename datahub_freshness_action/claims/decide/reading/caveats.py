@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.propositions import (
     DistinctCount,
@@ -21,13 +22,14 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
     bare,
-    number,
     pattern,
 )
+from datahub_freshness_action.claims.decide.reading.named_values import may_break
 from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.rest import is_limited_by
 from datahub_freshness_action.claims.decide.reading.value_lists import NO_OTHER
 
-_REACH = 600
+_REACH, _STRETCHES = 600, 8
 _EXCEPTION = pattern(
     r"(?:^|[.;] )(?:except|however|but\b|the (?:only |one )?exception|exceptions?\b|unless"
     r"|apart from"
@@ -85,25 +87,35 @@ _SPECIAL = pattern(
 )
 
 
-def heed_caveats(
-    read: Sequence[tuple[str, list[Proposition]]], names: TableNames
-) -> Iterator[Proposition]:
-    """Takes each sentence with its propositions. One that a caveat may limit becomes unsure."""
-    for place, (text, found) in enumerate(read):
+class Heard(NamedTuple):
+    """One sentence."""
+
+    text: str
+    found: list[Proposition]
+    rest: list[str]
+    """The stretches of it that no rule read."""
+
+
+def heed_caveats(read: Sequence[Heard], names: TableNames) -> Iterator[Proposition]:
+    """A proposition that a caveat may limit becomes unsure."""
+    for place, (text, found, _) in enumerate(read):
         if not found:
             continue
-        later = [each[:_REACH] for each, _ in read[place + 1 : place + 3]]
+        later = [each.text[:_REACH] for each in read[place + 1 : place + 3]]
+        around = read[max(place - 1, 0) : place + 3]
+        rest = [s[:_REACH] for each in around for s in each.rest[:_STRETCHES]]
         nearby = ". ".join([text[-_REACH:], *later])
         has_exception = bool(later and _EXCEPTION.match(later[0]))
         given = (each[1] or each[2] for each in _SPECIAL.finditer(nearby))
         special = [bare(each) for each in given if not (each[0] == "`" and names.column(each))]
         may_be_negative = bool(_MAY_BE_NEGATIVE.search(nearby))
         limited = tuple(kind for kind, cue in _CAVEATS.items() if cue.search(nearby))
-        limited += _limited_by(read[place - 1][0][:_REACH], names) if place else ()
+        limited += _limited_by(read[place - 1].text[:_REACH], names) if place else ()
         for each in _doubt_borrowed_keys(found):
             is_limited = isinstance(each, limited) and not getattr(each, "when", None)
             is_limited |= may_be_negative and isinstance(each, InRange) and (each.low or 0) >= 0
-            if has_exception or is_limited or any(_breaks(value, each) for value in special):
+            is_limited |= is_limited_by(rest, each, names)
+            if has_exception or is_limited or any(may_break(value, each) for value in special):
                 yield replace(each, is_sure=False)
             elif isinstance(each, OneOf) and len(found) == 1 and _NO_OTHERS.search(nearby):
                 yield replace(each, is_sure=True)
@@ -168,19 +180,3 @@ def doubt_rival_ranges(found: Sequence[Proposition]) -> list[Proposition]:
         else each
         for each in found
     ]
-
-
-_NUMBER = pattern(NUMBER)
-
-
-def _breaks(value: str, rule: Proposition) -> bool:
-    """Whether a value that the text gives a meaning to lies outside the rule."""
-    if isinstance(rule, OneOf):
-        return value.lower() not in map(str.lower, rule.values)
-    if isinstance(rule, InRange) and _NUMBER.fullmatch(value):
-        given = number(value)
-        is_low = rule.low is not None and (
-            given < rule.low or (given == rule.low and rule.excludes_low)
-        )
-        return is_low or (rule.high is not None and given > rule.high)
-    return isinstance(rule, HasFormat | HasLength | References)

@@ -8,7 +8,7 @@ its own to be left alone: it is simply no phrase that we know.
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from datahub_freshness_action.claims.decide.propositions import (
     BuiltFrom,
@@ -40,7 +40,6 @@ from datahub_freshness_action.claims.decide.reading.matching import (
     ends_clause,
 )
 from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_states
-from datahub_freshness_action.claims.decide.reading.signs import adds_to_rule, says_more
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.topics import (
     Mention,
@@ -119,6 +118,16 @@ _WAS_A_SUBJECT = pattern(
 _STATEMENT_FOLLOWS = pattern(r", (?!where|and|but|with|which|so|while)")
 
 
+class ReadSentence(NamedTuple):
+    found: list[Proposition]
+    rest: list[str]
+    """The stretches of it that no rule read."""
+    home: Topic
+    """What the block is now about."""
+    last: Topic
+    """What "it" would now mean."""
+
+
 @dataclass
 class _ClauseWalk:
     """The state within one sentence, or one pair of brackets."""
@@ -138,6 +147,8 @@ class _ClauseWalk:
     """Each clause that no rule read, and that nothing put in doubt."""
     link: str = ""
     found: list[Proposition] = field(default_factory=list)
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    """Where the rules that were kept start and end."""
     settled: int = 0
     """How many of those found are out of the reach of a later exception."""
 
@@ -148,6 +159,13 @@ class _ClauseWalk:
 
     def add(self, found: Sequence[Proposition], *, is_sure: bool) -> None:
         self.found += [each if is_sure else replace(each, is_sure=False) for each in found]
+
+    def rest(self) -> list[str]:
+        stretches, place = [], 0
+        for start, end in [*sorted(self.spans), (len(self.text), 0)]:
+            stretches += self.text[place:start].split(";")
+            place = max(place, end)
+        return list(filter(None, (each.strip(" ,:()") for each in stretches)))
 
     def take_back(self) -> None:
         """An exception may reach back over a whole list of statements, and on over the next."""
@@ -164,8 +182,7 @@ class ClauseReader:
 
     def read(
         self, text: str, home: Topic, last: Topic, *, lists_column: bool, is_first: bool
-    ) -> tuple[list[Proposition], Topic, Topic]:
-        """The propositions, what the block is now about, and what "it" would now mean."""
+    ) -> ReadSentence:
         text = text[_past_signposts(text, 0) :]
         if (given := _IF_IT_HAS_ONE.match(text)) and is_called(given[1], " ".join(home.columns)):
             text = text[given.end() :]
@@ -183,9 +200,7 @@ class ClauseReader:
             asserts_rule(each, self._names, is_of_column=bool(home.columns)) for each in left
         ):
             walk.found.append(Unread(quote=""))
-        elif says_more(text) or any(adds_to_rule(each, self._names) for each in left):
-            walk.found.append(Unread(quote="", is_sure=False))
-        return walk.found, walk.home, walk.topic
+        return ReadSentence(walk.found, walk.rest(), walk.home, walk.topic)
 
     def _leading_condition(self, walk: _ClauseWalk) -> bool:
         """Reads "when status is shipped, it is never null" by moving the condition to the end."""
@@ -199,6 +214,7 @@ class ClauseReader:
         walk.found += [
             each for each in inner.found if isinstance(each, NotNull | IsNull) and each.when
         ]
+        walk.spans += [(0, len(walk.text))] if walk.found else []
         return True
 
     def _walk(
@@ -256,6 +272,7 @@ class ClauseReader:
             is_sure &= _leaves_prose(walk, start)
         has_verb = place > start and not (named and named.is_label)
         if said := self._rules.match(text, place, walk.topic, has_verb=has_verb):
+            said = said._replace(start=start)
             return self._accept(walk, start, said, is_sure=is_sure and walk.topic.is_sure)
         return self._prose(walk, start, place, is_sure=is_sure)
 
@@ -402,6 +419,7 @@ class ClauseReader:
             is_read = is_sure and (is_about or may_be_meant)
             inner = _ClauseWalk(aside[1][:-1], topic, topic, is_read)
             self._walk(inner, topic, place=1)
+            walk.spans += [(aside.start(1) + a, aside.start(1) + b) for a, b in inner.spans]
             # Other lists may name some of the values, as "errors (404 or 500)" does.
             walk.found += [
                 if_rows_agree(each, is_closed=bool(is_states)) if may_be_meant else each
@@ -424,6 +442,7 @@ class ClauseReader:
             aside = ASIDES.match(walk.text, place)
             is_sure &= not (aside and prose.picks_rows(aside[1], walk.topic, self._names))
             walk.add(said.propositions, is_sure=is_sure)
+            walk.spans.append((said.start, end if said.tail is Tail.ANYTHING else place))
             if ends_clause(walk.text, place) and not walk.text.startswith(" with ", place):
                 break
             walk.prose = ASIDES.sub("", walk.text[place:end])

@@ -43,6 +43,7 @@ class Said(NamedTuple):
     end: int | None = None
     """Where the rule stopped, if it read past its match."""
     tail: Tail | None = None
+    start: int = 0
 
 
 Reader = Callable[[re.Match[str], Setting], Said | list[Proposition] | None]

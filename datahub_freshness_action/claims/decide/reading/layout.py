@@ -104,6 +104,7 @@ def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
             found = _read_group(block if is_lead else None, blocks[first:place], names)
             for sentence in found:
                 is_under = may_be_limited and not (is_bare and sentence.quote == block.text)
+                is_under |= sentence.may_be_limited
                 yield replace(sentence, heading=heading, may_be_limited=is_under)
 
 
@@ -220,8 +221,11 @@ def _read_group(lead: _Block | None, entries: list[_Block], names: TableNames) -
             for entry, row in found_rows
         ]
     owner = title.rstrip(":") if names.column(title.rstrip(":")) and not of_columns else ""
+    is_of_some = bool(_BARE_TITLE.fullmatch(title.rstrip(":"))) and not _is_general(title, names)
     for entry in entries:
-        first, *rest = _split(entry.text)
+        first, *rest = (
+            replace(each, may_be_limited=is_of_some and not owner) for each in _split(entry.text)
+        )
         text = f"{owner}: {first.text}" if owner else first.text
         before += [replace(first, text=text, lists_column=of_columns), *rest]
     return before

@@ -115,7 +115,7 @@ class RuleMatcher:
         """The first rule that fits here, or after one of the next few verbs."""
         if topic.is_foreign:
             return None
-        rules = ABOUT_COLUMN if topic.columns else ABOUT_TABLE
+        rules, start = ABOUT_COLUMN if topic.columns else ABOUT_TABLE, place
         for _ in range(_MOST_VERBS):
             at = Setting(self._names, self._meanings, has_verb=has_verb, is_loose=is_loose)
             found = [
@@ -124,7 +124,7 @@ class RuleMatcher:
             ]
             if found[0]:
                 made = [each for said in found if said for each in said.propositions]
-                return found[0]._replace(propositions=self._for_topic(made, topic))
+                return found[0]._replace(propositions=self._for_topic(made, topic), start=start)
             if is_loose or not (verb := VERB.match(text, place)):
                 break
             place, has_verb = verb.end(), True

@@ -26,6 +26,7 @@ _COLUMN_ENDINGS = _STATES | _set(
 )
 _TIMES = _set("date day at on time timestamp ts dt created")
 _VERSIONED = _set("history snapshot log scd version audit hist archive")
+_OF_A_VERSION = ("valid from", "effective from", "is current", "fivetran start", "fivetran active")
 _PERIODS = _set("hourly daily weekly monthly quarterly yearly annual")
 _SYNONYMS = {"identifier": "id", "qty": "quantity", "num": "number", "amt": "amount"}
 _WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z][a-z]|ID)")
@@ -92,8 +93,7 @@ class TableNames:
         self._row_nouns = [self.noun, *[self.noun[-1:]] * self._is_last_word_enough()]
         # Such a table has several rows for each thing, whatever its key is called.
         self.keeps_versions = not _VERSIONED.isdisjoint(self.noun) or any(
-            words[-2:] in (("valid", "from"), ("fivetran", "start"), ("fivetran", "active"))
-            for words in self._stemmed
+            " ".join(words[-2:]) in _OF_A_VERSION for words in self._stemmed
         )
 
     def _is_last_word_enough(self) -> bool:

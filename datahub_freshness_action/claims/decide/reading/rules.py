@@ -10,15 +10,18 @@ from datahub_freshness_action.claims.decide.limits import (
 )
 from datahub_freshness_action.claims.decide.propositions import Proposition, Subject, Unread
 from datahub_freshness_action.claims.decide.reading.caveats import (
+    Heard,
     doubt_rival_lengths,
     doubt_rival_ranges,
     heed_caveats,
 )
 from datahub_freshness_action.claims.decide.reading.clauses import ClauseReader
 from datahub_freshness_action.claims.decide.reading.layout import sentences
-from datahub_freshness_action.claims.decide.reading.marks import bare
+from datahub_freshness_action.claims.decide.reading.marks import bare, tidy
 from datahub_freshness_action.claims.decide.reading.mentions import mentioned
+from datahub_freshness_action.claims.decide.reading.named_values import values_in, with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.rest import states_more
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
 
@@ -38,9 +41,10 @@ def read(text: str, subject: Subject, words: Mapping[str, str]) -> list[Proposit
         if word.lower() in lowered and (meaning := _read(definition, names, {}))
     }
     found = _read(text, names, meanings)
-    if len(found) > MOST_PROPOSITIONS:
+    checkable = sum(not isinstance(each, Unread) for each in found)
+    if checkable > MOST_PROPOSITIONS:
         raise OverLimit(
-            f"The text makes {len(found):,} statements that can be checked, and the limit is "
+            f"The text makes {checkable:,} statements that can be checked, and the limit is "
             f"{MOST_PROPOSITIONS}. Move some to the descriptions of their columns."
         )
     return found
@@ -52,25 +56,28 @@ def _read(
     reader = ClauseReader(names, meanings)
     column = names.subject.column
     home = last = Topic((column,) if column else ())
-    read_so_far: list[tuple[str, list[Proposition]]] = []
+    read_so_far: list[Heard] = []
     suspects: list[str] = []
     was_asked = False
     for sentence in sentences(text, names):
         if sentence.starts_block:
             owner = sentence.heading or column
             home = last = Topic((owner,) if owner else ())
-        found, home, last = reader.read(
+        found, rest, home, last = reader.read(
             sentence.text, home, last, lists_column=sentence.lists_column, is_first=not read_so_far
         )
         found += mentioned(sentence.text, names)
         found += meanings.get(bare(sentence.text).lower(), ())
+        is_noted = any(isinstance(each, Unread) for each in found)
+        if not is_noted and states_more(sentence.text, rest, names):
+            found.append(Unread(quote="", is_sure=False))
         # An answer holds only in the case that was asked about.
         is_sure = not (sentence.may_be_limited or was_asked)
         if not (was_asked := sentence.text.endswith("?")):
             quoted = [
                 replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
             ]
-            read_so_far.append((sentence.text, quoted))
+            read_so_far.append(Heard(sentence.text, quoted, rest))
             if not last.is_foreign and sounds_like_a_rule(sentence.text):
                 suspects.append(sentence.quote)
     distinct: dict[Proposition, Proposition] = {}
@@ -81,5 +88,16 @@ def _read(
             distinct[key] = each
     # The mere words of a rule, with nothing else read, are taken for prose.
     if any(each.is_sure or not isinstance(each, Unread) for each in distinct.values()):
-        return list(distinct.values())
+        named = [each for each in _named_beside(read_so_far, text) if not _is_name(each, names)]
+        return [with_exceptions(each, named) for each in distinct.values()]
     return [Unread(quote=quote) for quote in suspects[:1]]
+
+
+def _is_name(value: str, names: TableNames) -> bool:
+    return "_" in value and bool(names.column(value))
+
+
+def _named_beside(heard: Sequence[Heard], text: str) -> list[str]:
+    """Also in the sections that are not read, such as "Known issues"."""
+    unheard = values_in([tidy(text)]) - values_in(each.text for each in heard)
+    return list(values_in(stretch for each in heard for stretch in each.rest) + unheard)

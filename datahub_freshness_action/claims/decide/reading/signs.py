@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES
-from datahub_freshness_action.claims.decide.reading.cues import HEDGE, OPEN_LIST
+from datahub_freshness_action.claims.decide.reading.cues import OPEN_LIST
 from datahub_freshness_action.claims.decide.reading.marks import (
     COUNT,
     NAME,
@@ -66,43 +66,7 @@ _OF_ALL_ROWS = pattern(
     rf"(?:{COUNT} |just the (?:{COMMON_STATES}) |there is no (?=\w{{1,30}} without ))({WORD})"
     r"(?:$| are | without )"
 )
-_OF_STEPS = any_word(
-    r"decimal places|(?:steps|increments|multiples?) of|no gaps|gapless|consecutive|contiguous"
-)
-_FILTER = pattern(r"\bonly \(\w{1,64} = ")
-_OF_THE_REST = pattern(
-    r"\b(?:otherwise|else),? (?:it is )?(?:null|empty|blank)$"
-    r"|\b(?:null|empty|blank) (?:otherwise|elsewhere|only (?:for|when|if))\b"
-    r"|\b(?:null|empty|blank|missing|present|populated|set|recorded) (?:for|on|in) (?:all |every )?"
-    r"(?:the )?(?:others?|rest)\b"
-    rf"|^(?:for|in|during) {YEAR}$|\b(?:older|newer) than \d"
-    r"|(?<!never )\b(?:null|present|populated|set) (?:only )?for (?:all|every)\b|\bset only for\b"
-    r"|\bno (?:duplicates|nulls)\b|^(?:neither|nor|so) (?:is|are) `"
-    r"|\bas the (?:first|last) (?:letter|character|digit)"
-    rf"|\b(?:via|through) `|\b(?:topping out at|from {COUNT} to) {COUNT}"
-)
-_OF_A_COLUMN = pattern(rf"\b(?:positive|negative|non-\w{{4,8}}|unique|distinct|valid) ({NAME})")
-_LIST_THEN_NOUN = pattern(rf"\w or {NAME} ({WORD})$")
 _NAME = pattern(NAME)
-
-
-def adds_to_rule(clause: str, names: TableNames) -> bool:
-    """Whether these words state a further rule, which one that was read must not vouch for."""
-    if _is_in_doubt(clause):
-        return False
-    named = (each[1] for each in _OF_A_COLUMN.finditer(clause))
-    is_of_column = any(is_marked(name) and names.column(name) for name in named)
-    is_a_list = any(names.column(each[1]) for each in _LIST_THEN_NOUN.finditer(clause))
-    return is_of_column or is_a_list or bool(_OF_THE_REST.search(clause))
-
-
-def says_more(text: str) -> bool:
-    """Whether a sentence tells how far apart the values lie, or has a filter in brackets."""
-    return bool(_OF_STEPS.search(text) or _FILTER.search(text)) and not _is_in_doubt(text)
-
-
-def _is_in_doubt(text: str) -> bool:
-    return bool(HEDGE.search(text) or _IN_DOUBT.search(text))
 
 
 def has_sign_of_rule(text: str, names: TableNames, *, is_of_column: bool) -> bool:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from datahub_freshness_action.databases.counts.questions import Counts, Family, Question
+from datahub_freshness_action.databases.counts.questions import Among, Counts, Family, Question
 from datahub_freshness_action.databases.readings import Unreadable
 
 
@@ -40,6 +40,12 @@ class RowTest(NamedTuple):
     """Given an answer to each question."""
     without_rows: Judgment | None = None
     """What the schema says, for a table whose rows are never read."""
+    exceptions: Among | None = None
+    """Asked along with the questions. If a row holds one of them, nothing is contradicted."""
+
+    @property
+    def asked(self) -> list[Question]:
+        return [*self.questions, *filter(None, [self.exceptions])]
 
 
 class KnownColumn(NamedTuple):

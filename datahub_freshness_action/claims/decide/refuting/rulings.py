@@ -27,6 +27,7 @@ WHOLE_TABLE = "*"
 """Stands for the column in a ration, where a test reads none."""
 OVER_RATION = unsettled("this agent has used up today's tests of the column (`probes_per_day`)")
 OF_THE_SCHEMA = said.ColumnExists | said.HasType | said.IsBoolean
+_EXCEPTED = "the text names a value that may be an exception"
 _PASSING = {"unreachable", "timeout", "over_budget", "min_interval"}
 
 
@@ -37,8 +38,20 @@ def plan_for(proposition: said.Proposition, evidence: CatalogEvidence) -> Judgme
         return unless_outdated(plan, evidence.unconfirmed) if is_of_schema else plan
     schema = evidence.schema
     if not any(schema.hides(name) for q in plan.questions for name in _told_about(q, schema)):
-        return plan
+        return _minding_exceptions(plan, proposition, schema)
     return plan.without_rows or SENSITIVE
+
+
+def _minding_exceptions(
+    test: RowTest, proposition: said.Proposition, schema: TableSchema
+) -> RowTest:
+    name = getattr(proposition, "column", None)
+    if not (name and proposition.exceptions):
+        return test
+    if schema.hides(name):
+        # Asking for them would tell whether the column holds them.
+        return test._replace(conclude=lambda counts: doubted(test.conclude(counts), _EXCEPTED))
+    return test._replace(exceptions=asked.Among(name, proposition.exceptions))
 
 
 def ration_for(tests: Iterable[RowTest]) -> Counter[str]:
@@ -53,7 +66,9 @@ def from_rows(test: RowTest, answers: Answers) -> Judgment:
         if isinstance(answer, Unreadable):
             return unread(answer)
         counts.append(answer)
-    return test.conclude(counts)
+    ruling, named = test.conclude(counts), test.exceptions and answers[test.exceptions]
+    is_excepted = isinstance(named, Counts) and values.is_in_use(named)
+    return doubted(ruling, _EXCEPTED) if is_excepted else ruling
 
 
 def unread(answer: Unreadable) -> Judgment:
@@ -75,6 +90,7 @@ def without_rows(test: RowTest, profile: TableProfile, why: Unreadable) -> Judgm
     if len(counts) < len(test.questions):
         return test.without_rows or unread(why)
     ruling = test.conclude(counts)
+    ruling = doubted(ruling, _EXCEPTED) if test.exceptions else ruling
     return ruling if profile.is_within(MAY_CONTRADICT) else doubted(ruling, "the profile is old")
 
 

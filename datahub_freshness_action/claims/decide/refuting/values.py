@@ -42,10 +42,14 @@ _SAYS_HOW_STORED = re.compile(
     r"(?i:\b(stored as|coded( as)?|holds))( an?)? \W?[A-Z]\b|['`\"][A-Z]['`\"]"
 )
 _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
+# As people write a value, such as "Google Ads" or "L1-L8", where a table may hold a code.
+_LOOKS_LIKE_A_LABEL = re.compile(r"^[A-Z][a-z]| |\d-[A-Z]{0,3}\d")
+_MOST_LABELS = 12
+_STARTS_AT = re.compile(r"\b(start|begin)(s|n?ing)? (at|from) [01]\b", re.IGNORECASE)
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
     r"|\bcolumn is an integer\b|\binteger column\b"
-    r"|(?-i:\bINTEGER\b)|\b(is|(?<!was )(held|stored|kept) in) an? "
+    r"|(?-i:\bINTEGER\b)|(^|\bis |(?<!was )\b(held|stored|kept) in )an? "
     r"`?(?-i:BIGINT|SMALLINT|TIMESTAMP|DATETIME|DATE)`? column\b",
     re.IGNORECASE,
 )
@@ -83,7 +87,7 @@ def nulls(proposition: said.NotNull | said.IsNull) -> RowTest:
         fault = "are null or blank" if counts.failed > answers[0].failed else "are null"
         fault = "hold a value" if must_be_null else fault
         ruling = ruling_on(counts, f"that meet the condition {fault}" if when else fault)
-        if all(map(_matches, answers[1:])):
+        if all(map(is_in_use, answers[1:])):
             return ruling
         return doubted(ruling, "a word in the condition is no stored value")
 
@@ -106,10 +110,15 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
         ruling = ruling_on(answers[0], "lie outside the range")
         if proposition.is_implied and answers[0].failed >= answers[0].tested * _FEW_IN_A_RANGE:
             return doubted(ruling, _LOOSELY)
+        if ruling.result == "supported" and not all(map(is_in_use, answers[1:])):
+            return unsettled(f"{ruling.evidence}, but none holds the number that it starts at")
         may_be_cents = proposition.is_money and not has_fractions
         return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
 
-    return RowTest([Between(name, proposition.low, proposition.high, *ends)], conclude)
+    questions: list[Question] = [Between(name, proposition.low, proposition.high, *ends)]
+    if proposition.low in (0, 1) and _STARTS_AT.search(proposition.quote):
+        questions.append(Among(name, (str(proposition.low),)))
+    return RowTest(questions, conclude)
 
 
 def has_length(proposition: said.HasLength) -> RowTest:
@@ -149,15 +158,20 @@ def one_of(proposition: said.OneOf, schema: TableSchema) -> RowTest:
     questions = [Among(proposition.column, values)]
     if is_yes_or_no:
         questions.append(Among(proposition.column, _BOOLEAN_WORDS))
+    labels = {folded(each): each for each in values if _LOOKS_LIKE_A_LABEL.search(each)}
+    first_label = len(questions)
+    questions += [Among(proposition.column, (each,)) for each in [*labels.values()][:_MOST_LABELS]]
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         counts = answers[0]
-        if _matches(counts):
+        if is_in_use(counts):
             # The listed words are in use, so the other cells are no codes for them.
             counts = counts._replace(failed=counts.failed + counts.doubtful, doubtful=0)
         ruling = ruling_on(counts, "hold a value that is not listed")
         is_respelled = is_yes_or_no and not answers[1].failed
-        if _matches(counts) or (is_literal and not is_respelled):
+        if not all(map(is_in_use, answers[first_label:])):
+            return doubted(ruling, "a listed name may be stored in another form")
+        if is_in_use(counts) or (is_literal and not is_respelled):
             return ruling
         return doubted(ruling, "the words may stand for values that are stored in another form")
 
@@ -173,7 +187,16 @@ def none_of(proposition: said.NoneOf) -> RowTest:
         ruling = ruling_on(found, f"hold such a value in {quoted(proposition.column)}")
         return ruling._replace(confidence=ruling.confidence * (1 if found.failed else 0.6))
 
-    return RowTest([Among(proposition.column, proposition.values)], conclude)
+    forms = {form: None for word in proposition.values for form in _forms_of(word)}
+    return RowTest([Among(proposition.column, tuple(forms))], conclude)
+
+
+def _forms_of(state: str) -> tuple[str, ...]:
+    """A voided invoice is stored as `void`, and a cancelled one perhaps as `canceled`."""
+    state = state.lower()
+    if state in ("cancelled", "canceled"):
+        return "cancelled", "canceled"
+    return (state, state[:-1], state[:-2]) if state.endswith("ed") else (state, f"{state}ed")
 
 
 def contains_only(proposition: said.ContainsOnly) -> RowTest:
@@ -184,10 +207,10 @@ def contains_only(proposition: said.ContainsOnly) -> RowTest:
         rulings = []
         for position, column in enumerate(columns):
             counts, *by_word = answers[position * len(lists) : (position + 1) * len(lists)]
-            if _matches(counts):
+            if is_in_use(counts):
                 others = counts._replace(failed=counts.failed + counts.doubtful, doubtful=0)
                 ruling = ruling_on(others, f"hold another value in {quoted(column)}")
-                is_literal = 2 * sum(map(_matches, by_word)) > len(words)
+                is_literal = 2 * sum(map(is_in_use, by_word)) > len(words)
                 rulings.append(
                     ruling if is_literal else doubted(ruling, "a word is no stored value")
                 )
@@ -216,7 +239,7 @@ def boolean(name: str, schema: TableSchema, quote: str) -> Judgment | RowTest:
         counts, repeats, coded = answers
         ruling = ruling_on(counts, _NO_BOOLEAN)
         is_flag = repeats.tested - repeats.failed <= len((True, False))
-        may_be_coded = is_flag and not (_matches(counts) and coded.failed)
+        may_be_coded = is_flag and not (is_in_use(counts) and coded.failed)
         return doubted(ruling, "there are at most two values") if may_be_coded else ruling
 
     return RowTest(
@@ -275,5 +298,5 @@ def _as_declared(
     return declared if schema.enforces_types else RowTest([question], conclude, declared)
 
 
-def _matches(counts: Counts) -> bool:
+def is_in_use(counts: Counts) -> bool:
     return counts.tested > counts.failed + counts.doubtful

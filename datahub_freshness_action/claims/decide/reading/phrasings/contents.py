@@ -31,6 +31,7 @@ _KEPT = r"(?: (?:are|is) (?:included|kept|present|stored|retained|loaded|listed|
 
 
 _IS_KEPT = pattern(_KEPT)
+_BETWEEN_STATES = pattern(r",? (?:and|or) |, |/")
 
 
 @RULES.about_table(
@@ -55,7 +56,7 @@ def _only_where(match: re.Match[str], at: Setting) -> Said | None:
 
 
 def _states_in(match: re.Match[str]) -> tuple[str, ...]:
-    return tuple(map(bare, re.split(r"(?i),? (?:and|or) |, |/", match["words"])))
+    return tuple(map(bare, _BETWEEN_STATES.split(match["words"])))
 
 
 def _allowed(words: Sequence[str], at: Setting) -> tuple[str, ...]:
@@ -130,24 +131,30 @@ def _all_are(match: re.Match[str], at: Setting) -> Said | None:
     return Said([replace(found, is_sure=bool(match["here"]))])
 
 
-_KNOWN = rf"(?:\"\w{{1,40}}+\"|{COMMON_STATES}|inactive|refunded|deleted|void(?:ed)?|draft)"
-_KNOWN_STATES = rf"(?P<words>{_KNOWN}(?:(?:,? (?:and|or) |, |/){_KNOWN}){{0,8}})"
+_KNOWN = pattern(rf"\"\w{{1,40}}+\"|{COMMON_STATES}|inactive|refunded|deleted|void(?:ed)?|draft")
+_LEFT_OUT = rf"(?P<words>{_STATE}(?:(?:,? (?:and|or) |, |/){_STATE}){{0,8}}) (?P<noun>{WORD})"
 
 
 @RULES.about_table(
     r"(?:excludes|excluding|omits|(?:does|do) not (?:include|contain)|(?:(?<=has )|(?<=contains )"
-    rf"|(?<=includes )|(?<=with )|(?<=are ))no) (?:all |any )?{_KNOWN_STATES} (?P<noun>{WORD})"
+    rf"|(?<=includes )|(?<=with )|(?<=are ))no) (?:all |any )?{_LEFT_OUT}"
 )
 @RULES.about_table(
-    rf"(?:all )?{_KNOWN_STATES} (?P<noun>{WORD}) (?:are|have been) "
+    rf"(?:all )?{_LEFT_OUT} (?:are|have been) "
     r"(?:excluded|left out|omitted|filtered out|not included)(?: from this \w{2,20})?"
 )
 def _excludes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    """Without a status, or with a word such as "test", no column could show such a row."""
-    statuses = at.names.statuses
-    if len(statuses) != 1 or not at.names.is_listed(match["noun"]) or at.names.subject.column:
+    """Such a row is shown by a flag, as `is_test` is, or by the table's one status."""
+    names, words = at.names, _states_in(match)
+    if not names.is_listed(match["noun"]) or names.subject.column:
         return None
-    return [NoneOf(quote="", column=statuses[0], values=_states_in(match))]
+    flags = [names.column(f"is {word.lower().removeprefix('soft-')}") for word in words]
+    if all(flags):
+        return [NoneOf(quote="", column=flag, values=("true",)) for flag in flags if flag]
+    are_states = all(map(_KNOWN.fullmatch, _BETWEEN_STATES.split(match["words"])))
+    if any(flags) or len(names.statuses) != 1 or not are_states:
+        return None
+    return [NoneOf(quote="", column=names.statuses[0], values=words)]
 
 
 @RULES.about_table(rf"(?:all |the |(?:a )?(?:table|list) of )?{_STATES} {_NOUN}")

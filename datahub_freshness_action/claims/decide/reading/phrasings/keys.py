@@ -256,7 +256,7 @@ def _keyed_by(match: re.Match[str], at: Setting) -> Said | None:
         return Said(_key(columns), end)
     # A plain "key" may be one to join or to partition by.
     cue = match[0].lower().removeprefix("the ")
-    is_sure = not (cue.startswith("key") and at.names.keeps_versions)
+    is_sure = not (cue.startswith(("key", "natural")) and at.names.keeps_versions)
     is_sure &= (
         not cue.startswith(("key:", "key is"))
         or len(columns) > 1

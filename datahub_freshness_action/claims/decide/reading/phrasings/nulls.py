@@ -28,6 +28,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     is_quoted,
     pattern,
 )
+from datahub_freshness_action.claims.decide.reading.names import is_marked
 from datahub_freshness_action.claims.decide.reading.nouns import missing_columns, parts
 
 RULES = Grammar()
@@ -213,7 +214,11 @@ def _every_row_has(match: re.Match[str], at: Setting) -> Said | None:
     is_denied = match["other"] or match[0].lower().endswith(" in ")
     if is_denied and (other := _OR_COLUMN.match(match.string, end)):
         nouns, end = [*nouns, other[1]], other.end()
-    if nouns and (kind := _OF_A_KIND.match(match.string, end)) and is_quoted(nouns[-1]):
+    if (
+        nouns
+        and (kind := _OF_A_KIND.match(match.string, end))
+        and (is_quoted(nouns[-1]) or is_marked(nouns[-1]))
+    ):
         end = kind.end()
     columns = [at.names.key_of(noun.removesuffix(" column")) for noun in nouns]
     if at.names.subject.column and len(nouns) == 1 and not any(columns):

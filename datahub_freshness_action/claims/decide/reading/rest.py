@@ -1,0 +1,136 @@
+"""What the words that no rule read mean for the rules that were read beside them.
+
+They may state a further fact, for which a supported rule must not vouch. Or they may make an
+exception, so that a counterexample blocks nothing. Both are told by single words and no grammar,
+since a wrong guess costs only a review.
+"""
+
+from collections.abc import Sequence
+
+from datahub_freshness_action.claims.decide.propositions import (
+    HasType,
+    NotNull,
+    OneRowPer,
+    Proposition,
+    Unique,
+)
+from datahub_freshness_action.claims.decide.reading.cues import HEDGE
+from datahub_freshness_action.claims.decide.reading.marks import (
+    NAME,
+    QUOTED,
+    YEAR,
+    any_word,
+    pattern,
+)
+from datahub_freshness_action.claims.decide.reading.names import TableNames, is_marked
+
+_NAME = pattern(NAME)
+_ADVICE = (
+    r"(?:(?:always|never|only|please|do not|so|and) ){0,2}(?:use|filter|join|divide|multiply"
+    r"|convert|share|query|check|see|avoid|treat|cast|group|prefer|replace|compare|contact|ask"
+    r"|rely|sum|apply|exclude|keep|remember|make|to|used|feeds|powers|drives)\b(?! of\b)"
+)
+# Advice, what may be, and what a value means promise nothing about the rows.
+_NO_PROMISE = pattern(
+    rf"(?:^|(?<=: )){_ADVICE}.{{0,400}}+"
+    r"|(?:\b(?:may|can(?! not| never| only be (?!\w{2,20}ed))|defaults?|defaulted|because"
+    r"|not (?:an?|(?:\w{2,12} )?unique|every|all)|including|frequently|must not be (?:summed|used))"
+    r"|(?<![^ (])(?:\S{1,40} ){1,3}(?:means|indicates|stands for|denotes|signals|marks|represents)"
+    r")\b[^,()]{0,200}+"
+)
+# Only an event outside the table would show whether "null until it is paid" is true.
+_ON_AN_EVENT = pattern(
+    r"^(?:if|when|once) .{0,400}+"
+    r"|(?<![^ (])(?:\S{1,40} ){0,3}(?<!\d )(?:if|when|while|until|once) [^,]{0,200}+"
+)
+_FIRM = any_word(
+    r"always|never|(?<!the )only|\w{2,20}-only|(?:on|for|in) every \w{2,20}$|throughout|nothing"
+    r"|none|(?:^|(?<=and )|(?<=, ))(?:(?:all|every)(?= \w{2,20} \w{2,20} \w)|no|neither|nor)"
+    r"|(?:has|have|\w{3,12}s|produce|carry) no|(?:does|do) not (?:occur|appear|exist)"
+)
+_OF_CELLS = any_word(
+    r"nulls?|non-null|empty|blank|missing|populated|(?:set|recorded|present|filled) (?:for|on)"
+    r"|zero|(?:is|are) (?:true|false|positive|negative)|(?:\w{1,9}-)?digits?|hexadecimal"
+    r"|(?:lower|upper)[ -]?cased?|(?:first|last) (?:letter|character)"
+)
+_FIGURE = pattern(
+    r"(?:^|\b(?:is|are|be|at|of|as|uses?|holds?|under|over|above|below|than|the|from) "
+    rf"|(?:ed|set) to )(?!{YEAR})[-$£€]?\d[\d,.]{{0,20}}+"
+    r"(?![\w:/-]| = | ?(?:second|minute|hour|day|week|month|year)s?\b)"
+    rf"|\b(?:older|newer) than \d|^(?:for|in|during) {YEAR}$"
+    r"|: (?-i:[A-Z\d]{1,8}(?:, [A-Z\d]{1,8}){1,40})$"
+)
+_LEAVES_OUT = any_word(
+    r"exclud(?:es|ed|ing)|omit(?:s|ted)|(?:filtered|left|taken) out"
+    r"|(?:are|been) (?:removed|dropped)|(?:are|is) not (?:\w{2,20}ed|kept|in|here)"
+    r"|(?:does|do) not (?:include|contain)"
+)
+_OF_A_COLUMN = (
+    pattern(rf"({NAME}) (?:= |(?:is|are|equals) (?:{QUOTED}|(?-i:[A-Z]{{2,8}})\b|\w{{1,64}}_))"),
+    pattern(rf"\b(?:positive|negative|non-\w{{4,8}}|distinct|valid|via|through) ({NAME})"),
+    pattern(rf"\w or {NAME} ({NAME})$"),
+)
+# A range or a type is read past these words, so they are looked for in the whole sentence.
+_OF_STEPS = any_word(
+    r"decimal places|(?:steps|increments|multiples?) of|no gaps|gapless|consecutive|contiguous"
+)
+
+
+def states_more(sentence: str, rest: Sequence[str], names: TableNames) -> bool:
+    """Whether the rest has a word that statements about rows have, and prose seldom has."""
+    if _OF_STEPS.search(sentence) and not HEDGE.search(sentence):
+        return True
+    return any(_has_such_a_word(each, names) for each in rest if not HEDGE.search(each))
+
+
+def _has_such_a_word(stretch: str, names: TableNames) -> bool:
+    said = _NO_PROMISE.sub("", stretch)
+    if not _columns_in(said, names):
+        said = _ON_AN_EVENT.sub("", said)
+    if any(sign.search(said) for sign in (_FIRM, _OF_CELLS, _FIGURE)):
+        return True
+    if not names.subject.column and _LEAVES_OUT.search(said):
+        return True
+    return any(names.column(each[1]) for sign in _OF_A_COLUMN for each in sign.finditer(said))
+
+
+_EXCEPTS = any_word(
+    r"(?<!without )(?<!no )exceptions?|caveats?|special case|fallback|sentinel|placeholder"
+    r"|within that|in that case"
+)
+_ABSENCE = any_word(
+    r"nulls?|missing|blank|empty|absent|neither|lacks?|optional|not always|(?:has|have) no(?:ne)?"
+)
+_REPEATS = any_word(
+    r"duplicate[sd]?|repeat(?:s|ed)?|retr(?:y|ies|ied)|redeliver\w{0,4}|replay\w{0,2}|re-?sen[dt]s?"
+    r"|\w{2,20}-scoped|scoped (?:to|by)|per-\w{2,20}|restarts?|resets?|(?:any|a) given"
+    r"|point in time|(?:split|broken|segmented|sliced|divided|further|separate|then)"
+    r"(?: \w{2,12}){0,2} (?:by|per|across|for each)"
+)
+_AS_TEXT = any_word(r"text|strings?|n?(?:var)?char|(?:pre|suf)fix(?:ed)?")
+
+
+def is_limited_by(rest: Sequence[str], rule: Proposition, names: TableNames) -> bool:
+    """`rest` is that of the rule's own sentence and of those around it."""
+    own = getattr(rule, "columns", None) or (getattr(rule, "column", None),)
+    about = [each for each in rest if not _is_about_others(each, own, names)]
+    if any(map(_EXCEPTS.search, about)):
+        return True
+    match rule:
+        case NotNull(when=None):
+            return any(map(_ABSENCE.search, about))
+        case Unique() | OneRowPer():
+            return any(map(_REPEATS.search, rest))
+        case HasType(family="integer" | "number"):
+            return any(map(_AS_TEXT.search, about))
+    return False
+
+
+def _is_about_others(stretch: str, own: Sequence[str | None], names: TableNames) -> bool:
+    """In a table's description, each sentence may be about another column."""
+    named = _columns_in(stretch, names)
+    return not names.subject.column and bool(named) and named.isdisjoint(own)
+
+
+def _columns_in(text: str, names: TableNames) -> set[str]:
+    return set(filter(None, map(names.column, filter(is_marked, _NAME.findall(text)))))

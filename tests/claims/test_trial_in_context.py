@@ -1,0 +1,168 @@
+"""A rule is judged together with the words around it that no rule reads."""
+
+import pytest
+
+from datahub_freshness_action.claims.trial.judge import Statement
+from datahub_freshness_action.databases.usage import queries_sent
+
+YES, NO, HELD = "SUPPORTED", "CONTRADICTED", "UNSUPPORTED"
+COLUMNS = {
+    "reading_id": "INTEGER",
+    "device_id": "INTEGER",
+    "day": "TEXT",
+    "battery": "INTEGER",
+    "grade": "TEXT",
+    "serial": "TEXT",
+    "maker": "TEXT",
+    "level": "TEXT",
+    "status": "TEXT",
+    "is_test": "INTEGER",
+    "owner": "TEXT",
+}
+ROWS = [
+    (1, 1, "2024-01-01", 80, "A", "SN0001", "acme", "L1", "open", 0, "x"),
+    (2, 1, "2024-01-01", 255, "B", "SN0002", "globex", "L8", "void", 1, "y"),
+    (3, 2, "1900-01-01", 10, "W", "UNKNOWN", "initech", "N/A", "open", 0, None),
+]
+
+
+@pytest.fixture
+def verdicts(court):
+    urn = court.table("readings", COLUMNS, ROWS)
+
+    def of(column, *texts):
+        trials = court.judge().try_all([Statement(urn, column, text) for text in texts])
+        return [trial.verdict for trial in trials]
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("column", "rule", "exception"),
+    [
+        ("battery", "From 0 to 100.", "Devices on mains power send 255."),
+        ("battery", "From 0 to 100.", "\n\n## Known issues\n- mains power gives 255"),
+        ("grade", "One of A, B.", "Those that were withdrawn get a W."),
+        ("serial", "Always starts with `SN`.", "The first row has UNKNOWN."),
+        ("serial", "Exactly 6 characters.", "The first row has UNKNOWN."),
+        ("day", "Never before 2024-01-01.", "A lost day is written 1900-01-01."),
+        ("owner", "Never null.", "Spare devices have none."),
+        ("owner", "Never null.", "Spares are a special case."),
+        (None, "One row per device and day.", "Retries are included."),
+        (None, "One row per device and day.", "It is further split by maker."),
+    ],
+)
+def test_an_exception_in_any_words_keeps_a_rule_from_blocking(verdicts, column, rule, exception):
+    assert verdicts(column, rule, f"{rule} {exception}") == [NO, HELD]
+
+
+def test_a_named_value_that_no_row_holds_excuses_nothing(verdicts):
+    assert verdicts("battery", "From 0 to 100. Devices on mains power send 999.") == [NO]
+
+
+def test_a_value_that_keeps_the_rule_excuses_nothing(verdicts):
+    assert verdicts("battery", "From 0 to 100. Alerts begin under 10.") == [NO]
+
+
+def test_what_is_said_of_another_column_excuses_nothing(verdicts):
+    assert verdicts(None, "`owner` is never null. `battery` is missing for spares.") == [NO]
+
+
+def test_named_values_take_no_scan_of_their_own(court, verdicts):
+    def queries_for(text):
+        before = sum(queries_sent().values())
+        verdicts("battery", text)
+        return sum(queries_sent().values()) - before
+
+    assert queries_for("From 0 to 100. Mains power sends 255.") == queries_for("From 0 to 100.")
+
+
+@pytest.mark.parametrize("guess", ["UNKNOWN", "SECRET1"])
+def test_a_named_value_tells_nothing_about_a_sensitive_column(court, verdicts, guess):
+    pii = {"globalTags": {"tags": [{"tag": "urn:li:tag:PII"}]}}
+    court.edit_columns("readings", serial=pii)
+
+    assert verdicts("serial", f"Exactly 6 characters. One row has {guess}.") == [HELD]
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "verdict"),
+    [
+        ("maker", "Can be Acme Corp, Globex or Initech.", HELD),
+        ("maker", "One of Acme or Globex.", NO),
+        ("level", "One of L1-L8 or N/A.", HELD),
+    ],
+)
+def test_a_listed_name_that_no_row_holds_may_be_stored_otherwise(verdicts, column, text, verdict):
+    assert verdicts(column, text) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("Natural key: `account_id`.", HELD),
+        ("Versions.\n\nCurrent rows:\n- `account_id` is unique", HELD),
+        ("Versions.\n\nConstraints:\n- `account_id` is unique", NO),
+    ],
+)
+def test_a_key_may_hold_only_among_current_versions(court, text, verdict):
+    columns = {"account_id": "INTEGER", "is_current": "INTEGER"}
+    court.table("accounts", columns, [(1, 0), (1, 1)])
+
+    assert court.verdict(text, on="accounts") == verdict
+
+
+@pytest.mark.parametrize(
+    ("column", "more"),
+    [
+        (None, "Spare devices are filtered out upstream."),
+        (None, "Covers outdoor devices only."),
+        (None, "Old devices have no owner."),
+        (None, "The ones with maker = 'acme'."),
+        ("battery", "Null for spares."),
+        ("battery", "It is 0 on spares."),
+        ("battery", "Floored at zero."),
+        ("battery", "Reported on every reading."),
+        ("battery", "Spares are always full."),
+        ("serial", "Lower-cased tag."),
+        ("grade", "Codes used: A, B."),
+    ],
+)
+def test_a_supported_rule_does_not_vouch_for_a_further_statement(verdicts, column, more):
+    rule = "Never null." if column else "One row per reading."
+
+    assert verdicts(column, rule, f"{rule} {more}") == [YES, HELD]
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Support watches this for early warning.",
+        "Always filter on `is_test = 0` first.",
+        "Sampled every 15 minutes by the gateway.",
+        "It may be zero.",
+        "Not unique.",
+        "255 means mains power.",
+        "Typically over 50.",
+        "If the device is only resting, it reports less.",
+    ],
+)
+def test_prose_beside_a_supported_rule_holds_nothing(verdicts, prose):
+    assert verdicts("battery", f"Never null. {prose}") == [YES]
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "verdict"),
+    [
+        (None, "Voided readings are excluded.", NO),
+        (None, "Excludes test readings.", NO),
+        (None, "Refunded readings are excluded.", YES),
+        (None, "Every reading has a `day` date.", YES),
+        ("reading_id", "Starts at 1.", YES),
+        ("reading_id", "Starts at 0.", HELD),
+        ("serial", "A BIGINT column.", NO),
+        ("serial", "An INTEGER with an SN prefix.", HELD),
+    ],
+)
+def test_a_statement_is_tested_for_all_that_it_says(verdicts, column, text, verdict):
+    assert verdicts(column, text) == [verdict]
