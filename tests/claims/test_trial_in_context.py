@@ -48,6 +48,8 @@ def verdicts(court):
         ("day", "Never before 2024-01-01.", "A lost day is written 1900-01-01."),
         ("owner", "Never null.", "Spare devices have none."),
         ("owner", "Never null.", "Spares are a special case."),
+        ("owner", "Never null", "(spares excepted)."),
+        ("battery", "At most 100.", "This applies to portable devices only."),
         (None, "One row per device and day.", "Retries are included."),
         (None, "One row per device and day.", "It is further split by maker."),
     ],
@@ -126,6 +128,8 @@ def test_a_key_may_hold_only_among_current_versions(court, text, verdict):
         ("battery", "Spares are always full."),
         ("serial", "Lower-cased tag."),
         ("grade", "Codes used: A, B."),
+        ("grade", "There are eight distinct bands."),
+        ("serial", "Unique among live rows."),
     ],
 )
 def test_a_supported_rule_does_not_vouch_for_a_further_statement(verdicts, column, more):
@@ -158,6 +162,9 @@ def test_prose_beside_a_supported_rule_holds_nothing(verdicts, prose):
         (None, "Excludes test readings.", NO),
         (None, "Refunded readings are excluded.", YES),
         (None, "Every reading has a `day` date.", YES),
+        ("battery", "Charge. Null for spares.", HELD),
+        ("reading_id", "Counter, later than device_id.", HELD),
+        ("maker", "accepted_values: [acme, globex]", NO),
         ("reading_id", "Starts at 1.", YES),
         ("reading_id", "Starts at 0.", HELD),
         ("serial", "A BIGINT column.", NO),

@@ -13,6 +13,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     OneRowPer,
     Proposition,
     Unique,
+    Unread,
 )
 from datahub_freshness_action.claims.decide.reading.cues import HEDGE
 from datahub_freshness_action.claims.decide.reading.marks import (
@@ -45,20 +46,22 @@ _ON_AN_EVENT = pattern(
 )
 _FIRM = any_word(
     r"always|never|(?<!the )only|\w{2,20}-only|(?:on|for|in) every \w{2,20}$|throughout|nothing"
-    r"|none|(?:^|(?<=and )|(?<=, ))(?:(?:all|every)(?= \w{2,20} \w{2,20} \w)|no|neither|nor)"
+    r"|none|^every(?:one|thing)"
+    r"|(?:^|(?<=and )|(?<=, ))(?:(?:all|every)(?= \w{2,20} \w{2,20} \w)|no|neither|nor)"
     r"|(?:has|have|\w{3,12}s|produce|carry) no|(?:does|do) not (?:occur|appear|exist)"
 )
 _OF_CELLS = any_word(
     r"nulls?|non-null|empty|blank|missing|populated|(?:set|recorded|present|filled) (?:for|on)"
     r"|zero|(?:is|are) (?:true|false|positive|negative)|(?:\w{1,9}-)?digits?|hexadecimal"
     r"|(?:lower|upper)[ -]?cased?|(?:first|last) (?:letter|character)"
+    r"|(?:unique|distinct) (?:among|within|per|across)|(?<=\w )distinct|\d or (?:more|less|fewer)"
 )
 _FIGURE = pattern(
     r"(?:^|\b(?:is|are|be|at|of|as|uses?|holds?|under|over|above|below|than|the|from) "
     rf"|(?:ed|set) to )(?!{YEAR})[-$£€]?\d[\d,.]{{0,20}}+"
     r"(?![\w:/-]| = | ?(?:second|minute|hour|day|week|month|year)s?\b)"
     rf"|\b(?:older|newer) than \d|^(?:for|in|during) {YEAR}$"
-    r"|: (?-i:[A-Z\d]{1,8}(?:, [A-Z\d]{1,8}){1,40})$"
+    r"|: (?-i:[A-Z\d]{1,8}(?:, [A-Z\d]{1,8}){1,40})$|\[\S{1,40}, "
 )
 _LEAVES_OUT = any_word(
     r"exclud(?:es|ed|ing)|omit(?:s|ted)|(?:filtered|left|taken) out"
@@ -74,29 +77,48 @@ _OF_A_COLUMN = (
 _OF_STEPS = any_word(
     r"decimal places|(?:steps|increments|multiples?) of|no gaps|gapless|consecutive|contiguous"
 )
+_OF_SOME_ROWS = pattern(
+    r"(?:^|, |(?:is|are|be|always) )(?:not )?"
+    r"(?:null|empty|populated|present|required|zero|set only|0)(?: only)? (?:for|on|at all) "
+)
+_COMPARED = pattern(
+    r"\b(?:after|before|than|exceeds?|precedes?|identical to|sum of) (`?\w{1,64}_\w{1,64}`?)"
+)
 
 
-def states_more(sentence: str, rest: Sequence[str], names: TableNames) -> bool:
-    """Whether the rest has a word that statements about rows have, and prose seldom has."""
-    if _OF_STEPS.search(sentence) and not HEDGE.search(sentence):
-        return True
-    return any(_has_such_a_word(each, names) for each in rest if not HEDGE.search(each))
+def further_statement(sentence: str, rest: Sequence[str], names: TableNames) -> list[Unread]:
+    """A sure one holds its text. An unsure one does so only beside another proposition."""
+    said = [_promised(each, names) for each in rest if not HEDGE.search(each)]
+    if names.subject.column and any(_is_plain_rule(each, names) for each in said):
+        return [Unread(quote="")]
+    has_steps = _OF_STEPS.search(sentence) and not HEDGE.search(sentence)
+    is_stated = has_steps or any(_has_word_of_rules(each, names) for each in said)
+    return [Unread(quote="", is_sure=False)] if is_stated else []
 
 
-def _has_such_a_word(stretch: str, names: TableNames) -> bool:
+def _promised(stretch: str, names: TableNames) -> str:
     said = _NO_PROMISE.sub("", stretch)
-    if not _columns_in(said, names):
-        said = _ON_AN_EVENT.sub("", said)
+    return said if _columns_in(said, names) else _ON_AN_EVENT.sub("", said)
+
+
+def _is_plain_rule(said: str, names: TableNames) -> bool:
+    """As "null for spares" and "later than `sown_on`" are."""
+    return bool(_OF_SOME_ROWS.search(said)) or any(map(names.column, _COMPARED.findall(said)))
+
+
+def _has_word_of_rules(said: str, names: TableNames) -> bool:
     if any(sign.search(said) for sign in (_FIRM, _OF_CELLS, _FIGURE)):
         return True
     if not names.subject.column and _LEAVES_OUT.search(said):
         return True
-    return any(names.column(each[1]) for sign in _OF_A_COLUMN for each in sign.finditer(said))
+    return any(map(names.column, (n for s in (*_OF_A_COLUMN, _COMPARED) for n in s.findall(said))))
 
 
 _EXCEPTS = any_word(
     r"(?<!without )(?<!no )exceptions?|caveats?|special case|fallback|sentinel|placeholder"
-    r"|within that|in that case"
+    r"|within that|in that case|except(?:ed|ing)?|apart from|aside|other than|barring|exempt"
+    r"|(?:applies|apply|holds|true|enforced|guaranteed) (?:only|just)|only (?:applies|holds|true)"
+    r"|(?:this|that) (?:\w{2,12} )?(?:applies|holds|is true|is for)|(?:does|do) not (?:apply|hold)"
 )
 _ABSENCE = any_word(
     r"nulls?|missing|blank|empty|absent|neither|lacks?|optional|not always|(?:has|have) no(?:ne)?"

@@ -21,7 +21,7 @@ from datahub_freshness_action.claims.decide.reading.marks import bare, tidy
 from datahub_freshness_action.claims.decide.reading.mentions import mentioned
 from datahub_freshness_action.claims.decide.reading.named_values import values_in, with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
-from datahub_freshness_action.claims.decide.reading.rest import states_more
+from datahub_freshness_action.claims.decide.reading.rest import further_statement
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
 
@@ -68,9 +68,7 @@ def _read(
         )
         found += mentioned(sentence.text, names)
         found += meanings.get(bare(sentence.text).lower(), ())
-        is_noted = any(isinstance(each, Unread) for each in found)
-        if not is_noted and states_more(sentence.text, rest, names):
-            found.append(Unread(quote="", is_sure=False))
+        found += further_statement(sentence.text, rest, names)
         # An answer holds only in the case that was asked about.
         is_sure = not (sentence.may_be_limited or was_asked)
         if not (was_asked := sentence.text.endswith("?")):
