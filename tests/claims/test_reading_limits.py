@@ -59,6 +59,12 @@ def test_a_text_is_refused_past_the_most_propositions():
         read(" ".join(rules), subject, {})
 
 
+def test_statements_that_cannot_be_tested_are_not_refused_and_only_the_first_are_kept():
+    text = " ".join(f"Null for kind {number}." for number in range(3 * MOST_PROPOSITIONS))
+
+    assert len(read(text, Subject("orders", COLUMNS, "amount"), {})) == MOST_PROPOSITIONS
+
+
 def test_no_pattern_can_match_an_unbounded_stretch_of_text():
     """So one attempt to match costs the same however long the text is."""
     patterns = [rule.pattern for rule in ABOUT_COLUMN + ABOUT_TABLE]

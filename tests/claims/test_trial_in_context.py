@@ -43,6 +43,10 @@ def verdicts(court):
         ("battery", "From 0 to 100.", "Devices on mains power send 255."),
         ("battery", "From 0 to 100.", "\n\n## Known issues\n- mains power gives 255"),
         ("grade", "One of A, B.", "Those that were withdrawn get a W."),
+        ("maker", "One of acme, globex.", "Bought-in devices show initech."),
+        (None, "Void readings are excluded.", "That keeps the failure rate honest."),
+        (None, "One row per device and day.", "Amendments add further rows."),
+        ("owner", "Never null.", "Spare ones don't have it yet."),
         ("serial", "Always starts with `SN`.", "The first row has UNKNOWN."),
         ("serial", "Exactly 6 characters.", "The first row has UNKNOWN."),
         ("day", "Never before 2024-01-01.", "A lost day is written 1900-01-01."),
@@ -68,6 +72,12 @@ def test_a_value_that_keeps_the_rule_excuses_nothing(verdicts):
 
 def test_what_is_said_of_another_column_excuses_nothing(verdicts):
     assert verdicts(None, "`owner` is never null. `battery` is missing for spares.") == [NO]
+
+
+def test_rows_that_are_set_aside_for_a_statement_are_not_said_to_be_absent(verdicts):
+    texts = "Excluding void readings, device_id is unique.", "Void rows are left out from this sum."
+
+    assert NO not in verdicts(None, *texts)
 
 
 def test_named_values_take_no_scan_of_their_own(court, verdicts):
@@ -128,6 +138,9 @@ def test_a_key_may_hold_only_among_current_versions(court, text, verdict):
         ("battery", "Spares are always full."),
         ("serial", "Lower-cased tag."),
         ("grade", "Codes used: A, B."),
+        ("battery", "Negative for spares."),
+        ("maker", "Must be acme or globex."),
+        (None, "There are no spare devices in this table."),
         ("grade", "There are eight distinct bands."),
         ("serial", "Unique among live rows."),
     ],
@@ -158,8 +171,10 @@ def test_prose_beside_a_supported_rule_holds_nothing(verdicts, prose):
 @pytest.mark.parametrize(
     ("column", "text", "verdict"),
     [
-        (None, "Voided readings are excluded.", NO),
-        (None, "Excludes test readings.", NO),
+        (None, "Void readings are excluded.", NO),
+        (None, "Voided readings are excluded.", HELD),
+        (None, "Excludes test readings.", HELD),
+        (None, "Each reading has a device_id value.", YES),
         (None, "Refunded readings are excluded.", YES),
         (None, "Every reading has a `day` date.", YES),
         ("battery", "Charge. Null for spares.", HELD),
@@ -167,7 +182,7 @@ def test_prose_beside_a_supported_rule_holds_nothing(verdicts, prose):
         ("maker", "accepted_values: [acme, globex]", NO),
         ("reading_id", "Starts at 1.", YES),
         ("reading_id", "Starts at 0.", HELD),
-        ("serial", "A BIGINT column.", NO),
+        ("serial", "A BIGINT column.", HELD),
         ("serial", "An INTEGER with an SN prefix.", HELD),
     ],
 )

@@ -29,7 +29,8 @@ from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.rest import is_limited_by
 from datahub_freshness_action.claims.decide.reading.value_lists import NO_OTHER
 
-_REACH, _STRETCHES = 600, 8
+_REACH = 600
+_STRETCHES_PER_SENTENCE = 8
 _EXCEPTION = pattern(
     r"(?:^|[.;] )(?:except|however|but\b|the (?:only |one )?exception|exceptions?\b|unless"
     r"|apart from"
@@ -103,7 +104,7 @@ def heed_caveats(read: Sequence[Heard], names: TableNames) -> Iterator[Propositi
             continue
         later = [each.text[:_REACH] for each in read[place + 1 : place + 3]]
         around = read[max(place - 1, 0) : place + 3]
-        rest = [s[:_REACH] for each in around for s in each.rest[:_STRETCHES]]
+        rest = [s[:_REACH] for each in around for s in each.rest[:_STRETCHES_PER_SENTENCE]]
         nearby = ". ".join([text[-_REACH:], *later])
         has_exception = bool(later and _EXCEPTION.match(later[0]))
         given = (each[1] or each[2] for each in _SPECIAL.finditer(nearby))

@@ -272,7 +272,7 @@ class ClauseReader:
             is_sure &= _leaves_prose(walk, start)
         has_verb = place > start and not (named and named.is_label)
         if said := self._rules.match(text, place, walk.topic, has_verb=has_verb):
-            said = said._replace(start=start)
+            said = said._replace(start=start)  # Its subject has been read too.
             return self._accept(walk, start, said, is_sure=is_sure and walk.topic.is_sure)
         return self._prose(walk, start, place, is_sure=is_sure)
 

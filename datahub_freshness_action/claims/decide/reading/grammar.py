@@ -44,6 +44,7 @@ class Said(NamedTuple):
     """Where the rule stopped, if it read past its match."""
     tail: Tail | None = None
     start: int = 0
+    """Where the words that it accounts for begin. The matcher fills it in."""
 
 
 Reader = Callable[[re.Match[str], Setting], Said | list[Proposition] | None]

@@ -4,8 +4,9 @@ If one of them breaks a rule and the column holds it, the text has made an excep
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
 from datahub_freshness_action.claims.decide.propositions import (
     CoversDates,
@@ -25,10 +26,12 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     number,
     pattern,
 )
+from datahub_freshness_action.claims.decide.reading.names import TableNames
 
-_MOST = 40
+_MOST_VALUES, _MOST_WORDS = 40, 100
 _JARGON = ("A", "I", "ID", "PK", "FK", "ISO", "NULL", "PII", "URL", "UTC", "UUID")
 _DAY = pattern(r"\d{4}-\d\d-\d\d")
+_WORD = pattern(r"(?<![\w-])[^\W\d][\w-]{2,40}+")
 _NUMBER = pattern(NUMBER)
 _VALUE = pattern(
     rf"{QUOTED}|(?<![\w.-])(?:{_DAY.pattern}|{NUMBER}|n/a|(?-i:[A-Z][A-Z\d_]{{0,30}})"
@@ -36,23 +39,38 @@ _VALUE = pattern(
 )
 
 
+def with_exceptions(
+    found: Iterable[Proposition], rest: Sequence[str], unseen: Counter[str], names: TableNames
+) -> Iterator[Proposition]:
+    """`rest` is what no rule read, and `unseen` the values in sections that were skipped."""
+    named = [v for v in values_in(rest) + unseen if not ("_" in v and names.column(v))]
+    words = [*dict.fromkeys(w.lower() for each in rest for w in _WORD.findall(each))]
+    for rule in found:
+        if isinstance(rule, CoversDates):
+            yield replace(rule, is_sure=False) if _names_another_day(named, rule) else rule
+        elif isinstance(rule, OneOf):
+            # A state may be named by any word at all, and "ID" may be Indonesia.
+            yield _excepting(rule, named, words[:_MOST_WORDS])
+        else:
+            yield _excepting(rule, [each for each in named if each not in _JARGON], [])
+
+
 def values_in(stretches: Iterable[str]) -> Counter[str]:
     found = (bare(each) for stretch in stretches for each in _VALUE.findall(stretch))
     return Counter("0" if each.lower() == "zero" else each for each in found)
 
 
-def with_exceptions(rule: Proposition, named: Sequence[str]) -> Proposition:
-    if isinstance(rule, CoversDates):
-        first, last = str(rule.first or ""), str(rule.last or "~")
-        is_outside = any(_DAY.fullmatch(each) and not first <= each <= last for each in named)
-        return replace(rule, is_sure=False) if is_outside else rule
-    # In a list of values, "ID" may be Indonesia.
-    is_list = isinstance(rule, OneOf)
-    breaking = [v for v in named if may_break(v, rule) and (is_list or v not in _JARGON)]
-    if len(breaking) > _MOST:
+def _excepting(rule: Proposition, named: Sequence[str], words: Sequence[str]) -> Proposition:
+    breaking = [each for each in named if may_break(each, rule)]
+    if len(breaking) > _MOST_VALUES:
         return replace(rule, is_sure=False)
-    plain = (f"{number(each):f}" if _is_formatted(each) else each for each in breaking)
-    return replace(rule, exceptions=tuple(plain))
+    plain = [f"{number(each):f}" if _is_formatted(each) else each for each in breaking]
+    return replace(rule, exceptions=(*plain, *(w for w in words if may_break(w, rule))))
+
+
+def _names_another_day(named: Sequence[str], rule: CoversDates) -> bool:
+    first, last = str(rule.first or date.min), str(rule.last or date.max)
+    return any(_DAY.fullmatch(each) and not first <= each <= last for each in named)
 
 
 def _is_formatted(value: str) -> bool:

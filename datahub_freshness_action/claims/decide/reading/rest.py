@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from datahub_freshness_action.claims.decide.propositions import (
     HasType,
+    NoneOf,
     NotNull,
     OneRowPer,
     Proposition,
@@ -44,9 +45,9 @@ _ON_AN_EVENT = pattern(
     r"^(?:if|when|once) .{0,400}+"
     r"|(?<![^ (])(?:\S{1,40} ){0,3}(?<!\d )(?:if|when|while|until|once) [^,]{0,200}+"
 )
-_FIRM = any_word(
+_FIRM_WORD = any_word(
     r"always|never|(?<!the )only|\w{2,20}-only|(?:on|for|in) every \w{2,20}$|throughout|nothing"
-    r"|none|^every(?:one|thing)"
+    r"|none|^every(?:one|thing)|there (?:is|are) no|must be \S{1,40}(?:,| or)"
     r"|(?:^|(?<=and )|(?<=, ))(?:(?:all|every)(?= \w{2,20} \w{2,20} \w)|no|neither|nor)"
     r"|(?:has|have|\w{3,12}s|produce|carry) no|(?:does|do) not (?:occur|appear|exist)"
 )
@@ -55,6 +56,7 @@ _OF_CELLS = any_word(
     r"|zero|(?:is|are) (?:true|false|positive|negative)|(?:\w{1,9}-)?digits?|hexadecimal"
     r"|(?:lower|upper)[ -]?cased?|(?:first|last) (?:letter|character)"
     r"|(?:unique|distinct) (?:among|within|per|across)|(?<=\w )distinct|\d or (?:more|less|fewer)"
+    r"|^(?:positive|negative) (?:for|on)"
 )
 _FIGURE = pattern(
     r"(?:^|\b(?:is|are|be|at|of|as|uses?|holds?|under|over|above|below|than|the|from) "
@@ -92,7 +94,7 @@ def further_statement(sentence: str, rest: Sequence[str], names: TableNames) -> 
     if names.subject.column and any(_is_plain_rule(each, names) for each in said):
         return [Unread(quote="")]
     has_steps = _OF_STEPS.search(sentence) and not HEDGE.search(sentence)
-    is_stated = has_steps or any(_has_word_of_rules(each, names) for each in said)
+    is_stated = has_steps or any(_has_sign_of_statement(each, names) for each in said)
     return [Unread(quote="", is_sure=False)] if is_stated else []
 
 
@@ -106,8 +108,8 @@ def _is_plain_rule(said: str, names: TableNames) -> bool:
     return bool(_OF_SOME_ROWS.search(said)) or any(map(names.column, _COMPARED.findall(said)))
 
 
-def _has_word_of_rules(said: str, names: TableNames) -> bool:
-    if any(sign.search(said) for sign in (_FIRM, _OF_CELLS, _FIGURE)):
+def _has_sign_of_statement(said: str, names: TableNames) -> bool:
+    if any(sign.search(said) for sign in (_FIRM_WORD, _OF_CELLS, _FIGURE)):
         return True
     if not names.subject.column and _LEAVES_OUT.search(said):
         return True
@@ -119,15 +121,22 @@ _EXCEPTS = any_word(
     r"|within that|in that case|except(?:ed|ing)?|apart from|aside|other than|barring|exempt"
     r"|(?:applies|apply|holds|true|enforced|guaranteed) (?:only|just)|only (?:applies|holds|true)"
     r"|(?:this|that) (?:\w{2,12} )?(?:applies|holds|is true|is for)|(?:does|do) not (?:apply|hold)"
+    r"|where(?=:)|severity: warn"
 )
 _ABSENCE = any_word(
     r"nulls?|missing|blank|empty|absent|neither|lacks?|optional|not always|(?:has|have) no(?:ne)?"
+    r"|(?:does|do) not(?: have|$)|if any|yet|left un\w{2,20}"
 )
 _REPEATS = any_word(
     r"duplicate[sd]?|repeat(?:s|ed)?|retr(?:y|ies|ied)|redeliver\w{0,4}|replay\w{0,2}|re-?sen[dt]s?"
     r"|\w{2,20}-scoped|scoped (?:to|by)|per-\w{2,20}|restarts?|resets?|(?:any|a) given"
     r"|point in time|(?:split|broken|segmented|sliced|divided|further|separate|then)"
-    r"(?: \w{2,12}){0,2} (?:by|per|across|for each)"
+    r"(?: \w{2,12}){0,2} (?:by|per|across|for each)|de-?dup(?:e|licate)|is_current"
+    r"|(?:further|extra|additional|more|several|multiple) (?:rows|records)"
+)
+_OF_A_RESULT = any_word(
+    r"metrics?|kpis?|rates?|reports?|dashboards?|views?|pages?|calculat\w{1,4}|statistics|sum"
+    r"|average|analysis"
 )
 _AS_TEXT = any_word(r"text|strings?|n?(?:var)?char|(?:pre|suf)fix(?:ed)?")
 
@@ -143,6 +152,9 @@ def is_limited_by(rest: Sequence[str], rule: Proposition, names: TableNames) -> 
             return any(map(_ABSENCE.search, about))
         case Unique() | OneRowPer():
             return any(map(_REPEATS.search, rest))
+        case NoneOf():
+            # After "pass rate = passed / total", it is from the rate that rows are excluded.
+            return any(map(_OF_A_RESULT.search, rest))
         case HasType(family="integer" | "number"):
             return any(map(_AS_TEXT.search, about))
     return False

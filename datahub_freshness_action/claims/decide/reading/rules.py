@@ -41,13 +41,15 @@ def read(text: str, subject: Subject, words: Mapping[str, str]) -> list[Proposit
         if word.lower() in lowered and (meaning := _read(definition, names, {}))
     }
     found = _read(text, names, meanings)
-    checkable = sum(not isinstance(each, Unread) for each in found)
+    unread = [each for each in found if isinstance(each, Unread)]
+    checkable = len(found) - len(unread)
     if checkable > MOST_PROPOSITIONS:
         raise OverLimit(
             f"The text makes {checkable:,} statements that can be checked, and the limit is "
             f"{MOST_PROPOSITIONS}. Move some to the descriptions of their columns."
         )
-    return found
+    surplus = set(unread[MOST_PROPOSITIONS:])
+    return [each for each in found if each not in surplus]
 
 
 def _read(
@@ -86,16 +88,7 @@ def _read(
             distinct[key] = each
     # The mere words of a rule, with nothing else read, are taken for prose.
     if any(each.is_sure or not isinstance(each, Unread) for each in distinct.values()):
-        named = [each for each in _named_beside(read_so_far, text) if not _is_name(each, names)]
-        return [with_exceptions(each, named) for each in distinct.values()]
+        rest = [stretch for each in read_so_far for stretch in each.rest]
+        unseen = values_in([tidy(text)]) - values_in(each.text for each in read_so_far)
+        return list(with_exceptions(distinct.values(), rest, unseen, names))
     return [Unread(quote=quote) for quote in suspects[:1]]
-
-
-def _is_name(value: str, names: TableNames) -> bool:
-    return "_" in value and bool(names.column(value))
-
-
-def _named_beside(heard: Sequence[Heard], text: str) -> list[str]:
-    """Also in the sections that are not read, such as "Known issues"."""
-    unheard = values_in([tidy(text)]) - values_in(each.text for each in heard)
-    return list(values_in(stretch for each in heard for stretch in each.rest) + unheard)

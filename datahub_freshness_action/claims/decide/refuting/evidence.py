@@ -40,12 +40,12 @@ class RowTest(NamedTuple):
     """Given an answer to each question."""
     without_rows: Judgment | None = None
     """What the schema says, for a table whose rows are never read."""
-    exceptions: Among | None = None
+    for_exceptions: Among | None = None
     """Asked along with the questions. If a row holds one of them, nothing is contradicted."""
 
     @property
     def asked(self) -> list[Question]:
-        return [*self.questions, *filter(None, [self.exceptions])]
+        return [*self.questions, *filter(None, [self.for_exceptions])]
 
 
 class KnownColumn(NamedTuple):

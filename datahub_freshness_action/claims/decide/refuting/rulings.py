@@ -1,7 +1,7 @@
 """From a proposition to the test that it needs, and from the test's answers to its result."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from datahub_freshness_action.claims.decide import propositions as said
 from datahub_freshness_action.claims.decide.refuting import extent, relations, values
@@ -51,7 +51,7 @@ def _minding_exceptions(
     if schema.hides(name):
         # Asking for them would tell whether the column holds them.
         return test._replace(conclude=lambda counts: doubted(test.conclude(counts), _EXCEPTED))
-    return test._replace(exceptions=asked.Among(name, proposition.exceptions))
+    return test._replace(for_exceptions=asked.Among(name, proposition.exceptions))
 
 
 def ration_for(tests: Iterable[RowTest]) -> Counter[str]:
@@ -66,9 +66,18 @@ def from_rows(test: RowTest, answers: Answers) -> Judgment:
         if isinstance(answer, Unreadable):
             return unread(answer)
         counts.append(answer)
-    ruling, named = test.conclude(counts), test.exceptions and answers[test.exceptions]
-    is_excepted = isinstance(named, Counts) and values.is_in_use(named)
-    return doubted(ruling, _EXCEPTED) if is_excepted else ruling
+    return _concluded(test, counts, answers.get)
+
+
+def _concluded(
+    test: RowTest, counts: Sequence[Counts], answer: Callable[[Question], object]
+) -> Judgment:
+    ruling = test.conclude(counts)
+    if test.for_exceptions is None:
+        return ruling
+    named = answer(test.for_exceptions)
+    is_ruled_out = isinstance(named, Counts) and not values.is_in_use(named)
+    return ruling if is_ruled_out else doubted(ruling, _EXCEPTED)
 
 
 def unread(answer: Unreadable) -> Judgment:
@@ -89,8 +98,7 @@ def without_rows(test: RowTest, profile: TableProfile, why: Unreadable) -> Judgm
     counts = [each for each in map(profile.answer, test.questions) if isinstance(each, Counts)]
     if len(counts) < len(test.questions):
         return test.without_rows or unread(why)
-    ruling = test.conclude(counts)
-    ruling = doubted(ruling, _EXCEPTED) if test.exceptions else ruling
+    ruling = _concluded(test, counts, profile.answer)
     return ruling if profile.is_within(MAY_CONTRADICT) else doubted(ruling, "the profile is old")
 
 

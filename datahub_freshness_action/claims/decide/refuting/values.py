@@ -49,10 +49,11 @@ _STARTS_AT = re.compile(r"\b(start|begin)(s|n?ing)? (at|from) [01]\b", re.IGNORE
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
     r"|\bcolumn is an integer\b|\binteger column\b"
-    r"|(?-i:\bINTEGER\b)|(^|\bis |(?<!was )\b(held|stored|kept) in )an? "
+    r"|(?-i:\bINTEGER\b)|\b(is|(?<!was )(held|stored|kept) in) an? "
     r"`?(?-i:BIGINT|SMALLINT|TIMESTAMP|DATETIME|DATE)`? column\b",
     re.IGNORECASE,
 )
+_MAY_NAME_THE_TYPE = re.compile(r"An? `?(BIG|SMALL)INT`? column")
 _KEPT_AS_TEXT = re.compile(r"\b(stored|kept|held) as (text|a string)\b", re.IGNORECASE)
 _NEVER_EMPTY = re.compile(
     r"\b(never|not|non|no)[ -]?(be )?(null,? (or|nor) )?(an? )?(empty|blank)(,? (or|nor) null)?",
@@ -180,23 +181,26 @@ def one_of(proposition: said.OneOf, schema: TableSchema) -> RowTest:
 
 def none_of(proposition: said.NoneOf) -> RowTest:
     """The state may be stored under another word, so finding none is weak support."""
+    column, states = proposition.column, proposition.values
+    alike = (*states, *(form for state in states for form in _other_forms(state.lower())))
 
-    def conclude(answers: Sequence[Counts]) -> Judgment:
-        [counts] = answers
+    def ruling_from(counts: Counts) -> Judgment:
         found = counts._replace(failed=counts.tested - counts.failed - counts.doubtful, doubtful=0)
-        ruling = ruling_on(found, f"hold such a value in {quoted(proposition.column)}")
+        ruling = ruling_on(found, f"hold such a value in {quoted(column)}")
         return ruling._replace(confidence=ruling.confidence * (1 if found.failed else 0.6))
 
-    forms = {form: None for word in proposition.values for form in _forms_of(word)}
-    return RowTest([Among(proposition.column, tuple(forms))], conclude)
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        exact, loose = map(ruling_from, answers)
+        is_found = exact.result == "contradicted"
+        return exact if is_found else doubted(loose, "it is stored as a like word")
+
+    return RowTest([Among(column, states), Among(column, alike)], conclude)
 
 
-def _forms_of(state: str) -> tuple[str, ...]:
-    """A voided invoice is stored as `void`, and a cancelled one perhaps as `canceled`."""
-    state = state.lower()
-    if state in ("cancelled", "canceled"):
-        return "cancelled", "canceled"
-    return (state, state[:-1], state[:-2]) if state.endswith("ed") else (state, f"{state}ed")
+def _other_forms(state: str) -> list[str]:
+    """Such as `void` for "voided", and `canceled` for "cancelled"."""
+    stem = state.removesuffix("ed")
+    return [stem, f"{stem}e", f"{stem}ed", f"{stem}led", f"{stem.removesuffix('l')}ed"]
 
 
 def contains_only(proposition: said.ContainsOnly) -> RowTest:
@@ -256,7 +260,7 @@ def has_type(proposition: said.HasType, schema: TableSchema) -> Judgment | RowTe
     declared = f"the schema says that it is {_FAMILY_NAMES.get(actual, f'a {actual}')}"
     if (actual, claimed) == ("other", "text"):
         return unsettled("the schema gives no type that can be compared")
-    is_time = claimed in ("date", "timestamp")
+    is_time, is_named = claimed in ("date", "timestamp"), _names_the_type(proposition.quote)
     match actual, claimed:
         case ("integer", "integer" | "number") | ("number", "number"):
             question = Shaped(name, "integer" if claimed == "integer" else "number")
@@ -271,9 +275,9 @@ def has_type(proposition: said.HasType, schema: TableSchema) -> Judgment | RowTe
             return unsettled(declared)
         case "integer" | "number", _ if is_time:
             return unsettled(f"{declared}, which may stand for a time")
-        case "text", _ if _names_the_type(proposition.quote):
+        case "text", _ if is_named or _MAY_NAME_THE_TYPE.match(proposition.quote):
             # Some engines have no type for times, and keep them as text.
-            return unsettled(declared) if is_time else contradicted(declared)
+            return contradicted(declared) if is_named and not is_time else unsettled(declared)
         case "text" | "other", _ if is_time:
             return simple_test(Shaped(name, "time"), "hold no date")
         case "text" | "other" | "number", "integer" | "number":

@@ -136,23 +136,27 @@ _LEFT_OUT = rf"(?P<words>{_STATE}(?:(?:,? (?:and|or) |, |/){_STATE}){{0,8}}) (?P
 
 
 @RULES.about_table(
-    r"(?:excludes|excluding|omits|(?:does|do) not (?:include|contain)|(?:(?<=has )|(?<=contains )"
-    rf"|(?<=includes )|(?<=with )|(?<=are ))no) (?:all |any )?{_LEFT_OUT}"
+    r"(?:excludes|(?<=.)excluding|omits|(?:does|do) not (?:include|contain)"
+    r"|(?:(?<=has )|(?<=contains )|(?<=includes )|(?<=with )|(?<=are ))no)"
+    rf" (?:all |any )?{_LEFT_OUT}"
 )
 @RULES.about_table(
     rf"(?:all )?{_LEFT_OUT} (?:are|have been) "
-    r"(?:excluded|left out|omitted|filtered out|not included)(?: from this \w{2,20})?"
+    r"(?:excluded|left out|omitted|filtered out|not included)"
+    r"(?: from this (?:table|dataset|model))?"
 )
 def _excludes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """Such a row is shown by a flag, as `is_test` is, or by the table's one status."""
     names, words = at.names, _states_in(match)
     if not names.is_listed(match["noun"]) or names.subject.column:
         return None
-    flags = [names.column(f"is {word.lower().removeprefix('soft-')}") for word in words]
-    if all(flags):
-        return [NoneOf(quote="", column=flag, values=("true",)) for flag in flags if flag]
+    named = (names.column(f"is {word.lower().removeprefix('soft-')}") for word in words)
+    flags = list(filter(None, named))
+    if len(flags) == len(words):
+        # The flag may mean something else, as `is_deleted` does where other rows are purged.
+        return [OneOf(quote="", column=flag, values=("false",), is_sure=False) for flag in flags]
     are_states = all(map(_KNOWN.fullmatch, _BETWEEN_STATES.split(match["words"])))
-    if any(flags) or len(names.statuses) != 1 or not are_states:
+    if flags or len(names.statuses) != 1 or not are_states:
         return None
     return [NoneOf(quote="", column=names.statuses[0], values=words)]
 

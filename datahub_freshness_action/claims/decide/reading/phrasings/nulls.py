@@ -214,16 +214,15 @@ def _every_row_has(match: re.Match[str], at: Setting) -> Said | None:
     is_denied = match["other"] or match[0].lower().endswith(" in ")
     if is_denied and (other := _OR_COLUMN.match(match.string, end)):
         nouns, end = [*nouns, other[1]], other.end()
-    if (
-        nouns
-        and (kind := _OF_A_KIND.match(match.string, end))
-        and (is_quoted(nouns[-1]) or is_marked(nouns[-1]))
-    ):
+    kind = _OF_A_KIND.match(match.string, end) if nouns else None
+    if kind and (is_quoted(nouns[-1]) or is_marked(nouns[-1])):
         end = kind.end()
     columns = [at.names.key_of(noun.removesuffix(" column")) for noun in nouns]
     if at.names.subject.column and len(nouns) == 1 and not any(columns):
         columns = [at.names.column_or_own("value" if nouns == ["one"] else nouns[0])]
-    found: list[Proposition] = [NotNull(quote="", column=column) for column in columns if column]
+    # "Has a deleted_at timestamp" may say only that there is such a column.
+    is_sure = not kind or is_quoted(nouns[-1])
+    found: list[Proposition] = [NotNull(quote="", column=c, is_sure=is_sure) for c in columns if c]
     found += missing_columns(nouns, at.names)
     return Said(found, end) if found else None
 
