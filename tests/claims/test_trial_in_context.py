@@ -188,3 +188,13 @@ def test_prose_beside_a_supported_rule_holds_nothing(verdicts, prose):
 )
 def test_a_statement_is_tested_for_all_that_it_says(verdicts, column, text, verdict):
     assert verdicts(column, text) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("word", "meaning", "verdict"),
+    [("never-empty", "`owner` is never null", NO), ("acme-only", "`maker` is never null", YES)],
+)
+def test_a_defined_word_says_only_what_it_is_defined_to(court, word, meaning, verdict):
+    urn = court.table("readings", COLUMNS, ROWS)
+    [trial] = court.judge(words={word: meaning}).try_all([Statement(urn, None, f"{word}.")])
+    assert trial.verdict == verdict

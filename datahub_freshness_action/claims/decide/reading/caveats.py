@@ -18,6 +18,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     References,
     Unique,
 )
+from datahub_freshness_action.claims.decide.reading.exceptions import is_limited_by
 from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
@@ -26,7 +27,6 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 )
 from datahub_freshness_action.claims.decide.reading.named_values import may_break
 from datahub_freshness_action.claims.decide.reading.names import TableNames
-from datahub_freshness_action.claims.decide.reading.rest import is_limited_by
 from datahub_freshness_action.claims.decide.reading.value_lists import NO_OTHER
 
 _REACH = 600

@@ -4,7 +4,7 @@ import re
 from itertools import chain
 
 from datahub_freshness_action.claims.decide.propositions import Subject
-from datahub_freshness_action.claims.decide.reading.marks import bare, is_quoted
+from datahub_freshness_action.claims.decide.reading.marks import NAME, bare, is_quoted, pattern
 
 
 def _set(words: str) -> frozenset[str]:
@@ -29,6 +29,7 @@ _VERSIONED = _set("history snapshot log scd version audit hist archive")
 _OF_A_VERSION = ("valid from", "effective from", "is current", "fivetran start", "fivetran active")
 _PERIODS = _set("hourly daily weekly monthly quarterly yearly annual")
 _SYNONYMS = {"identifier": "id", "qty": "quantity", "num": "number", "amt": "amount"}
+_NAME = pattern(NAME)
 _WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z][a-z]|ID)")
 _ENDING = re.compile(r"'s|(?<=[A-Z]{2})s\b")
 
@@ -133,6 +134,10 @@ class TableNames:
         own = self.subject.column
         is_own = own and stems(phrase) in (stems(own)[-1:], ("value",))
         return self.column(phrase) or (own if is_own and not is_marked(phrase) else None)
+
+    def marked_in(self, text: str) -> set[str]:
+        """The columns that the text names as in code."""
+        return set(filter(None, map(self.column, filter(is_marked, _NAME.findall(text)))))
 
     def is_table(self, name: str) -> bool:
         return bare(name).lower().rpartition(".")[2] == self._table

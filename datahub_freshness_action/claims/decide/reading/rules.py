@@ -1,6 +1,6 @@
 """Reads a text into propositions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from datahub_freshness_action.claims.decide.limits import (
@@ -16,12 +16,12 @@ from datahub_freshness_action.claims.decide.reading.caveats import (
     heed_caveats,
 )
 from datahub_freshness_action.claims.decide.reading.clauses import ClauseReader
+from datahub_freshness_action.claims.decide.reading.further_statements import further_statement
 from datahub_freshness_action.claims.decide.reading.layout import sentences
 from datahub_freshness_action.claims.decide.reading.marks import bare, tidy
 from datahub_freshness_action.claims.decide.reading.mentions import mentioned
 from datahub_freshness_action.claims.decide.reading.named_values import values_in, with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
-from datahub_freshness_action.claims.decide.reading.rest import further_statement
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
 
@@ -55,10 +55,24 @@ def read(text: str, subject: Subject, words: Mapping[str, str]) -> list[Proposit
 def _read(
     text: str, names: TableNames, meanings: Mapping[str, Sequence[Proposition]]
 ) -> list[Proposition]:
+    heard, suspects = _by_sentence(text, names, meanings)
+    found = _distinct(doubt_rival_lengths(doubt_rival_ranges(list(heed_caveats(heard, names)))))
+    # The mere words of a rule, with nothing else read, are taken for prose.
+    if not any(each.is_sure or not isinstance(each, Unread) for each in found):
+        return [Unread(quote=quote) for quote in suspects[:1]]
+    rest = [stretch for each in heard for stretch in each.rest]
+    unseen = values_in([tidy(text)]) - values_in(each.text for each in heard)
+    return list(with_exceptions(found, rest, unseen, names))
+
+
+def _by_sentence(
+    text: str, names: TableNames, meanings: Mapping[str, Sequence[Proposition]]
+) -> tuple[list[Heard], list[str]]:
+    """What each sentence says, and the quotes of those that sound like a rule."""
     reader = ClauseReader(names, meanings)
     column = names.subject.column
     home = last = Topic((column,) if column else ())
-    read_so_far: list[Heard] = []
+    heard: list[Heard] = []
     suspects: list[str] = []
     was_asked = False
     for sentence in sentences(text, names):
@@ -66,10 +80,11 @@ def _read(
             owner = sentence.heading or column
             home = last = Topic((owner,) if owner else ())
         found, rest, home, last = reader.read(
-            sentence.text, home, last, lists_column=sentence.lists_column, is_first=not read_so_far
+            sentence.text, home, last, lists_column=sentence.lists_column, is_first=not heard
         )
         found += mentioned(sentence.text, names)
-        found += meanings.get(bare(sentence.text).lower(), ())
+        if meaning := meanings.get(bare(sentence.text).lower()):
+            found, rest = [*found, *meaning], []
         found += further_statement(sentence.text, rest, names)
         # An answer holds only in the case that was asked about.
         is_sure = not (sentence.may_be_limited or was_asked)
@@ -77,18 +92,17 @@ def _read(
             quoted = [
                 replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
             ]
-            read_so_far.append(Heard(sentence.text, quoted, rest))
+            heard.append(Heard(sentence.text, quoted, rest))
             if not last.is_foreign and sounds_like_a_rule(sentence.text):
                 suspects.append(sentence.quote)
-    distinct: dict[Proposition, Proposition] = {}
-    heeded = list(heed_caveats(read_so_far, names))
-    for each in doubt_rival_lengths(doubt_rival_ranges(heeded)):
+    return heard, suspects
+
+
+def _distinct(found: Iterable[Proposition]) -> list[Proposition]:
+    """Of two that say the same, a sure one is kept before an unsure one."""
+    kept: dict[Proposition, Proposition] = {}
+    for each in found:
         key = replace(each, quote=each.quote if isinstance(each, Unread) else "", is_sure=True)
-        if key not in distinct or (each.is_sure and not distinct[key].is_sure):
-            distinct[key] = each
-    # The mere words of a rule, with nothing else read, are taken for prose.
-    if any(each.is_sure or not isinstance(each, Unread) for each in distinct.values()):
-        rest = [stretch for each in read_so_far for stretch in each.rest]
-        unseen = values_in([tidy(text)]) - values_in(each.text for each in read_so_far)
-        return list(with_exceptions(distinct.values(), rest, unseen, names))
-    return [Unread(quote=quote) for quote in suspects[:1]]
+        if key not in kept or (each.is_sure and not kept[key].is_sure):
+            kept[key] = each
+    return list(kept.values())

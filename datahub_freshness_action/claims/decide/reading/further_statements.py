@@ -1,21 +1,11 @@
-"""What the words that no rule read mean for the rules that were read beside them.
+"""Words that no rule read may state a further fact, for which a supported rule must not vouch.
 
-They may state a further fact, for which a supported rule must not vouch. Or they may make an
-exception, so that a counterexample blocks nothing. Both are told by single words and no grammar,
-since a wrong guess costs only a review.
+They are told by single words and no grammar, since a wrong guess costs only a review.
 """
 
 from collections.abc import Sequence
 
-from datahub_freshness_action.claims.decide.propositions import (
-    HasType,
-    NoneOf,
-    NotNull,
-    OneRowPer,
-    Proposition,
-    Unique,
-    Unread,
-)
+from datahub_freshness_action.claims.decide.propositions import Unread
 from datahub_freshness_action.claims.decide.reading.cues import HEDGE
 from datahub_freshness_action.claims.decide.reading.marks import (
     NAME,
@@ -24,9 +14,8 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     any_word,
     pattern,
 )
-from datahub_freshness_action.claims.decide.reading.names import TableNames, is_marked
+from datahub_freshness_action.claims.decide.reading.names import TableNames
 
-_NAME = pattern(NAME)
 _ADVICE = (
     r"(?:(?:always|never|only|please|do not|so|and) ){0,2}(?:use|filter|join|divide|multiply"
     r"|convert|share|query|check|see|avoid|treat|cast|group|prefer|replace|compare|contact|ask"
@@ -100,7 +89,7 @@ def further_statement(sentence: str, rest: Sequence[str], names: TableNames) -> 
 
 def _promised(stretch: str, names: TableNames) -> str:
     said = _NO_PROMISE.sub("", stretch)
-    return said if _columns_in(said, names) else _ON_AN_EVENT.sub("", said)
+    return said if names.marked_in(said) else _ON_AN_EVENT.sub("", said)
 
 
 def _is_plain_rule(said: str, names: TableNames) -> bool:
@@ -114,57 +103,3 @@ def _has_sign_of_statement(said: str, names: TableNames) -> bool:
     if not names.subject.column and _LEAVES_OUT.search(said):
         return True
     return any(map(names.column, (n for s in (*_OF_A_COLUMN, _COMPARED) for n in s.findall(said))))
-
-
-_EXCEPTS = any_word(
-    r"(?<!without )(?<!no )exceptions?|caveats?|special case|fallback|sentinel|placeholder"
-    r"|within that|in that case|except(?:ed|ing)?|apart from|aside|other than|barring|exempt"
-    r"|(?:applies|apply|holds|true|enforced|guaranteed) (?:only|just)|only (?:applies|holds|true)"
-    r"|(?:this|that) (?:\w{2,12} )?(?:applies|holds|is true|is for)|(?:does|do) not (?:apply|hold)"
-    r"|where(?=:)|severity: warn"
-)
-_ABSENCE = any_word(
-    r"nulls?|missing|blank|empty|absent|neither|lacks?|optional|not always|(?:has|have) no(?:ne)?"
-    r"|(?:does|do) not(?: have|$)|if any|yet|left un\w{2,20}"
-)
-_REPEATS = any_word(
-    r"duplicate[sd]?|repeat(?:s|ed)?|retr(?:y|ies|ied)|redeliver\w{0,4}|replay\w{0,2}|re-?sen[dt]s?"
-    r"|\w{2,20}-scoped|scoped (?:to|by)|per-\w{2,20}|restarts?|resets?|(?:any|a) given"
-    r"|point in time|(?:split|broken|segmented|sliced|divided|further|separate|then)"
-    r"(?: \w{2,12}){0,2} (?:by|per|across|for each)|de-?dup(?:e|licate)|is_current"
-    r"|(?:further|extra|additional|more|several|multiple) (?:rows|records)"
-)
-_OF_A_RESULT = any_word(
-    r"metrics?|kpis?|rates?|reports?|dashboards?|views?|pages?|calculat\w{1,4}|statistics|sum"
-    r"|average|analysis"
-)
-_AS_TEXT = any_word(r"text|strings?|n?(?:var)?char|(?:pre|suf)fix(?:ed)?")
-
-
-def is_limited_by(rest: Sequence[str], rule: Proposition, names: TableNames) -> bool:
-    """`rest` is that of the rule's own sentence and of those around it."""
-    own = getattr(rule, "columns", None) or (getattr(rule, "column", None),)
-    about = [each for each in rest if not _is_about_others(each, own, names)]
-    if any(map(_EXCEPTS.search, about)):
-        return True
-    match rule:
-        case NotNull(when=None):
-            return any(map(_ABSENCE.search, about))
-        case Unique() | OneRowPer():
-            return any(map(_REPEATS.search, rest))
-        case NoneOf():
-            # After "pass rate = passed / total", it is from the rate that rows are excluded.
-            return any(map(_OF_A_RESULT.search, rest))
-        case HasType(family="integer" | "number"):
-            return any(map(_AS_TEXT.search, about))
-    return False
-
-
-def _is_about_others(stretch: str, own: Sequence[str | None], names: TableNames) -> bool:
-    """In a table's description, each sentence may be about another column."""
-    named = _columns_in(stretch, names)
-    return not names.subject.column and bool(named) and named.isdisjoint(own)
-
-
-def _columns_in(text: str, names: TableNames) -> set[str]:
-    return set(filter(None, map(names.column, filter(is_marked, _NAME.findall(text)))))
