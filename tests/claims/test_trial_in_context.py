@@ -42,6 +42,12 @@ def verdicts(court):
     [
         ("battery", "From 0 to 100.", "Devices on mains power send 255."),
         ("battery", "From 0 to 100.", "\n\n## Known issues\n- mains power gives 255"),
+        ("battery", "From 0 to 100.", "Mains power sends 254 or 255."),
+        ("maker", "One of acme, globex.", "\n\n## Known issues\n- some show initech"),
+        ("maker", "accepted_values: [acme, globex]", "(warn only)"),
+        ("serial", "At most 6 characters.", "7 for spares."),
+        ("day", "Never before 2024-01-01.", "A lost day is 1 January 1900."),
+        ("day", "Never before 2024-01-01.", "A lost day is 1900-01-01T00:00:00."),
         ("grade", "One of A, B.", "Those that were withdrawn get a W."),
         ("maker", "One of acme, globex.", "Bought-in devices show initech."),
         (None, "Void readings are excluded.", "That keeps the failure rate honest."),
@@ -62,6 +68,40 @@ def test_an_exception_in_any_words_keeps_a_rule_from_blocking(verdicts, column, 
     assert verdicts(column, rule, f"{rule} {exception}") == [NO, HELD]
 
 
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        ("5K", "One of `road`, `trail`. Fun runs show `5K`."),
+        ("na", "One of road, trail. Indoor ones show na."),
+        ("NULL", 'Always in lower case. Lost ones hold the text "NULL".'),
+        (
+            "indoor",
+            f"One of road, trail. {' '.join(f'w{n}' for n in range(120))}. Some show indoor.",
+        ),
+    ],
+)
+def test_an_exception_counts_however_its_value_is_spelt(court, stored, text):
+    court.table("races", {"kind": "TEXT"}, [("road",), (stored,)])
+    rule = text.partition(". ")[0]
+
+    assert [court.verdict(each, "kind", on="races") for each in (rule, text)] == [NO, HELD]
+
+
+def test_the_meaning_of_a_word_keeps_its_exceptions(court, verdicts):
+    words = {"calibrated": "`battery` is from 0 to 100. Mains power sends 255."}
+
+    assert court.verdict("Contains only calibrated readings.", on="readings", words=words) == HELD
+
+
+def test_an_exception_that_could_not_be_looked_for_is_tried_again(court, verdicts):
+    [database] = court.world.pipeline()["action"]["config"]["databases"]
+    judge = court.judge({"databases": [database | {"min_interval": "1h"}]})
+    texts = "From 0 to 100.", "From 0 to 100. Mains power sends 999."
+    trials = [court.hear(text, "battery", on="readings", judge=judge) for text in texts]
+
+    assert [(each.verdict, each.is_outage) for each in trials] == [(NO, False), (HELD, True)]
+
+
 def test_a_named_value_that_no_row_holds_excuses_nothing(verdicts):
     assert verdicts("battery", "From 0 to 100. Devices on mains power send 999.") == [NO]
 
@@ -75,7 +115,11 @@ def test_what_is_said_of_another_column_excuses_nothing(verdicts):
 
 
 def test_rows_that_are_set_aside_for_a_statement_are_not_said_to_be_absent(verdicts):
-    texts = "Excluding void readings, device_id is unique.", "Void rows are left out from this sum."
+    texts = (
+        "Excluding void readings, device_id is unique.",
+        "Readings table: excluding test readings, device_id is unique.",
+        "Void rows are left out from this sum.",
+    )
 
     assert NO not in verdicts(None, *texts)
 
@@ -113,6 +157,7 @@ def test_a_listed_name_that_no_row_holds_may_be_stored_otherwise(verdicts, colum
     ("text", "verdict"),
     [
         ("Natural key: `account_id`.", HELD),
+        ("`account_id` uniquely identifies each account, and is never null.", HELD),
         ("Versions.\n\nCurrent rows:\n- `account_id` is unique", HELD),
         ("Versions.\n\nConstraints:\n- `account_id` is unique", NO),
     ],
@@ -130,6 +175,7 @@ def test_a_key_may_hold_only_among_current_versions(court, text, verdict):
         (None, "Spare devices are filtered out upstream."),
         (None, "Covers outdoor devices only."),
         (None, "Old devices have no owner."),
+        (None, "So is `owner`."),
         (None, "The ones with maker = 'acme'."),
         ("battery", "Null for spares."),
         ("battery", "It is 0 on spares."),
@@ -174,6 +220,12 @@ def test_prose_beside_a_supported_rule_holds_nothing(verdicts, prose):
         (None, "Void readings are excluded.", NO),
         (None, "Voided readings are excluded.", HELD),
         (None, "Excludes test readings.", HELD),
+        (None, "Excludes test and void readings.", NO),
+        (None, "One row per reading, with no refunded or spare readings.", HELD),
+        (None, "Void readings are excluded from this view.", HELD),
+        (None, "Every reading has a sent_at timestamp, kept in another table.", HELD),
+        ("maker", "Allowed values: acme, globex, ...", "UNVERIFIABLE"),
+        ("battery", "Null for spares. Used as a fallback.", HELD),
         (None, "Each reading has a device_id value.", YES),
         (None, "Refunded readings are excluded.", YES),
         (None, "Every reading has a `day` date.", YES),

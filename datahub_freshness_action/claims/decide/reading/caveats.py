@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.propositions import (
     DistinctCount,
@@ -19,6 +18,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     Unique,
 )
 from datahub_freshness_action.claims.decide.reading.exceptions import is_limited_by
+from datahub_freshness_action.claims.decide.reading.heard import Heard
 from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
@@ -86,15 +86,6 @@ _SPECIAL = pattern(
     rf"|stands)"
     rf"|(?:defaults? (?:to|is)|set to|coded as|sentinel|are marked) ({NUMBER}|{QUOTED})"
 )
-
-
-class Heard(NamedTuple):
-    """One sentence."""
-
-    text: str
-    found: list[Proposition]
-    rest: list[str]
-    """The stretches of it that no rule read."""
 
 
 def heed_caveats(read: Sequence[Heard], names: TableNames) -> Iterator[Proposition]:

@@ -12,6 +12,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     OneRowPer,
     Proposition,
     Unique,
+    Unread,
 )
 from datahub_freshness_action.claims.decide.reading.marks import any_word
 from datahub_freshness_action.claims.decide.reading.names import TableNames
@@ -21,7 +22,7 @@ _EXCEPTS = any_word(
     r"|within that|in that case|except(?:ed|ing)?|apart from|aside|other than|barring|exempt"
     r"|(?:applies|apply|holds|true|enforced|guaranteed) (?:only|just)|only (?:applies|holds|true)"
     r"|(?:this|that) (?:\w{2,12} )?(?:applies|holds|is true|is for)|(?:does|do) not (?:apply|hold)"
-    r"|where(?=:)|severity: warn"
+    r"|where(?=:)|severity: warn|warn only|only warns|(?:is|currently|now) failing"
 )
 _ABSENCE = any_word(
     r"nulls?|missing|blank|empty|absent|neither|lacks?|optional|not always|(?:has|have) no(?:ne)?"
@@ -45,7 +46,7 @@ def is_limited_by(rest: Sequence[str], rule: Proposition, names: TableNames) -> 
     """`rest` is that of the rule's own sentence and of those around it."""
     own = getattr(rule, "columns", None) or (getattr(rule, "column", None),)
     about = [each for each in rest if not _is_about_others(each, own, names)]
-    if any(map(_EXCEPTS.search, about)):
+    if not isinstance(rule, Unread) and any(map(_EXCEPTS.search, about)):
         return True
     match rule:
         case NotNull(when=None):

@@ -63,6 +63,7 @@ _OF_A_COLUMN = (
     pattern(rf"({NAME}) (?:= |(?:is|are|equals) (?:{QUOTED}|(?-i:[A-Z]{{2,8}})\b|\w{{1,64}}_))"),
     pattern(rf"\b(?:positive|negative|non-\w{{4,8}}|distinct|valid|via|through) ({NAME})"),
     pattern(rf"\w or {NAME} ({NAME})$"),
+    pattern(rf"\b(?:(?:so|as) (?:is|are|does)|likewise|ditto|same (?:\w{{4,7}} )?for) ({NAME})"),
 )
 # A range or a type is read past these words, so they are looked for in the whole sentence.
 _OF_STEPS = any_word(

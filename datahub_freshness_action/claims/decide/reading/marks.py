@@ -70,6 +70,7 @@ _NEVER_EITHER = pattern(
 )
 _NO_EITHER = pattern(r"\bno (nulls|duplicates) or (nulls|duplicates)\b")
 _HYPHENED_RANGE = pattern(r"(?<=\d)-to-(?=\d)")
+_TRAILS_OFF = pattern(r",? ?\.{3}$")
 _DBT_TEST = pattern(r"\baccepted_values(?=:)")
 _A_THOUSAND = pattern(r"\ba(?= (?:thousand|million|billion)\b)")
 _CONTRACTIONS = {
@@ -90,6 +91,7 @@ def tidy(sentence: str) -> str:
     text = _NEVER_EITHER.sub(r"never \1 and never \2", _CONTRACTION.sub(_spelt_out, text))
     text = _HYPHENED_RANGE.sub(" to ", _NO_EITHER.sub(r"no \1 and no \2", text))
     text = _DBT_TEST.sub("accepted values", _A_THOUSAND.sub("1", text))
+    text = _TRAILS_OFF.sub(", etc", text)
     return " ".join(_COMPARISON.sub(r" \1 ", text).split()).replace("( ", "(").rstrip(".! ")
 
 

@@ -3,6 +3,7 @@
 If one of them breaks a rule and the column holds it, the text has made an exception.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -19,58 +20,87 @@ from datahub_freshness_action.claims.decide.propositions import (
     Proposition,
     References,
 )
+from datahub_freshness_action.claims.decide.reading.heard import Heard
 from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
+    YEAR,
     bare,
     number,
     pattern,
+    tidy,
 )
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 
 _MOST_VALUES, _MOST_WORDS = 40, 100
 _JARGON = ("A", "I", "ID", "PK", "FK", "ISO", "NULL", "PII", "URL", "UTC", "UUID")
 _DAY = pattern(r"\d{4}-\d\d-\d\d")
-_WORD = pattern(r"(?<![\w-])[^\W\d][\w-]{2,40}+")
+_YEAR = pattern(rf"{YEAR}|9999")
+_LENGTH = pattern(r"[1-9]\d?")
+_WORD = pattern(r"(?<![\w-])[^\W\d][\w-]{1,40}+")
 _NUMBER = pattern(NUMBER)
 _VALUE = pattern(
     rf"{QUOTED}|(?<![\w.-])(?:{_DAY.pattern}|{NUMBER}|n/a|(?-i:[A-Z][A-Z\d_]{{0,30}})"
-    r"|zero|unknown|unspecified|other|none)(?![\w-])"
+    r"|zero|unknown|unspecified|other|none)(?:(?![\w-])|(?=T\d))"
 )
 
 
 def with_exceptions(
-    found: Iterable[Proposition], rest: Sequence[str], unseen: Counter[str], names: TableNames
+    found: Sequence[Proposition], text: str, heard: Sequence[Heard], names: TableNames
 ) -> Iterator[Proposition]:
-    """`rest` is what no rule read, and `unseen` the values in sections that were skipped."""
-    named = [v for v in values_in(rest) + unseen if not ("_" in v and names.column(v))]
-    words = [*dict.fromkeys(w.lower() for each in rest for w in _WORD.findall(each))]
+    given = [*_outside_rules(_VALUE, text, heard), *_of_unsure_rules(found)]
+    given = [each for each in given if not ("_" in each and names.column(each))]
+    values = [_plain(each) for each in given if each not in _JARGON]
+    words = [*dict.fromkeys(map(str.lower, _outside_rules(_WORD, text, heard)))]
     for rule in found:
-        if isinstance(rule, CoversDates):
-            yield replace(rule, is_sure=False) if _names_another_day(named, rule) else rule
+        if _is_rivalled(rule, values) or (isinstance(rule, OneOf) and len(words) > _MOST_WORDS):
+            yield replace(rule, is_sure=False)
         elif isinstance(rule, OneOf):
             # A state may be named by any word at all, and "ID" may be Indonesia.
-            yield _excepting(rule, named, words[:_MOST_WORDS])
+            yield _excepting(rule, [*map(_plain, given)], words)
         else:
-            yield _excepting(rule, [each for each in named if each not in _JARGON], [])
+            yield _excepting(rule, values, [])
 
 
-def values_in(stretches: Iterable[str]) -> Counter[str]:
-    found = (bare(each) for stretch in stretches for each in _VALUE.findall(stretch))
-    return Counter("0" if each.lower() == "zero" else each for each in found)
+def _outside_rules(token: re.Pattern[str], text: str, heard: Sequence[Heard]) -> list[str]:
+    """In the words that no rule read, and in the sections that were skipped."""
+    skipped = Counter(token.findall(tidy(text)))
+    skipped -= Counter(each for sentence in heard for each in token.findall(sentence.text))
+    rest = (stretch for sentence in heard for stretch in sentence.rest)
+    return [*dict.fromkeys([*(each for s in rest for each in token.findall(s)), *skipped])]
+
+
+def _of_unsure_rules(found: Iterable[Proposition]) -> Iterator[str]:
+    """What was taken for a list, as in "mains power sends 254 or 255", may be exceptions."""
+    for rule in found:
+        if isinstance(rule, OneOf) and not rule.is_sure:
+            yield from rule.values
+
+
+def _plain(value: str) -> str:
+    return "0" if bare(value).lower() == "zero" else bare(value)
 
 
 def _excepting(rule: Proposition, named: Sequence[str], words: Sequence[str]) -> Proposition:
     breaking = [each for each in named if may_break(each, rule)]
     if len(breaking) > _MOST_VALUES:
         return replace(rule, is_sure=False)
-    plain = [f"{number(each):f}" if _is_formatted(each) else each for each in breaking]
-    return replace(rule, exceptions=(*plain, *(w for w in words if may_break(w, rule))))
+    breaking += [f"{number(each):f}" for each in breaking if _is_formatted(each)]
+    breaking += [each for each in words if may_break(each, rule)]
+    return replace(rule, exceptions=tuple(dict.fromkeys([*rule.exceptions, *breaking])))
 
 
-def _names_another_day(named: Sequence[str], rule: CoversDates) -> bool:
-    first, last = str(rule.first or date.min), str(rule.last or date.max)
-    return any(_DAY.fullmatch(each) and not first <= each <= last for each in named)
+def _is_rivalled(rule: Proposition, named: Sequence[str]) -> bool:
+    """Whether the text names a day, a year or a length that the rule does not allow."""
+    match rule:
+        case CoversDates():
+            first, last = str(rule.first or date.min), str(rule.last or date.max)
+            times = (each for each in named if _DAY.fullmatch(each) or _YEAR.fullmatch(each))
+            return any(not first[: len(each)] <= each <= last[: len(each)] for each in times)
+        case HasLength(shortest=shortest, longest=longest):
+            lengths = map(int, filter(_LENGTH.fullmatch, named))
+            return any(not (shortest or 0) <= each <= (longest or each) for each in lengths)
+    return False
 
 
 def _is_formatted(value: str) -> bool:

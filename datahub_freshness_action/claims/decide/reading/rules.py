@@ -10,17 +10,17 @@ from datahub_freshness_action.claims.decide.limits import (
 )
 from datahub_freshness_action.claims.decide.propositions import Proposition, Subject, Unread
 from datahub_freshness_action.claims.decide.reading.caveats import (
-    Heard,
     doubt_rival_lengths,
     doubt_rival_ranges,
     heed_caveats,
 )
 from datahub_freshness_action.claims.decide.reading.clauses import ClauseReader
 from datahub_freshness_action.claims.decide.reading.further_statements import further_statement
+from datahub_freshness_action.claims.decide.reading.heard import Heard
 from datahub_freshness_action.claims.decide.reading.layout import sentences
-from datahub_freshness_action.claims.decide.reading.marks import bare, tidy
+from datahub_freshness_action.claims.decide.reading.marks import bare
 from datahub_freshness_action.claims.decide.reading.mentions import mentioned
-from datahub_freshness_action.claims.decide.reading.named_values import values_in, with_exceptions
+from datahub_freshness_action.claims.decide.reading.named_values import with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
@@ -40,16 +40,7 @@ def read(text: str, subject: Subject, words: Mapping[str, str]) -> list[Proposit
         for word, definition in words.items()
         if word.lower() in lowered and (meaning := _read(definition, names, {}))
     }
-    found = _read(text, names, meanings)
-    unread = [each for each in found if isinstance(each, Unread)]
-    checkable = len(found) - len(unread)
-    if checkable > MOST_PROPOSITIONS:
-        raise OverLimit(
-            f"The text makes {checkable:,} statements that can be checked, and the limit is "
-            f"{MOST_PROPOSITIONS}. Move some to the descriptions of their columns."
-        )
-    surplus = set(unread[MOST_PROPOSITIONS:])
-    return [each for each in found if each not in surplus]
+    return _read(text, names, meanings)
 
 
 def _read(
@@ -60,9 +51,7 @@ def _read(
     # The mere words of a rule, with nothing else read, are taken for prose.
     if not any(each.is_sure or not isinstance(each, Unread) for each in found):
         return [Unread(quote=quote) for quote in suspects[:1]]
-    rest = [stretch for each in heard for stretch in each.rest]
-    unseen = values_in([tidy(text)]) - values_in(each.text for each in heard)
-    return list(with_exceptions(found, rest, unseen, names))
+    return list(with_exceptions(_within_limit(found), text, heard, names))
 
 
 def _by_sentence(
@@ -106,3 +95,15 @@ def _distinct(found: Iterable[Proposition]) -> list[Proposition]:
         if key not in kept or (each.is_sure and not kept[key].is_sure):
             kept[key] = each
     return list(kept.values())
+
+
+def _within_limit(found: Sequence[Proposition]) -> list[Proposition]:
+    unread = [each for each in found if isinstance(each, Unread)]
+    checkable = len(found) - len(unread)
+    if checkable > MOST_PROPOSITIONS:
+        raise OverLimit(
+            f"The text makes {checkable:,} statements that can be checked, and the limit is "
+            f"{MOST_PROPOSITIONS}. Move some to the descriptions of their columns."
+        )
+    surplus = set(unread[MOST_PROPOSITIONS:])
+    return [each for each in found if each not in surplus]

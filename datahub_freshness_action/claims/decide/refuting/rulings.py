@@ -76,6 +76,8 @@ def _concluded(
     if test.for_exceptions is None:
         return ruling
     named = answer(test.for_exceptions)
+    if isinstance(named, Unreadable) and ruling.result == "contradicted":
+        return unread(named)
     is_ruled_out = isinstance(named, Counts) and not values.is_in_use(named)
     return ruling if is_ruled_out else doubted(ruling, _EXCEPTED)
 

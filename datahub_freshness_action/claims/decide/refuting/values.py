@@ -111,14 +111,14 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
         ruling = ruling_on(answers[0], "lie outside the range")
         if proposition.is_implied and answers[0].failed >= answers[0].tested * _FEW_IN_A_RANGE:
             return doubted(ruling, _LOOSELY)
-        if ruling.result == "supported" and not all(map(is_in_use, answers[1:])):
+        if ruling.result == "supported" and not all(each.failed for each in answers[1:]):
             return unsettled(f"{ruling.evidence}, but none holds the number that it starts at")
         may_be_cents = proposition.is_money and not has_fractions
         return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
 
     questions: list[Question] = [Between(name, proposition.low, proposition.high, *ends)]
     if proposition.low in (0, 1) and _STARTS_AT.search(proposition.quote):
-        questions.append(Among(name, (str(proposition.low),)))
+        questions.append(Between(name, proposition.low, None, excludes_low=True))
     return RowTest(questions, conclude)
 
 

@@ -9,6 +9,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     NoneOf,
     OneOf,
     Proposition,
+    Unread,
 )
 from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES, condition
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting
@@ -136,29 +137,37 @@ _LEFT_OUT = rf"(?P<words>{_STATE}(?:(?:,? (?:and|or) |, |/){_STATE}){{0,8}}) (?P
 
 
 @RULES.about_table(
-    r"(?:excludes|(?<=.)excluding|omits|(?:does|do) not (?:include|contain)"
+    r"(?:excludes|excluding|omits|(?:does|do) not (?:include|contain)"
     r"|(?:(?<=has )|(?<=contains )|(?<=includes )|(?<=with )|(?<=are ))no)"
     rf" (?:all |any )?{_LEFT_OUT}"
 )
 @RULES.about_table(
     rf"(?:all )?{_LEFT_OUT} (?:are|have been) "
     r"(?:excluded|left out|omitted|filtered out|not included)"
-    r"(?: from this (?:table|dataset|model))?"
+    r"(?: from this (?:table|dataset|model|(?P<view>view)))?"
 )
 def _excludes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     """Such a row is shown by a flag, as `is_test` is, or by the table's one status."""
     names, words = at.names, _states_in(match)
     if not names.is_listed(match["noun"]) or names.subject.column:
         return None
-    named = (names.column(f"is {word.lower().removeprefix('soft-')}") for word in words)
-    flags = list(filter(None, named))
-    if len(flags) == len(words):
-        # The flag may mean something else, as `is_deleted` does where other rows are purged.
-        return [OneOf(quote="", column=flag, values=("false",), is_sure=False) for flag in flags]
-    are_states = all(map(_KNOWN.fullmatch, _BETWEEN_STATES.split(match["words"])))
-    if flags or len(names.statuses) != 1 or not are_states:
-        return None
-    return [NoneOf(quote="", column=names.statuses[0], values=words)]
+    is_aside = match[0].lower().startswith("excluding")
+    if is_aside and match.string[match.end() :][:1] not in ("", ";", ")"):
+        return None  # It is a condition, as in "excluding test sales, it is never negative".
+    flags = {word: names.column(f"is {word.lower().removeprefix('soft-')}") for word in words}
+    # The flag may mean something else, as `is_deleted` does where other rows are purged.
+    found: list[Proposition] = [
+        OneOf(quote="", column=flag, values=("false",), is_sure=False)
+        for flag in filter(None, flags.values())
+    ]
+    known = filter(_KNOWN.fullmatch, _BETWEEN_STATES.split(match["words"]))
+    if states := tuple(map(bare, known)) if len(names.statuses) == 1 else ():
+        # Either may be said of a report that is built on the table.
+        is_sure = not (match.groupdict().get("view") or (is_aside and not match.start()))
+        found.append(NoneOf(quote="", column=names.statuses[0], values=states, is_sure=is_sure))
+    if found and not all(flags[word] or word in states for word in words):
+        found.append(Unread(quote="", is_sure=False))
+    return found or None
 
 
 @RULES.about_table(rf"(?:all |the |(?:a )?(?:table|list) of )?{_STATES} {_NOUN}")

@@ -158,7 +158,9 @@ def _identifier(match: re.Match[str], at: Setting) -> Said | None:
         return None
     is_sure &= is_own_key or "unique" in match[0].lower()
     if names.keeps_versions and stems(noun or "") not in (("row",), ("record",)):
-        return None
+        if "uniquely" not in match[0].lower():
+            return None
+        is_sure = False
     return Said([Unique(quote="", columns=(at.column,), is_sure=is_sure)])
 
 

@@ -220,10 +220,10 @@ def _every_row_has(match: re.Match[str], at: Setting) -> Said | None:
     columns = [at.names.key_of(noun.removesuffix(" column")) for noun in nouns]
     if at.names.subject.column and len(nouns) == 1 and not any(columns):
         columns = [at.names.column_or_own("value" if nouns == ["one"] else nouns[0])]
-    # "Has a deleted_at timestamp" may say only that there is such a column.
+    # "Has a deleted_at timestamp" may say only that there is one, here or in another table.
     is_sure = not kind or is_quoted(nouns[-1])
     found: list[Proposition] = [NotNull(quote="", column=c, is_sure=is_sure) for c in columns if c]
-    found += missing_columns(nouns, at.names)
+    found += [replace(each, is_sure=is_sure) for each in missing_columns(nouns, at.names)]
     return Said(found, end) if found else None
 
 

@@ -1,0 +1,12 @@
+"""What the rules made of one sentence."""
+
+from typing import NamedTuple
+
+from datahub_freshness_action.claims.decide.propositions import Proposition
+
+
+class Heard(NamedTuple):
+    text: str
+    found: list[Proposition]
+    rest: list[str]
+    """The stretches of it that no rule read."""
