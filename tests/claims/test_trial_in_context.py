@@ -189,6 +189,8 @@ def test_a_key_may_hold_only_among_current_versions(court, text, verdict):
         (None, "There are no spare devices in this table."),
         ("grade", "There are eight distinct bands."),
         ("serial", "Unique among live rows."),
+        ("day", "When it was taken; 1985 or later."),
+        ("is_test", "Stored as the strings 'Y' and 'N'."),
     ],
 )
 def test_a_supported_rule_does_not_vouch_for_a_further_statement(verdicts, column, more):

@@ -44,7 +44,7 @@ _OF_CELLS = any_word(
     r"nulls?|non-null|empty|blank|missing|populated|(?:set|recorded|present|filled) (?:for|on)"
     r"|zero|(?:is|are) (?:true|false|positive|negative)|(?:\w{1,9}-)?digits?|hexadecimal"
     r"|(?:lower|upper)[ -]?cased?|(?:first|last) (?:letter|character)"
-    r"|(?:unique|distinct) (?:among|within|per|across)|(?<=\w )distinct|\d or (?:more|less|fewer)"
+    r"|(?:unique|distinct) (?:among|within|per|across)|(?<=\w )distinct"
     r"|^(?:positive|negative) (?:for|on)"
 )
 _FIGURE = pattern(
@@ -52,8 +52,11 @@ _FIGURE = pattern(
     rf"|(?:ed|set) to )(?!{YEAR})[-$£€]?\d[\d,.]{{0,20}}+"
     r"(?![\w:/-]| = | ?(?:second|minute|hour|day|week|month|year)s?\b)"
     rf"|\b(?:older|newer) than \d|^(?:for|in|during) {YEAR}$"
+    r"|\d (?:(?:or|and) (?:more|less|fewer|later|earlier|newer|older|higher|lower|greater|above"
+    r"|below|up|after)|onwards?)\b"
     r"|: (?-i:[A-Z\d]{1,8}(?:, [A-Z\d]{1,8}){1,40})$|\[\S{1,40}, "
 )
+_STORED_AS = pattern(rf"\b(?:stored|(?:en)?coded|written|kept) as (?:\w{{1,12}} ){{0,3}}{QUOTED}")
 _LEAVES_OUT = any_word(
     r"exclud(?:es|ed|ing)|omit(?:s|ted)|(?:filtered|left|taken) out"
     r"|(?:are|been) (?:removed|dropped)|(?:are|is) not (?:\w{2,20}ed|kept|in|here)"
@@ -99,7 +102,7 @@ def _is_plain_rule(said: str, names: TableNames) -> bool:
 
 
 def _has_sign_of_statement(said: str, names: TableNames) -> bool:
-    if any(sign.search(said) for sign in (_FIRM_WORD, _OF_CELLS, _FIGURE)):
+    if any(sign.search(said) for sign in (_FIRM_WORD, _OF_CELLS, _FIGURE, _STORED_AS)):
         return True
     if not names.subject.column and _LEAVES_OUT.search(said):
         return True

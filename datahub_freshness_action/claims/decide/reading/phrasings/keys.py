@@ -157,11 +157,10 @@ def _identifier(match: re.Match[str], at: Setting) -> Said | None:
     else:
         return None
     is_sure &= is_own_key or "unique" in match[0].lower()
-    if names.keeps_versions and stems(noun or "") not in (("row",), ("record",)):
-        if "uniquely" not in match[0].lower():
-            return None
-        is_sure = False
-    return Said([Unique(quote="", columns=(at.column,), is_sure=is_sure)])
+    may_repeat = names.keeps_versions and stems(noun or "") not in (("row",), ("record",))
+    if may_repeat and "uniquely" not in match[0].lower():
+        return None
+    return Said([Unique(quote="", columns=(at.column,), is_sure=is_sure and not may_repeat)])
 
 
 _KINDS_OF_KEY = (
