@@ -18,7 +18,6 @@ from datahub_freshness_action.claims.decide.propositions import (
     Unique,
 )
 from datahub_freshness_action.claims.decide.reading.exceptions import is_limited_by
-from datahub_freshness_action.claims.decide.reading.heard import Heard
 from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
@@ -27,6 +26,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 )
 from datahub_freshness_action.claims.decide.reading.named_values import may_break
 from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
 from datahub_freshness_action.claims.decide.reading.value_lists import NO_OTHER
 
 _REACH = 600
@@ -88,7 +88,7 @@ _SPECIAL = pattern(
 )
 
 
-def heed_caveats(read: Sequence[Heard], names: TableNames) -> Iterator[Proposition]:
+def heed_caveats(read: Sequence[ParsedSentence], names: TableNames) -> Iterator[Proposition]:
     """A proposition that a caveat may limit becomes unsure."""
     for place, (text, found, _) in enumerate(read):
         if not found:

@@ -20,7 +20,6 @@ from datahub_freshness_action.claims.decide.propositions import (
     Proposition,
     References,
 )
-from datahub_freshness_action.claims.decide.reading.heard import Heard
 from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
@@ -31,6 +30,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     tidy,
 )
 from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
 
 _MOST_VALUES, _MOST_WORDS = 40, 100
 _JARGON = ("A", "I", "ID", "PK", "FK", "ISO", "NULL", "PII", "URL", "UTC", "UUID")
@@ -46,12 +46,12 @@ _VALUE = pattern(
 
 
 def with_exceptions(
-    found: Sequence[Proposition], text: str, heard: Sequence[Heard], names: TableNames
+    found: Sequence[Proposition], text: str, parsed: Sequence[ParsedSentence], names: TableNames
 ) -> Iterator[Proposition]:
-    given = [*_outside_rules(_VALUE, text, heard), *_of_unsure_rules(found)]
+    given = [*_outside_rules(_VALUE, text, parsed), *_of_unsure_rules(found)]
     given = [each for each in given if not ("_" in each and names.column(each))]
     values = [_plain(each) for each in given if each not in _JARGON]
-    words = [*dict.fromkeys(map(str.lower, _outside_rules(_WORD, text, heard)))]
+    words = [*dict.fromkeys(map(str.lower, _outside_rules(_WORD, text, parsed)))]
     for rule in found:
         if _is_rivalled(rule, values) or (isinstance(rule, OneOf) and len(words) > _MOST_WORDS):
             yield replace(rule, is_sure=False)
@@ -62,11 +62,13 @@ def with_exceptions(
             yield _excepting(rule, values, [])
 
 
-def _outside_rules(token: re.Pattern[str], text: str, heard: Sequence[Heard]) -> list[str]:
+def _outside_rules(
+    token: re.Pattern[str], text: str, parsed: Sequence[ParsedSentence]
+) -> list[str]:
     """In the words that no rule read, and in the sections that were skipped."""
     skipped = Counter(token.findall(tidy(text)))
-    skipped -= Counter(each for sentence in heard for each in token.findall(sentence.text))
-    rest = (stretch for sentence in heard for stretch in sentence.rest)
+    skipped -= Counter(each for sentence in parsed for each in token.findall(sentence.text))
+    rest = (stretch for sentence in parsed for stretch in sentence.rest)
     return [*dict.fromkeys([*(each for s in rest for each in token.findall(s)), *skipped])]
 
 

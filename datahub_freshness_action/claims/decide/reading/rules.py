@@ -16,12 +16,12 @@ from datahub_freshness_action.claims.decide.reading.caveats import (
 )
 from datahub_freshness_action.claims.decide.reading.clauses import ClauseReader
 from datahub_freshness_action.claims.decide.reading.further_statements import further_statement
-from datahub_freshness_action.claims.decide.reading.heard import Heard
 from datahub_freshness_action.claims.decide.reading.layout import sentences
 from datahub_freshness_action.claims.decide.reading.marks import bare
 from datahub_freshness_action.claims.decide.reading.mentions import mentioned
 from datahub_freshness_action.claims.decide.reading.named_values import with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
 
@@ -46,22 +46,22 @@ def read(text: str, subject: Subject, words: Mapping[str, str]) -> list[Proposit
 def _read(
     text: str, names: TableNames, meanings: Mapping[str, Sequence[Proposition]]
 ) -> list[Proposition]:
-    heard, suspects = _by_sentence(text, names, meanings)
-    found = _distinct(doubt_rival_lengths(doubt_rival_ranges(list(heed_caveats(heard, names)))))
+    parsed, suspects = _by_sentence(text, names, meanings)
+    found = _distinct(doubt_rival_lengths(doubt_rival_ranges(list(heed_caveats(parsed, names)))))
     # The mere words of a rule, with nothing else read, are taken for prose.
     if not any(each.is_sure or not isinstance(each, Unread) for each in found):
         return [Unread(quote=quote) for quote in suspects[:1]]
-    return list(with_exceptions(_within_limit(found), text, heard, names))
+    return list(with_exceptions(_within_limit(found), text, parsed, names))
 
 
 def _by_sentence(
     text: str, names: TableNames, meanings: Mapping[str, Sequence[Proposition]]
-) -> tuple[list[Heard], list[str]]:
+) -> tuple[list[ParsedSentence], list[str]]:
     """What each sentence says, and the quotes of those that sound like a rule."""
     reader = ClauseReader(names, meanings)
     column = names.subject.column
     home = last = Topic((column,) if column else ())
-    heard: list[Heard] = []
+    parsed: list[ParsedSentence] = []
     suspects: list[str] = []
     was_asked = False
     for sentence in sentences(text, names):
@@ -69,7 +69,7 @@ def _by_sentence(
             owner = sentence.heading or column
             home = last = Topic((owner,) if owner else ())
         found, rest, home, last = reader.read(
-            sentence.text, home, last, lists_column=sentence.lists_column, is_first=not heard
+            sentence.text, home, last, lists_column=sentence.lists_column, is_first=not parsed
         )
         found += mentioned(sentence.text, names)
         if meaning := meanings.get(bare(sentence.text).lower()):
@@ -81,10 +81,10 @@ def _by_sentence(
             quoted = [
                 replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
             ]
-            heard.append(Heard(sentence.text, quoted, rest))
+            parsed.append(ParsedSentence(sentence.text, quoted, rest))
             if not last.is_foreign and sounds_like_a_rule(sentence.text):
                 suspects.append(sentence.quote)
-    return heard, suspects
+    return parsed, suspects
 
 
 def _distinct(found: Iterable[Proposition]) -> list[Proposition]:

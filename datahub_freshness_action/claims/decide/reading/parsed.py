@@ -5,7 +5,7 @@ from typing import NamedTuple
 from datahub_freshness_action.claims.decide.propositions import Proposition
 
 
-class Heard(NamedTuple):
+class ParsedSentence(NamedTuple):
     text: str
     found: list[Proposition]
     rest: list[str]
