@@ -23,7 +23,6 @@ from datahub_freshness_action.claims.decide.propositions import (
 from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
-    YEAR,
     bare,
     number,
     pattern,
@@ -35,8 +34,8 @@ from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
 _MOST_VALUES, _MOST_WORDS = 40, 100
 _JARGON = ("A", "I", "ID", "PK", "FK", "ISO", "NULL", "PII", "URL", "UTC", "UUID")
 _DAY = pattern(r"\d{4}-\d\d-\d\d")
-_YEAR = pattern(rf"{YEAR}|9999")
-_LENGTH = pattern(r"[1-9]\d?")
+_YEAR = pattern(r"\d{4}")
+_LENGTH = pattern(r"[1-9][\d,]{0,23}")
 _WORD = pattern(r"(?<![\w-])[^\W\d][\w-]{1,40}+")
 _NUMBER = pattern(NUMBER)
 _VALUE = pattern(
@@ -53,7 +52,8 @@ def with_exceptions(
     values = [_plain(each) for each in given if each not in _JARGON]
     words = [*dict.fromkeys(map(str.lower, _outside_rules(_WORD, text, parsed)))]
     for rule in found:
-        if _is_rivalled(rule, values) or (isinstance(rule, OneOf) and len(words) > _MOST_WORDS):
+        is_rivalled = _is_rivalled(rule, values, _unsure_bounds(found, rule))
+        if is_rivalled or (isinstance(rule, OneOf) and len(words) > _MOST_WORDS):
             yield replace(rule, is_sure=False)
         elif isinstance(rule, OneOf):
             # A state may be named by any word at all, and "ID" may be Indonesia.
@@ -79,6 +79,13 @@ def _of_unsure_rules(found: Iterable[Proposition]) -> Iterator[str]:
             yield from rule.values
 
 
+def _unsure_bounds(found: Iterable[Proposition], rule: Proposition) -> list[str]:
+    """Those given for the rule's column, as 300 is in "spares go up to 300"."""
+    column = getattr(rule, "column", None)
+    ranges = (r for r in found if isinstance(r, InRange) and not r.is_sure and r.column == column)
+    return [f"{bound:f}" for each in ranges for bound in (each.low, each.high) if bound is not None]
+
+
 def _plain(value: str) -> str:
     return "0" if bare(value).lower() == "zero" else bare(value)
 
@@ -92,15 +99,17 @@ def _excepting(rule: Proposition, named: Sequence[str], words: Sequence[str]) ->
     return replace(rule, exceptions=tuple(dict.fromkeys([*rule.exceptions, *breaking])))
 
 
-def _is_rivalled(rule: Proposition, named: Sequence[str]) -> bool:
-    """Whether the text names a day, a year or a length that the rule does not allow."""
+def _is_rivalled(rule: Proposition, named: Sequence[str], bounds: Sequence[str]) -> bool:
+    """Whether the text names a bound, a day, a year or a length that the rule does not allow."""
     match rule:
+        case InRange():
+            return any(may_break(each, rule) for each in bounds)
         case CoversDates():
             first, last = str(rule.first or date.min), str(rule.last or date.max)
             times = (each for each in named if _DAY.fullmatch(each) or _YEAR.fullmatch(each))
             return any(not first[: len(each)] <= each <= last[: len(each)] for each in times)
         case HasLength(shortest=shortest, longest=longest):
-            lengths = map(int, filter(_LENGTH.fullmatch, named))
+            lengths = map(number, filter(_LENGTH.fullmatch, [*named, *bounds]))
             return any(not (shortest or 0) <= each <= (longest or each) for each in lengths)
     return False
 
