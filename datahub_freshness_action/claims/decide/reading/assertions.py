@@ -146,7 +146,7 @@ def asserts_rule(text: str, names: TableNames, *, is_of_column: bool) -> bool:
     if _NO_STATEMENT.match(text) or _DENIES.search(text) or not _is_ours(text, names):
         return False
     words = _NAME.findall(text)
-    has_column = any(is_marked(word) and names.column(word) for word in words)
+    has_column = bool(names.marked_in(text))
     if is_of_column and _TWO_CASES.match(text):
         return True
     if _CONSTRAINT.search(text) or (is_of_column and _STORED_AS.search(text)):

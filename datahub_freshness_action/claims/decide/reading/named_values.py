@@ -47,6 +47,7 @@ _VALUE = pattern(
 def with_exceptions(
     found: Sequence[Proposition], text: str, parsed: Sequence[ParsedSentence], names: TableNames
 ) -> Iterator[Proposition]:
+    text = tidy(text)
     given = [*_outside_rules(_VALUE, text, parsed), *_of_unsure_rules(found)]
     given = [each for each in given if not ("_" in each and names.column(each))]
     values = [_plain(each) for each in given if each not in _JARGON]
@@ -66,7 +67,7 @@ def _outside_rules(
     token: re.Pattern[str], text: str, parsed: Sequence[ParsedSentence]
 ) -> list[str]:
     """In the words that no rule read, and in the sections that were skipped."""
-    skipped = Counter(token.findall(tidy(text)))
+    skipped = Counter(token.findall(text))
     skipped -= Counter(each for sentence in parsed for each in token.findall(sentence.text))
     rest = (stretch for sentence in parsed for stretch in sentence.rest)
     return [*dict.fromkeys([*(each for s in rest for each in token.findall(s)), *skipped])]

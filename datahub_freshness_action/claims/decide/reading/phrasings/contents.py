@@ -14,7 +14,7 @@ from datahub_freshness_action.claims.decide.propositions import (
 from datahub_freshness_action.claims.decide.reading.conditions import COMMON_STATES, condition
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting
 from datahub_freshness_action.claims.decide.reading.marks import HERE, QUOTED, WORD, bare, pattern
-from datahub_freshness_action.claims.decide.reading.names import holds_states
+from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_states
 
 RULES = Grammar()
 
@@ -147,27 +147,31 @@ _LEFT_OUT = rf"(?P<words>{_STATE}(?:(?:,? (?:and|or) |, |/){_STATE}){{0,8}}) (?P
     r"(?: from this (?:table|dataset|model|(?P<view>view)))?"
 )
 def _excludes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    """Such a row is shown by a flag, as `is_test` is, or by the table's one status."""
-    names, words = at.names, _states_in(match)
-    if not names.is_listed(match["noun"]) or names.subject.column:
+    if not at.names.is_listed(match["noun"]) or at.names.subject.column:
         return None
     is_aside = match[0].lower().startswith("excluding")
     if is_aside and match.string[match.end() :][:1] not in ("", ";", ")"):
         return None  # It is a condition, as in "excluding test sales, it is never negative".
-    flags = {word: names.column(f"is {word.lower().removeprefix('soft-')}") for word in words}
+    # Either may be said of a report that is built on the table.
+    is_sure = not (match.groupdict().get("view") or (is_aside and not match.start()))
+    return _absent(_BETWEEN_STATES.split(match["words"]), at.names, is_sure=is_sure) or None
+
+
+def _absent(words: Sequence[str], names: TableNames, *, is_sure: bool) -> list[Proposition]:
+    """Such a row is shown by a flag, as `is_test` is, or by the table's one status."""
+    flags = {word: names.column(f"is {bare(word).lower().removeprefix('soft-')}") for word in words}
+    states = [word for word in words if len(names.statuses) == 1 and _KNOWN.fullmatch(word)]
     # The flag may mean something else, as `is_deleted` does where other rows are purged.
     found: list[Proposition] = [
         OneOf(quote="", column=flag, values=("false",), is_sure=False)
         for flag in filter(None, flags.values())
     ]
-    known = filter(_KNOWN.fullmatch, _BETWEEN_STATES.split(match["words"]))
-    if states := tuple(map(bare, known)) if len(names.statuses) == 1 else ():
-        # Either may be said of a report that is built on the table.
-        is_sure = not (match.groupdict().get("view") or (is_aside and not match.start()))
-        found.append(NoneOf(quote="", column=names.statuses[0], values=states, is_sure=is_sure))
+    if states:
+        values = tuple(map(bare, states))
+        found.append(NoneOf(quote="", column=names.statuses[0], values=values, is_sure=is_sure))
     if found and not all(flags[word] or word in states for word in words):
         found.append(Unread(quote="", is_sure=False))
-    return found or None
+    return found
 
 
 @RULES.about_table(rf"(?:all |the |(?:a )?(?:table|list) of )?{_STATES} {_NOUN}")
