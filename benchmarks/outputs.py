@@ -51,8 +51,8 @@ def _scan(database: PostgresDatabase, folder: Path, *, outputs: bool) -> Run:
     with stand_in.serving(folder / "catalog.json") as datahub, Receiver() as slack:
         routes = [{"type": "slack", "url": slack.url}]
         config = {"assertions": True, "incidents": True, "notify": routes} if outputs else {}
-        write_pipeline(folder, datahub.url, database, **config)
-        findings, cost = datahub.measure_scan(folder, "--write")
+        write_pipeline(datahub, database, **config)
+        findings, cost = datahub.measure_scan("--write")
         made = (_count(datahub.url, "assertion"), _count(datahub.url, "incident"))
     verdicts = {each["urn"]: each["state"] for each in findings if each["write"] == "verified"}
     owed = (len(verdicts), Counter(verdicts.values())["STALE"], 1) if outputs else (0, 0, 0)

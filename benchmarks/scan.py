@@ -77,8 +77,8 @@ def _bare_loop(database: PostgresDatabase, tables: Iterable[str], folder: Path) 
 def _scan(database: PostgresDatabase, tables: dict[str, str], folder: Path, *, write: bool) -> Run:
     """Each scan meets a new catalog, so every `--write` is a first one."""
     with stand_in.serving(folder / "catalog.json") as datahub:
-        write_pipeline(folder, datahub.url, database)
-        findings, cost = datahub.measure_scan(folder, *(["--write"] if write else []))
+        write_pipeline(datahub, database)
+        findings, cost = datahub.measure_scan(*(["--write"] if write else []))
     verdicts = {
         tables[finding["urn"]]: finding["state"]
         for finding in findings
@@ -87,9 +87,9 @@ def _scan(database: PostgresDatabase, tables: dict[str, str], folder: Path, *, w
     return Run(verdicts, cost)
 
 
-def write_pipeline(folder: Path, server: str, database: PostgresDatabase, **more: object) -> None:
+def write_pipeline(datahub: stand_in.StandIn, database: PostgresDatabase, **more: object) -> None:
     source = {"platform": "postgres", "database": "bench", "url": database.url, "timezone": "UTC"}
     config = {"databases": [source], "rules": [{"match": "*", "column": "loaded_at"}]}
     action = {"type": "freshness", "config": config | more}
-    pipeline = {"name": "bench", "datahub": {"server": server}, "action": action}
-    (folder / "pipeline.yml").write_text(yaml.safe_dump(pipeline))
+    pipeline = {"name": "bench", "datahub": {"server": datahub.url}, "action": action}
+    (datahub.folder / "pipeline.yml").write_text(yaml.safe_dump(pipeline))

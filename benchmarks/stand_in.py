@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import requests
@@ -20,6 +21,8 @@ _SOMETHING_IS_STALE = 1
 @dataclass(frozen=True)
 class StandIn:
     url: str
+    folder: Path
+    """Where its scans run. It is new, so a first write to this catalog finds no history."""
 
     def totals(self) -> Figures:
         """What it has served and spent since it started."""
@@ -29,12 +32,12 @@ class StandIn:
             "sandbox_cpu_seconds": stats["cpu_seconds"],
         }
 
-    def measure_scan(self, folder: Path, *options: str) -> tuple[list[dict[str, Any]], Figures]:
+    def measure_scan(self, *options: str) -> tuple[list[dict[str, Any]], Figures]:
         """The findings of a scan of the folder's `pipeline.yml`, and the scan's own cost."""
         program = Path(sys.executable).with_name("datahub-freshness")
         command = [program, "scan", "-c", "pipeline.yml", "--format", "json", *options]
         before = self.totals()
-        output, cost = measure(command, folder, exit_codes=[_SOMETHING_IS_STALE])
+        output, cost = measure(command, self.folder, exit_codes=[_SOMETHING_IS_STALE])
         cost |= {key: total - before[key] for key, total in self.totals().items()}
         # A scan goes on working during some requests, and that time must not come off as well.
         without_server = cost["wall_seconds"] - cost["sandbox_cpu_seconds"]
@@ -74,4 +77,5 @@ def serving(catalog: Path) -> Iterator[StandIn]:
     arguments = ["sandbox", "--no-kafka", "--load", catalog]
     with Process("datahub-freshness", *arguments, log_path=catalog.with_suffix(".log")) as process:
         process.wait_for_log("The sandbox is ready", timeout=600)
-        yield StandIn(re.search(r"DATAHUB_GMS_URL=(\S+)", process.log)[1])
+        url = re.search(r"DATAHUB_GMS_URL=(\S+)", process.log)[1]
+        yield StandIn(url, Path(mkdtemp(dir=catalog.parent)))

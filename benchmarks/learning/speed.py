@@ -76,8 +76,8 @@ def _compare_on(count: int, rounds: int) -> dict[str, Figures]:
         declared, learning = {"rules": rules}, {"rules": [], "learn": True}
 
         def run_scan(datahub: stand_in.StandIn, config: dict[str, object], *options: str) -> Run:
-            scan.write_pipeline(folder, datahub.url, database, **config)
-            findings, cost = datahub.measure_scan(folder, *options)
+            scan.write_pipeline(datahub, database, **config)
+            findings, cost = datahub.measure_scan(*options)
             return Run({tables[each["urn"]]: each["state"] for each in findings}, cost)
 
         with (

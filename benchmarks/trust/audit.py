@@ -44,7 +44,7 @@ def _figures(datasets: int) -> tuple[dict[str, Figures], float]:
     tables = catalog.tables(datasets)
     with TemporaryDirectory(prefix="freshness-bench-") as name, hub.serving([]) as call:
         folder = Path(name)
-        datahub = StandIn(call(catalog.fill, tables, folder))
+        datahub = StandIn(call(catalog.fill, tables, folder), folder)
         path = folder / "trust.yml"
         pipeline = {"name": "bench", "datahub": {"server": datahub.url}}
         path.write_text(yaml.safe_dump(pipeline | {"action": {"type": "trust", "config": {}}}))
