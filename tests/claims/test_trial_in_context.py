@@ -256,3 +256,54 @@ def test_a_defined_word_says_only_what_it_is_defined_to(court, word, meaning, ve
     urn = court.table("readings", COLUMNS, ROWS)
     [trial] = court.judge(words={word: meaning}).try_all([Statement(urn, None, f"{word}.")])
     assert trial.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Charge. Used as the denominator for health, which is always between 0 and 1.",
+        "Denominator for health, which is always between 0 and 1.",
+        "Charge. Input to the health score, which is between 0 and 1.",
+        "Charge. Reported by the gateway, which is always 1 character.",
+        "Charge. Looked up by region, which is one of EU, US or APAC.",
+        "Charge. Denominator for health (always between 0 and 1).",
+        "Charge. Needed for health (0 to 1).",
+        "Charge. Used as the denominator for health, always between 0 and 1.",
+        "Charge. Denominator for health, a ratio between 0 and 1.",
+    ],
+)
+def test_a_rule_that_follows_another_noun_blocks_nothing(verdicts, text):
+    assert verdicts("battery", text) == [HELD]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Charge, which is always between 0 and 1.",
+        "Charge of the battery, which is always between 0 and 1.",
+        "Charge. Sent by the gateway, always between 0 and 1.",
+        "Charge. Used for health, and is always between 0 and 1.",
+    ],
+)
+def test_a_rule_that_follows_words_about_its_own_column_blocks(verdicts, text):
+    assert verdicts("battery", text) == [NO]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("Always equals `owner`.", HELD),
+        ("Always the same as `vendor_name`.", HELD),
+        ("Always equal to `vendor_name`.", HELD),
+        ("Always equal to 'acme'.", NO),
+        ("Always `acme`.", NO),
+    ],
+)
+def test_a_comparison_with_another_field_is_no_constant(verdicts, text, verdict):
+    assert verdicts("maker", text) == [verdict]
+
+
+def test_the_words_of_a_comparison_are_not_taken_for_a_value(court, verdicts):
+    trial = court.hear("Always later than device_id when set.", "reading_id", on="readings")
+
+    assert {each.kind for each in trial.propositions} == {"unread"}

@@ -410,6 +410,8 @@ class ClauseReader:
                     continue
                 is_about = False
             if topic == walk.topic:
+                # Only the first sentence is sure to say what the column itself is.
+                is_about &= walk.is_first or not prose.ends_on_another_noun(head, topic)
                 is_about &= not prose.goes_on_after_aside(walk.text[aside.end() : end][:40])
             is_last = walk.is_opening and aside.end() == len(walk.text) and topic == walk.home
             is_states = holds_states(" ".join(topic.columns)) and _LISTS_STATES.match(aside[1])
@@ -493,7 +495,7 @@ def _hangs_on_prose(walk: _ClauseWalk, start: int) -> bool:
 def _leaves_prose(walk: _ClauseWalk, start: int) -> bool:
     """Whether the clause is no part of the one before, as in "orders that are paid and unique"."""
     if walk.link not in ("and", "but"):
-        return not _EACH.match(walk.text, start)
+        return not (_EACH.match(walk.text, start) or prose.serves_another(walk.prose))
     has_verb = VERB.match(walk.text, start) or _FIRM.match(walk.text, start)
     return bool(has_verb) and not prose.RELATIVE.search(walk.prose)
 

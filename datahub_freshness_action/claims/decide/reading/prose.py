@@ -44,6 +44,10 @@ _HAS_SUBJECT = pattern(
 )
 RELATIVE = any_word(r"that|which|who|whose|where|when|if|whether")
 _PREPOSITION = any_word(r"of|in|on|at|to|with|per")
+_BEFORE_AN_OBJECT = any_word(r"of|in|on|at|to|with|per|for|by|as|from|into")
+_SERVES = any_word(
+    r"(?:denominator|numerator|divisor|multiplier|input|basis|needed|ingredient) (?:for|to|of|in)"
+)
 _MEASURE = any_word(
     r"score|rating|percentage|percent|ratio|probability|fraction|value|scale|index|text"
 )
@@ -240,7 +244,7 @@ def is_about(head: str, topic: Topic, names: TableNames) -> bool:
     if any(own.isdisjoint(stems(each[0])) for each in _SOMETHING_ELSE.finditer(head)):
         return False
     # After "class derived from the user agent", a rule may be about either.
-    if _DERIVED.search(head):
+    if _DERIVED.search(head) or serves_another(head):
         return False
     is_named = not own.isdisjoint(stems(head[:200])[:4])
     return is_named or bool(_MEASURE.search(head)) or not _PREPOSITION.search(head)
@@ -249,7 +253,7 @@ def is_about(head: str, topic: Topic, names: TableNames) -> bool:
 def only_defines(head: str, topic: Topic, names: TableNames) -> bool:
     """Whether these words say what the column is, and name nothing that a rule would suit more."""
     is_another = any(names.column(word) not in (None, *topic.columns) for word in head.split()[:40])
-    cues = _SOMETHING_ELSE, _LIMITING_LABEL, _PICKS_SOME
+    cues = _SOMETHING_ELSE, _LIMITING_LABEL, _PICKS_SOME, _SERVES
     return not (is_another or any(cue.search(head) for cue in cues))
 
 
@@ -300,7 +304,20 @@ def leads_away(head: str, topic: Topic) -> bool:
     last = head.rpartition(" ")[2]
     is_named = is_marked(last) and bare(last) not in topic.columns
     is_named |= bool(topic.columns) and _ends_in_s(last) and not _IN_UNITS.search(head)
+    is_named |= ends_on_another_noun(head, topic)
     return is_named or bool(_LEADS_TO.search(head)) or may_have_verb(head, topic)
+
+
+def ends_on_another_noun(head: str, topic: Topic) -> bool:
+    """As "sent by the gateway" does. A unit and the column's own name are no other noun."""
+    *before, noun = _BEFORE_AN_OBJECT.split(head)
+    is_own = not set(stems(" ".join(topic.columns))).isdisjoint(stems(noun))
+    return bool(topic.columns and before) and not (is_own or _IN_UNITS.search(head))
+
+
+def serves_another(head: str) -> bool:
+    """After "denominator for accuracy", a rule may suit what is worked out from the column."""
+    return bool(_SERVES.search(head))
 
 
 def counts_things(head: str) -> bool:
