@@ -195,6 +195,22 @@ def test_a_key_may_hold_only_among_current_versions(court, text, verdict):
         ("serial", "Unique among live rows."),
         ("day", "When it was taken; 1985 or later."),
         ("is_test", "Stored as the strings 'Y' and 'N'."),
+        ("grade", "About 90% are A."),
+        ("grade", "Half of the rows are A."),
+        ("grade", "A is by far the most common value."),
+        ("is_test", "True for the majority of devices."),
+        ("is_test", "True for roughly one in ten readings."),
+        ("battery", "The median is about 40."),
+        ("battery", "Rounded to the nearest hundred."),
+        ("maker", "Constant for a given day."),
+        ("maker", "Does not vary within a device."),
+        ("maker", "There are no placeholders such as 'UNKNOWN'."),
+        ("maker", "No dummy values (e.g. 'UNKNOWN') are used."),
+        ("serial", "Tag in the form SS-NNN."),
+        ("serial", "Formatted as <site>/<number>."),
+        ("serial", "Comma-separated tags."),
+        ("serial", "Starts with a vowel."),
+        ("serial", "Base64 encoded."),
     ],
 )
 def test_a_supported_rule_does_not_vouch_for_a_further_statement(verdicts, column, more):
@@ -213,6 +229,11 @@ def test_a_supported_rule_does_not_vouch_for_a_further_statement(verdicts, colum
         "Not unique.",
         "255 means mains power.",
         "Typically over 50.",
+        "Shown as a percentage, so 15 means 15%.",
+        "Sent by portable devices, such as the 3 handhelds.",
+        "Alerts come in the form of an email.",
+        "The average charge of the cells.",
+        "Divide by 100 to have it expressed as a fraction.",
         "If the device is only resting, it reports less.",
     ],
 )
@@ -307,3 +328,21 @@ def test_the_words_of_a_comparison_are_not_taken_for_a_value(court, verdicts):
     trial = court.hear("Always later than device_id when set.", "reading_id", on="readings")
 
     assert {each.kind for each in trial.propositions} == {"unread"}
+
+
+@pytest.mark.parametrize(
+    ("text", "fitting", "other"),
+    [
+        ("Bonus, stored as a decimal fraction.", ("REAL", 0.1), ("INTEGER", 10)),
+        ("Bonus (0.15 = 15%). Never null.", ("REAL", 0.1), ("REAL", 10.5)),
+        ("One-based seat. Never null.", ("INTEGER", 1), ("INTEGER", 0)),
+        ("Seat, 0-indexed. Never null.", ("INTEGER", 0), ("INTEGER", 1)),
+        ("Items, serialized as a JSON array.", ("TEXT", "[1]"), ("TEXT", '{"a": 1}')),
+        ("Flag, stored as 'true' or 'false'.", ("TEXT", "true"), ("TEXT", "Y")),
+    ],
+)
+def test_a_looser_rule_does_not_vouch_for_the_stated_one(court, text, fitting, other):
+    for name, (kind, value) in {"fitting": fitting, "other": other}.items():
+        court.table(name, {"cell": kind}, [(value,)])
+
+    assert [court.verdict(text, "cell", on=name) for name in ("fitting", "other")] == [YES, HELD]

@@ -235,7 +235,8 @@ class Cell:
         return self._on_values(f"{is_other} AND NOT {is_excused}", f"{is_other} AND {is_excused}")
 
     def _shaped(self, question: Shaped) -> Conditions:
-        if question.shape == "json" and "json" in self._column.type_name.lower():
+        is_json = "json" in self._column.type_name.lower()
+        if question.shape == "json" and is_json and not question.prefix:
             return Conditions(self.sql, NEVER)
         if self.family in ("date", "timestamp"):
             if question.shape in ("iso_date", "time") and not (question.prefix or question.suffix):

@@ -90,7 +90,8 @@ _SPECIAL = pattern(
 
 def heed_caveats(read: Sequence[ParsedSentence], names: TableNames) -> Iterator[Proposition]:
     """A proposition that a caveat may limit becomes unsure."""
-    for place, (text, found, _) in enumerate(read):
+    for place, sentence in enumerate(read):
+        text, found = sentence.text, sentence.found
         if not found:
             continue
         later = [each.text[:_REACH] for each in read[place + 1 : place + 3]]

@@ -2,6 +2,10 @@
 
 from datahub_freshness_action.claims.decide.reading.marks import any_word, pattern
 
+_FOR_EXAMPLE = r"e\.g\.?|eg|for example|for instance|such as"
+EXAMPLES = pattern(rf",? \(?(?:{_FOR_EXAMPLE})(?!\w)[^)]{{0,400}}+\)?")
+"""The examples that follow other words, to the end of their brackets."""
+
 _HEDGES = (
     r"typical(?:ly)?|usual(?:ly)?|general(?:ly)?|normally|mostly|most(?! recent)(?<!at most)|mainly"
     r"|often|commonly|common|sometimes|occasionally|rarely|seldom|almost|nearly|largely|primarily"
@@ -10,7 +14,7 @@ _HEDGES = (
     r"|supposed(?:ly)?"
     r"|expected to|intended to be|meant to be|assum(?:ed?|es|ing)|believed?|seems?|appears? to"
     r"|not necessarily|not always|not guaranteed|no guarantee|not enforced|unverified|tends? to"
-    r"|e\.g\.?|eg|for example|for instance|such as|examples?"
+    rf"|{_FOR_EXAMPLE}|examples?"
     r"|(?:earlier|older|previous|prior|past|next|future) "
     r"(?:releases?|versions?|loads?|extracts?|schemas?)"
     r"|originally(?! (?:lent|borrowed|billed|charged|ordered|paid|requested)\b)"

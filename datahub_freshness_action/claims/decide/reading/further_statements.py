@@ -6,7 +6,7 @@ They are told by single words and no grammar, since a wrong guess costs only a r
 from collections.abc import Sequence
 
 from datahub_freshness_action.claims.decide.propositions import Unread
-from datahub_freshness_action.claims.decide.reading.cues import HEDGE
+from datahub_freshness_action.claims.decide.reading.cues import EXAMPLES, HEDGE
 from datahub_freshness_action.claims.decide.reading.marks import (
     NAME,
     QUOTED,
@@ -46,6 +46,21 @@ _OF_CELLS = any_word(
     r"|(?:lower|upper)[ -]?cased?|(?:first|last) (?:letter|character)"
     r"|(?:unique|distinct) (?:among|within|per|across)|(?<=\w )distinct"
     r"|^(?:positive|negative) (?:for|on)"
+    r"|(?:constant|fixed|identical|invariant) (?:for (?:a given|each|all)|per|across|within)"
+    r"|does not (?:vary|change) (?:within|across|between)"
+)
+_OF_FORM = any_word(
+    r"(?:form(?:at)?|pattern|formatted)(?: is| as|:)? (?:[<{] ?\S{1,60}|(?-i:[A-Z#]{2}\S{1,60}))"
+    r"|(?:comma|pipe|semicolon|space|tab)[ -](?:separated|delimited)|base-?64|alphabetic"
+    r"|zero-padded|(?:starts|begins|ends) with an? \w{2,12}$"
+)
+# These are often rough, and still false if the rows are far from them.
+_OF_SHARES = pattern(
+    r"(?:\b(?:about|around|roughly|approx\S{1,7}|nearly|than|under|over) |~ ?)[\d.]{1,5}%"
+    r"|\d% (?:are|of (?:the |all )?\w{2,20}s)\b|\b(?:one|\d) in (?:ten|five|\d{1,4}) \w{2,20}s\b"
+    r"|\b(?:half|thirds?|quarters?) of (?:the |all )?(?:rows|records|values)\b"
+    r"|\bthe majority\b|\b(?:is|are) (?:by far )?the most (?:common|frequent)\b"
+    r"|\b(?:averages|(?:average|mean|median)(?: is| of)?) (?:about |around |roughly |~ ?)?[$£€]?\d"
 )
 _FIGURE = pattern(
     r"(?:^|\b(?:is|are|be|at|of|as|uses?|holds?|under|over|above|below|than|the|from) "
@@ -71,6 +86,7 @@ _OF_A_COLUMN = (
 # A range or a type is read past these words, so they are looked for in the whole sentence.
 _OF_STEPS = any_word(
     r"decimal places|(?:steps|increments|multiples?) of|no gaps|gapless|consecutive|contiguous"
+    r"|(?:rounded|truncated) to"
 )
 _OF_SOME_ROWS = pattern(
     r"(?:^|, |(?:is|are|be|always) )(?:not )?"
@@ -83,11 +99,13 @@ _COMPARED = pattern(
 
 def further_statement(sentence: str, rest: Sequence[str], names: TableNames) -> list[Unread]:
     """A sure one holds its text. An unsure one does so only beside another proposition."""
-    said = [_promised(each, names) for each in rest if not HEDGE.search(each)]
+    stretches = [EXAMPLES.sub("", each) for each in rest]
+    said = [_promised(each, names) for each in stretches if not HEDGE.search(each)]
     if names.subject.column and any(_is_plain_rule(each, names) for each in said):
         return [Unread(quote="")]
     has_steps = _OF_STEPS.search(sentence) and not HEDGE.search(sentence)
-    is_stated = has_steps or any(_has_sign_of_statement(each, names) for each in said)
+    has_share = any(map(_OF_SHARES.search, stretches))
+    is_stated = has_steps or has_share or any(_has_sign_of_statement(each, names) for each in said)
     return [Unread(quote="", is_sure=False)] if is_stated else []
 
 
@@ -102,7 +120,7 @@ def _is_plain_rule(said: str, names: TableNames) -> bool:
 
 
 def _has_sign_of_statement(said: str, names: TableNames) -> bool:
-    if any(sign.search(said) for sign in (_FIRM_WORD, _OF_CELLS, _FIGURE, _STORED_AS)):
+    if any(sign.search(said) for sign in (_FIRM_WORD, _OF_CELLS, _OF_FORM, _FIGURE, _STORED_AS)):
         return True
     if not names.subject.column and _LEAVES_OUT.search(said):
         return True

@@ -7,6 +7,8 @@ from datahub_freshness_action.claims.decide.propositions import Proposition
 
 class ParsedSentence(NamedTuple):
     text: str
+    quote: str
+    """As it was written."""
     found: list[Proposition]
     rest: list[str]
     """The stretches of it that no rule read."""

@@ -22,6 +22,7 @@ from datahub_freshness_action.claims.decide.reading.mentions import mentioned
 from datahub_freshness_action.claims.decide.reading.named_values import with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
+from datahub_freshness_action.claims.decide.reading.scales import implied_ranges
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
 
@@ -51,7 +52,9 @@ def _read(
     # The mere words of a rule, with nothing else read, are taken for prose.
     if not any(each.is_sure or not isinstance(each, Unread) for each in found):
         return [Unread(quote=quote) for quote in suspects[:1]]
-    return list(with_exceptions(_within_limit(found), text, parsed, names))
+    stated = list(with_exceptions(_within_limit(found), text, parsed, names))
+    column = names.subject.column
+    return [*stated, *_distinct(implied_ranges(parsed, stated, column) if column else ())]
 
 
 def _by_sentence(
@@ -81,7 +84,7 @@ def _by_sentence(
             quoted = [
                 replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
             ]
-            parsed.append(ParsedSentence(sentence.text, quoted, rest))
+            parsed.append(ParsedSentence(sentence.text, sentence.quote, quoted, rest))
             if not last.is_foreign and sounds_like_a_rule(sentence.text):
                 suspects.append(sentence.quote)
     return parsed, suspects

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from datahub_freshness_action.claims.decide import propositions as said
 from datahub_freshness_action.claims.decide.refuting.counting import (
@@ -45,7 +46,13 @@ _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 # As people write a value, such as "Google Ads" or "L1-L8", where a table may hold a code.
 _LOOKS_LIKE_A_LABEL = re.compile(r"^[A-Z][a-z]| |\d-[A-Z]{0,3}\d")
 _MOST_LABELS = 12
-_STARTS_AT = re.compile(r"\b(start|begin)(s|n?ing)? (at|from) [01]\b", re.IGNORECASE)
+_STARTS_AT = {
+    Decimal(first): re.compile(
+        rf"\b((start|begin)(s|n?ing)? (at|from) {first}|({word}|{first})-(based|indexed))\b",
+        re.IGNORECASE,
+    )
+    for first, word in enumerate(("zero", "one"))
+}
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
     r"|\bcolumn is an integer\b|\binteger column\b"
@@ -65,6 +72,7 @@ _COUNTS_DIGITS = re.compile(
     re.IGNORECASE,
 )
 _IN_DIGITS = re.compile(r"\b(0/1|1/0) (flag|indicator|value|field|column)\b", re.IGNORECASE)
+_IN_WORDS = re.compile(r"(['\"])(true|false)\1.{1,5}\1(true|false)\1", re.IGNORECASE)
 _FEW = 0.1
 # Values fall in a range by chance far more often than they have a format.
 _FEW_IN_A_RANGE = 0.01
@@ -117,7 +125,7 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
         return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
 
     questions: list[Question] = [Between(name, proposition.low, proposition.high, *ends)]
-    if proposition.low in (0, 1) and _STARTS_AT.search(proposition.quote):
+    if proposition.low in _STARTS_AT and _STARTS_AT[proposition.low].search(proposition.quote):
         questions.append(Between(name, proposition.low, None, excludes_low=True))
     return RowTest(questions, conclude)
 
@@ -233,6 +241,8 @@ def boolean(name: str, schema: TableSchema, quote: str) -> Judgment | RowTest:
     column = schema.column(name)
     if column and column.family == "text" and _IN_DIGITS.search(quote):
         return simple_test(Among(name, ("0", "1")), "hold neither 0 nor 1")
+    if column and column.family == "text" and _IN_WORDS.search(quote):
+        return _boolean_in_words(name)
     if column and column.family == "boolean":
         declared = supported("the schema says that it is a boolean")
         return _as_declared(declared, schema, Among(name, _BOOLEAN_WORDS), _NO_BOOLEAN)
@@ -249,6 +259,18 @@ def boolean(name: str, schema: TableSchema, quote: str) -> Judgment | RowTest:
     return RowTest(
         [Among(name, _BOOLEAN_WORDS), Distinct((name,)), Among(name, _FLAG_CODES)], conclude
     )
+
+
+def _boolean_in_words(name: str) -> RowTest:
+    """`Among` takes `Y` and `1` for true, so only their length tells the words from them."""
+
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        ruling, spelling = ruling_on(answers[0], _NO_BOOLEAN), answers[1]
+        if ruling.result != "supported" or not spelling.failed:
+            return ruling
+        return doubted(ruling_on(spelling, "spell it another way"), _LOOSELY)
+
+    return RowTest([Among(name, _BOOLEAN_WORDS), Sized(name, len("true"), len("false"))], conclude)
 
 
 def has_type(proposition: said.HasType, schema: TableSchema) -> Judgment | RowTest:

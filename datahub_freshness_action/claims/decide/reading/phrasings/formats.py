@@ -219,7 +219,7 @@ _FORMATS: dict[Format, str] = {
     r"(?:(?:random|generated|opaque|pseudonymous|serialized|raw|unparsed|hyphenated|canonical) )?"
     r"(?:"
     + "|".join(f"(?P<{name}>{source})" for name, source in _FORMATS.items())
-    + r")(?: (?:string|object|array|text|blob|document|payload|body))?"
+    + r")(?: (?:string|object|(?P<array>array|list)|text|blob|document|payload|body))?"
     r"(?P<after> form(?:at)?)?"
 )
 def _format(match: re.Match[str], at: Setting) -> Said | None:
@@ -239,6 +239,8 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     found = [HasFormat(quote="", column=at.column, format=form)]
     if form == "uuid" and "hyphenated" in match[0].lower():
         found.append(HasFormat(quote="", column=at.column, mask=masks.UUID))
+    if form == "json" and match["array"]:
+        found.append(HasFormat(quote="", column=at.column, format=form, prefix="[", is_sure=False))
     return Said(found, tail=tail)
 
 
