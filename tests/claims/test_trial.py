@@ -388,6 +388,7 @@ def test_a_profile_counts_for_less_as_it_ages(court, days, true, false):
     assert (holding.verdict, holding.confidence < 1) == (true, True)
     assert court.verdict("Never null.", "amount", judge=judge) == false
     assert court.verdict("Between 1 and 50.", "order_id", judge=judge) == false
+    assert court.verdict("Key for the basket, from 1 to 5.", "order_id", judge=judge) == HELD
     assert court.verdict("Starts at 1.", "order_id", judge=judge) == true
     assert court.verdict("Always unique.", "amount", judge=judge) == HELD
 

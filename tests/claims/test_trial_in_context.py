@@ -211,6 +211,7 @@ def test_a_key_may_hold_only_among_current_versions(court, text, verdict):
         ("serial", "Comma-separated tags."),
         ("serial", "Starts with a vowel."),
         ("serial", "Base64 encoded."),
+        ("serial", "Tag, e.g. AB-123, in the form SS-NNN."),
     ],
 )
 def test_a_supported_rule_does_not_vouch_for_a_further_statement(verdicts, column, more):
@@ -234,6 +235,7 @@ def test_a_supported_rule_does_not_vouch_for_a_further_statement(verdicts, colum
         "Alerts come in the form of an email.",
         "The average charge of the cells.",
         "Divide by 100 to have it expressed as a fraction.",
+        "Charge between 0 and 255, converted from the zero-based index.",
         "If the device is only resting, it reports less.",
     ],
 )
@@ -280,34 +282,55 @@ def test_a_defined_word_says_only_what_it_is_defined_to(court, word, meaning, ve
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("column", "words", "rule"),
     [
-        "Charge. Used as the denominator for health, which is always between 0 and 1.",
-        "Denominator for health, which is always between 0 and 1.",
-        "Charge. Input to the health score, which is between 0 and 1.",
-        "Charge. Reported by the gateway, which is always 1 character.",
-        "Charge. Looked up by region, which is one of EU, US or APAC.",
-        "Charge. Denominator for health (always between 0 and 1).",
-        "Charge. Needed for health (0 to 1).",
-        "Charge. Used as the denominator for health, always between 0 and 1.",
-        "Charge. Denominator for health, a ratio between 0 and 1.",
+        ("battery", "Charge. Used as the denominator for health, which is {}.", "between 0 and 1"),
+        ("battery", "Charge. Used for battery health, which is {}.", "between 0 and 100"),
+        ("battery", "Charge. Denominator for health ({}).", "always between 0 and 1"),
+        ("battery", "Charge. Used to compute health, a ratio {}.", "between 0 and 1"),
+        ("battery", "Charge. Shown in the app as a bar, {}.", "from 0 to 100"),
+        ("battery", "Charge. Identifies healthy devices ({}).", "above 20"),
+        ("battery", "Charge; excludes the reserve ({}).", "up to 100"),
+        ("battery", "Charge averaged over the day's samples ({}).", "at most 12"),
+        ("battery", "Charge of the cell, {}.", "a boolean"),
+        ("battery", "Price ({}).", "either USD, EUR or GBP"),
+        ("battery", "Charge. Reference values: {}.", "from 20 to 90"),
+        ("grade", "Grade. Determines the tier ({}).", "either A or B"),
+        ("serial", "Tag with {}.", "a 4-digit number"),
+        ("serial", "Tag. Contains {}.", "a 4-digit number"),
+        ("serial", "Hash of the maker's ID ({}).", "a UUID"),
+        ("owner", "Holder. Kept for sold devices, where it is {}.", "never null"),
+        ("owner", "Holder. Sold devices only; {}.", "never null"),
+        ("owner", "Holder. Recorded for each sale, {}.", "always populated"),
+        ("device_id", "Device. Together with the clock, it is {}.", "unique"),
+        (None, "Readings. Also kept as a rollup, {}.", "one row per device"),
+        (None, "Readings. Current view: {}.", "one row per device"),
+        (None, "Readings. Replaces the old sheet ({}).", "about 500 rows"),
+        (None, "Readings. Sold devices have a holder, so {}.", "`owner` is never null"),
     ],
 )
-def test_a_rule_that_follows_another_noun_blocks_nothing(verdicts, text):
-    assert verdicts("battery", text) == [HELD]
+def test_a_rule_that_follows_another_noun_blocks_nothing(verdicts, column, words, rule):
+    assert verdicts(column, f"{rule}.", words.format(rule)) == [NO, HELD]
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("column", "text"),
     [
-        "Charge, which is always between 0 and 1.",
-        "Charge of the battery, which is always between 0 and 1.",
-        "Charge. Sent by the gateway, always between 0 and 1.",
-        "Charge. Used for health, and is always between 0 and 1.",
+        ("battery", "Charge, which is always between 0 and 1."),
+        ("battery", "Charge (0 to 1)."),
+        ("battery", "Charge of the cell, on a 0-1 scale."),
+        ("battery", "Charge of the cell, between 0 and 100."),
+        ("battery", "Charge. Sent by the gateway, always between 0 and 100."),
+        ("battery", "Charge. Used for health, and is always between 0 and 1."),
+        ("battery", "Charge. Valid range: 0 to 1."),
+        ("grade", "Grade given by the lab: `A` or `Z`."),
+        ("serial", "Serial of the device as a 4-digit code."),
+        ("owner", "Holder of the device, never null."),
+        (None, "Readings of our devices, one row per device."),
     ],
 )
-def test_a_rule_that_follows_words_about_its_own_column_blocks(verdicts, text):
-    assert verdicts("battery", text) == [NO]
+def test_a_rule_blocks_if_the_words_or_the_rows_show_that_it_is_meant(verdicts, column, text):
+    assert verdicts(column, text) == [NO]
 
 
 @pytest.mark.parametrize(
@@ -316,7 +339,10 @@ def test_a_rule_that_follows_words_about_its_own_column_blocks(verdicts, text):
         ("Always equals `owner`.", HELD),
         ("Always the same as `vendor_name`.", HELD),
         ("Always equal to `vendor_name`.", HELD),
+        ("Always equal to `vendors.name`.", HELD),
+        ("Always equal to `VENDOR`.", HELD),
         ("Always equal to 'acme'.", NO),
+        ("Always stored as `acme_inc`.", NO),
         ("Always `acme`.", NO),
     ],
 )
@@ -335,6 +361,9 @@ def test_the_words_of_a_comparison_are_not_taken_for_a_value(court, verdicts):
     [
         ("Bonus, stored as a decimal fraction.", ("REAL", 0.1), ("INTEGER", 10)),
         ("Bonus (0.15 = 15%). Never null.", ("REAL", 0.1), ("REAL", 10.5)),
+        ("Bonus, stored as a fraction (e.g. 0.15). Never null.", ("REAL", 0.1), ("REAL", 10)),
+        ("Bonus as a fraction, not a percentage. Never null.", ("REAL", 0.1), ("REAL", 10)),
+        ("Zero-based seat. Shown one-based. Never null.", ("INTEGER", 0), ("INTEGER", 1)),
         ("One-based seat. Never null.", ("INTEGER", 1), ("INTEGER", 0)),
         ("Seat, 0-indexed. Never null.", ("INTEGER", 0), ("INTEGER", 1)),
         ("Items, serialized as a JSON array.", ("TEXT", "[1]"), ("TEXT", '{"a": 1}')),

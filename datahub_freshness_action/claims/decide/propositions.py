@@ -37,6 +37,8 @@ class Proposition:
     """The sentence that says it."""
     is_sure: bool = True
     """Whether the sentence can mean nothing else. Only a sure reading can be contradicted."""
+    may_be_of_another: bool = field(default=False, compare=False)
+    """It may be about another noun, so it is contradicted only if the rows bear it out."""
     exceptions: tuple[str, ...] = field(default=(), compare=False)
     """Values that would break it, and that the text names. If one is stored, it may be meant."""
 
@@ -116,6 +118,8 @@ class InRange(Proposition):
     high: Decimal | None = None
     excludes_low: bool = False
     excludes_high: bool = False
+    starts_at_low: bool = False
+    """Some row holds the lower end."""
     is_money: bool = False
     """Its ends are in whole dollars or the like, and a column of integers may hold cents."""
     is_implied: bool = False

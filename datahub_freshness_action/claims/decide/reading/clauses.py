@@ -25,8 +25,9 @@ from datahub_freshness_action.claims.decide.propositions import (
 )
 from datahub_freshness_action.claims.decide.reading import prose, unread
 from datahub_freshness_action.claims.decide.reading.assertions import asserts_rule
+from datahub_freshness_action.claims.decide.reading.attachment import Attachment
 from datahub_freshness_action.claims.decide.reading.conditions import FILLED, STATE, condition
-from datahub_freshness_action.claims.decide.reading.cues import TAKES_BACK
+from datahub_freshness_action.claims.decide.reading.cues import FIRM, TAKES_BACK
 from datahub_freshness_action.claims.decide.reading.grammar import Said, Tail
 from datahub_freshness_action.claims.decide.reading.implied import if_rows_agree
 from datahub_freshness_action.claims.decide.reading.loose import read_loosely
@@ -68,7 +69,6 @@ _SIGNPOST = pattern(
     r"|constant: (?=every )"
     rf"|(?:when|if|where) (?:{FILLED}|not null),? (?=it |(?:the )?values? |(?:points|refers) to )"
 )
-_FIRM = pattern(r"(?:(?:it )?is )?(?:never|always)\b")
 _INSIDE_COLUMN = pattern(
     r" (?=\[)|(?:(?<=text)|(?<=string)|(?<=code)|(?<=id)|(?<=identifier)) of "
     r"| of (?=either |at least |at most )|(?<!s) that (?!uniq)"
@@ -139,6 +139,7 @@ class _ClauseWalk:
     is_sure: bool = True
     is_first: bool = False
     """Whether it is the first sentence of the description."""
+    attachment: Attachment = field(default_factory=Attachment)
     mute: Literal["", "doubt", "condition"] = ""
     """Why clauses are not being read. "Never" and "always" break through a doubt."""
     prose: str = ""
@@ -158,7 +159,8 @@ class _ClauseWalk:
         return self.is_first and bool(self.home.columns)
 
     def add(self, found: Sequence[Proposition], *, is_sure: bool) -> None:
-        self.found += [each if is_sure else replace(each, is_sure=False) for each in found]
+        attached = map(self.attachment.applied, found)
+        self.found += [each if is_sure else replace(each, is_sure=False) for each in attached]
 
     def rest(self) -> list[str]:
         stretches, place = [], 0
@@ -181,7 +183,14 @@ class ClauseReader:
         self._rules = RuleMatcher(names, meanings)
 
     def read(
-        self, text: str, home: Topic, last: Topic, *, lists_column: bool, is_first: bool
+        self,
+        text: str,
+        home: Topic,
+        last: Topic,
+        *,
+        lists_column: bool,
+        is_first: bool,
+        has_heading: bool,
     ) -> ReadSentence:
         text = text[_past_signposts(text, 0) :]
         if (given := _IF_IT_HAS_ONE.match(text)) and is_called(given[1], " ".join(home.columns)):
@@ -191,6 +200,7 @@ class ClauseReader:
         first = topic_at(text, 0, self._names, home, last, lists_column=lists_column)
         walk = _ClauseWalk(text, home, first.topic if first and first.is_label else home)
         walk.is_first = is_first
+        walk.attachment = Attachment(is_first or has_heading or bool(first and first.is_label))
         if not self._leading_condition(walk):
             self._walk(walk, last, lists_column=lists_column)
         # Clauses break a list apart, so a sentence of which nothing was read is taken whole.
@@ -223,7 +233,7 @@ class ClauseReader:
         text = walk.text
         while place < len(text):
             place = _past_signposts(text, place)
-            if walk.mute == "condition" or (walk.mute and not _FIRM.match(text, place)):
+            if walk.mute == "condition" or (walk.mute and not FIRM.match(text, place)):
                 end = end_of_clause(text, place)
                 self._reference_under_condition(walk, place)
             else:
@@ -237,7 +247,9 @@ class ClauseReader:
                 # The clause was too long to read, and we are now in the middle of it.
                 walk.mute = "condition"
             elif ";" in walk.link:
+                walk.is_sure &= not prose.is_for_some_rows(walk.prose)
                 walk.mute, walk.prose, walk.settled = "", "", len(walk.found)
+                walk.attachment = Attachment()
                 if walk.topic.is_foreign:
                     walk.topic = replace(walk.home, is_sure=False)
 
@@ -251,6 +263,9 @@ class ClauseReader:
         """Reads one clause, and returns where it ends."""
         text, place = walk.text, start
         is_sure = walk.is_sure and not walk.mute and not _hangs_on_prose(walk, start)
+        walk.attachment = walk.attachment.at_clause(
+            text, start, walk.link, walk.prose, walk.home, has_subject=bool(named)
+        )
         if said := self._about_table(walk, start, named):
             # As in "without a phone: 50 rows".
             is_sure &= walk.link != ":" or walk.topic == walk.home or not walk.prose
@@ -329,7 +344,7 @@ class ClauseReader:
             self._asides(walk, place, end, is_sure=is_sure)
             if is_label:
                 self._label(walk, clause, end)
-        walk.prose = clause
+        walk.prose, walk.attachment = clause, walk.attachment.after(clause, walk.topic, self._names)
         return end
 
     def _label(self, walk: _ClauseWalk, label: str, end: int) -> None:
@@ -363,6 +378,7 @@ class ClauseReader:
                 continue
             if said := self._rules.match(walk.text, cue.end(), walk.topic):
                 is_about = self._is_about_topic(walk, head, cue, said, end)
+                walk.attachment = walk.attachment.at_cue(head, cue, walk.topic, self._names)
                 return said, is_sure and walk.topic.is_sure and is_about
         return None
 
@@ -410,8 +426,6 @@ class ClauseReader:
                     continue
                 is_about = False
             if topic == walk.topic:
-                # Only the first sentence is sure to say what the column itself is.
-                is_about &= walk.is_first or not prose.ends_on_another_noun(head, topic)
                 is_about &= not prose.goes_on_after_aside(walk.text[aside.end() : end][:40])
             is_last = walk.is_opening and aside.end() == len(walk.text) and topic == walk.home
             is_states = holds_states(" ".join(topic.columns)) and _LISTS_STATES.match(aside[1])
@@ -420,6 +434,11 @@ class ClauseReader:
             may_be_meant = is_last and not is_about and prose.only_defines(head, topic, self._names)
             is_read = is_sure and (is_about or may_be_meant)
             inner = _ClauseWalk(aside[1][:-1], topic, topic, is_read)
+            inner.attachment = (
+                walk.attachment.after(ASIDES.sub("", head), topic, self._names)
+                if topic == walk.topic
+                else Attachment(defines=True)
+            )
             self._walk(inner, topic, place=1)
             walk.spans += [(aside.start(1) + a, aside.start(1) + b) for a, b in inner.spans]
             # Other lists may name some of the values, as "errors (404 or 500)" does.
@@ -454,6 +473,7 @@ class ClauseReader:
                 said, is_sure = loose, False
             else:
                 walk.passed_over.append(walk.prose.strip())
+                walk.attachment = walk.attachment.after(walk.prose, walk.topic, self._names)
                 break
         self._asides(walk, place, end, is_sure=is_sure)
         return end
@@ -495,8 +515,8 @@ def _hangs_on_prose(walk: _ClauseWalk, start: int) -> bool:
 def _leaves_prose(walk: _ClauseWalk, start: int) -> bool:
     """Whether the clause is no part of the one before, as in "orders that are paid and unique"."""
     if walk.link not in ("and", "but"):
-        return not (_EACH.match(walk.text, start) or prose.serves_another(walk.prose))
-    has_verb = VERB.match(walk.text, start) or _FIRM.match(walk.text, start)
+        return not _EACH.match(walk.text, start)
+    has_verb = VERB.match(walk.text, start) or FIRM.match(walk.text, start)
     return bool(has_verb) and not prose.RELATIVE.search(walk.prose)
 
 

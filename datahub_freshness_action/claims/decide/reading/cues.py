@@ -3,8 +3,10 @@
 from datahub_freshness_action.claims.decide.reading.marks import any_word, pattern
 
 _FOR_EXAMPLE = r"e\.g\.?|eg|for example|for instance|such as"
-EXAMPLES = pattern(rf",? \(?(?:{_FOR_EXAMPLE})(?!\w)[^)]{{0,400}}+\)?")
-"""The examples that follow other words, to the end of their brackets."""
+EXAMPLES = pattern(
+    rf",? \(?(?:{_FOR_EXAMPLE})(?!\w)(?:(?!, (?:in|with|never|always|stored) )[^)]){{0,400}}+\)?"
+)
+"""The examples that follow other words, to the end of their brackets or of their clause."""
 
 _HEDGES = (
     r"typical(?:ly)?|usual(?:ly)?|general(?:ly)?|normally|mostly|most(?! recent)(?<!at most)|mainly"
@@ -34,6 +36,8 @@ SETS_ASIDE = any_word(
     r"|misconceptions?|wrong|out of scope|alerts?|alerting|anomalies|red flags"
 )
 """In a heading, or the line before a list: what follows is not about this table as it is."""
+
+FIRM = pattern(r"(?:(?:it )?is )?(?:never|always)\b")
 
 OPEN_LIST = any_word(
     r"etc\.?|to name \w{1,5}|others|and so on|and more|among|the like|similar|any other|another"

@@ -44,10 +44,6 @@ _HAS_SUBJECT = pattern(
 )
 RELATIVE = any_word(r"that|which|who|whose|where|when|if|whether")
 _PREPOSITION = any_word(r"of|in|on|at|to|with|per")
-_BEFORE_AN_OBJECT = any_word(r"of|in|on|at|to|with|per|for|by|as|from|into")
-_SERVES = any_word(
-    r"(?:denominator|numerator|divisor|multiplier|input|basis|needed|ingredient) (?:for|to|of|in)"
-)
 _MEASURE = any_word(
     r"score|rating|percentage|percent|ratio|probability|fraction|value|scale|index|text"
 )
@@ -133,6 +129,7 @@ _PICKS_SOME = any_word(
     rf"{COMMON_STATES}|cancellation|bad|poor|still|reveals"
     r"|(?:to|lets \w{2,20}) (?:identify|filter)|distinguishes \w{2,30} from"
 )
+_FOR_SOME_ROWS = pattern(r"s only$|^(?:together|along|paired|combined) with | for each ")
 _PREMISE = pattern(r"(?:when|if|where) \w{2,20}(?: \w{2,8})?, `|the (?:moment|day) .{1,200}, it ")
 _SAYS_WHERE = pattern(
     rf"(?:where|when) (?:the|this) {WORD} (?:(?:is|sits|stands) in (?:its|the) {WORD}"
@@ -208,6 +205,11 @@ def is_premise(clause: str, following: str) -> bool:
     return bool(_PREMISE.match(f"{clause}, {following}"))
 
 
+def is_for_some_rows(clause: str) -> bool:
+    """After "reefers only" or "together with `slot`", no rule is about the column alone."""
+    return bool(_FOR_SOME_ROWS.search(clause))
+
+
 def picks_some(head: str) -> bool:
     """As in "reason for a failed payment (required)" and "reveals errors (404 or 500)"."""
     return bool(_PICKS_SOME.search(head))
@@ -244,7 +246,7 @@ def is_about(head: str, topic: Topic, names: TableNames) -> bool:
     if any(own.isdisjoint(stems(each[0])) for each in _SOMETHING_ELSE.finditer(head)):
         return False
     # After "class derived from the user agent", a rule may be about either.
-    if _DERIVED.search(head) or serves_another(head):
+    if _DERIVED.search(head):
         return False
     is_named = not own.isdisjoint(stems(head[:200])[:4])
     return is_named or bool(_MEASURE.search(head)) or not _PREPOSITION.search(head)
@@ -253,7 +255,7 @@ def is_about(head: str, topic: Topic, names: TableNames) -> bool:
 def only_defines(head: str, topic: Topic, names: TableNames) -> bool:
     """Whether these words say what the column is, and name nothing that a rule would suit more."""
     is_another = any(names.column(word) not in (None, *topic.columns) for word in head.split()[:40])
-    cues = _SOMETHING_ELSE, _LIMITING_LABEL, _PICKS_SOME, _SERVES
+    cues = _SOMETHING_ELSE, _LIMITING_LABEL, _PICKS_SOME
     return not (is_another or any(cue.search(head) for cue in cues))
 
 
@@ -304,20 +306,7 @@ def leads_away(head: str, topic: Topic) -> bool:
     last = head.rpartition(" ")[2]
     is_named = is_marked(last) and bare(last) not in topic.columns
     is_named |= bool(topic.columns) and _ends_in_s(last) and not _IN_UNITS.search(head)
-    is_named |= ends_on_another_noun(head, topic)
     return is_named or bool(_LEADS_TO.search(head)) or may_have_verb(head, topic)
-
-
-def ends_on_another_noun(head: str, topic: Topic) -> bool:
-    """As "sent by the gateway" does. A unit and the column's own name are no other noun."""
-    *before, noun = _BEFORE_AN_OBJECT.split(head)
-    is_own = not set(stems(" ".join(topic.columns))).isdisjoint(stems(noun))
-    return bool(topic.columns and before) and not (is_own or _IN_UNITS.search(head))
-
-
-def serves_another(head: str) -> bool:
-    """After "denominator for accuracy", a rule may suit what is worked out from the column."""
-    return bool(_SERVES.search(head))
 
 
 def counts_things(head: str) -> bool:
@@ -372,14 +361,16 @@ def is_clear_label(label: str, topic: Topic, names: TableNames, *, is_first: boo
     if _PART_OF_RANGE.search(label):
         return False
     if not is_first and " " in label:
-        return _says_only_what_it_is(label, topic)
+        return says_only_what_it_is(label, topic)
     head = _AFTER_HEAD.split(label, maxsplit=1)[0].split() or [""]
     is_general = _MEASURE.search(label) or _COLUMN_LABEL.fullmatch(head[-1]) or _ASKS.match(label)
     has_kind = holds_states(head[-1]) and holds_states(topic.columns[0])
     return is_named or has_kind or bool(is_general) or " " not in label
 
 
-def _says_only_what_it_is(label: str, topic: Topic) -> bool:
+def says_only_what_it_is(label: str, topic: Topic) -> bool:
+    if _NEUTRAL_LABEL.fullmatch(label):
+        return True
     words = (word for word in label.split() if not _INTRODUCES.fullmatch(word))
     return all(
         is_called(word, topic.columns[0]) or _COLUMN_LABEL.search(word) or _MEASURE.search(word)

@@ -22,7 +22,7 @@ from datahub_freshness_action.claims.decide.reading.mentions import mentioned
 from datahub_freshness_action.claims.decide.reading.named_values import with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
-from datahub_freshness_action.claims.decide.reading.scales import implied_ranges
+from datahub_freshness_action.claims.decide.reading.scales import implied_range
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
 
@@ -54,7 +54,7 @@ def _read(
         return [Unread(quote=quote) for quote in suspects[:1]]
     stated = list(with_exceptions(_within_limit(found), text, parsed, names))
     column = names.subject.column
-    return [*stated, *_distinct(implied_ranges(parsed, stated, column) if column else ())]
+    return [*stated, *implied_range(parsed, stated, column)] if column else stated
 
 
 def _by_sentence(
@@ -72,7 +72,12 @@ def _by_sentence(
             owner = sentence.heading or column
             home = last = Topic((owner,) if owner else ())
         found, rest, home, last = reader.read(
-            sentence.text, home, last, lists_column=sentence.lists_column, is_first=not parsed
+            sentence.text,
+            home,
+            last,
+            lists_column=sentence.lists_column,
+            is_first=not parsed,
+            has_heading=bool(sentence.starts_block and sentence.heading),
         )
         found += mentioned(sentence.text, names)
         if meaning := meanings.get(bare(sentence.text).lower()):

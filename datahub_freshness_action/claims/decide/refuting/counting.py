@@ -41,6 +41,11 @@ def ruling_on(counts: Counts, fault: str) -> Judgment:
     return supported(f"0 of {rows_in(counts)} {fault}", confidence_in(counts))
 
 
+def few_fail(counts: Counts, share: float) -> bool:
+    """A profile does not show how many."""
+    return counts.scope != "profile" and counts.failed < counts.tested * share
+
+
 def simple_test(question: Question, fault: str) -> RowTest:
     def conclude(answers: Sequence[Counts]) -> Judgment:
         return ruling_on(answers[0], fault)

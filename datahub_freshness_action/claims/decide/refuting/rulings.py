@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from datahub_freshness_action.claims.decide import propositions as said
 from datahub_freshness_action.claims.decide.refuting import extent, relations, values
-from datahub_freshness_action.claims.decide.refuting.counting import doubted, ruling_on
+from datahub_freshness_action.claims.decide.refuting.counting import doubted, few_fail, ruling_on
 from datahub_freshness_action.claims.decide.refuting.evidence import (
     SENSITIVE,
     CatalogEvidence,
@@ -28,11 +28,14 @@ WHOLE_TABLE = "*"
 OVER_RATION = unsettled("this agent has used up today's tests of the column (`probes_per_day`)")
 OF_THE_SCHEMA = said.ColumnExists | said.HasType | said.IsBoolean
 _EXCEPTED = "the text names a value that may be an exception"
+_OF_ANOTHER = "the rule may be about something else that the sentence names"
 _PASSING = {"unreachable", "timeout", "over_budget", "min_interval"}
 
 
 def plan_for(proposition: said.Proposition, evidence: CatalogEvidence) -> Judgment | RowTest:
     plan = _plan(proposition, evidence)
+    if proposition.may_be_of_another:
+        plan = _if_borne_out(plan, is_list=isinstance(proposition, said.OneOf))
     if isinstance(plan, Judgment):
         is_of_schema = isinstance(proposition, OF_THE_SCHEMA)
         return unless_outdated(plan, evidence.unconfirmed) if is_of_schema else plan
@@ -40,6 +43,20 @@ def plan_for(proposition: said.Proposition, evidence: CatalogEvidence) -> Judgme
     if not any(schema.hides(name) for q in plan.questions for name in _told_about(q, schema)):
         return _minding_exceptions(plan, proposition, schema)
     return plan.without_rows or SENSITIVE
+
+
+def _if_borne_out(plan: Judgment | RowTest, *, is_list: bool) -> Judgment | RowTest:
+    """A column seldom holds a listed value by chance, but a few values may fall in any range."""
+    if isinstance(plan, Judgment):
+        return doubted(plan, _OF_ANOTHER)
+    test = plan
+
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        ruling, counts = test.conclude(answers), answers[0]
+        is_meant = values.is_in_use(counts) if is_list else few_fail(counts, 0.5)
+        return ruling if is_meant else doubted(ruling, _OF_ANOTHER)
+
+    return test._replace(conclude=conclude)
 
 
 def _minding_exceptions(

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 
 from datahub_freshness_action.claims.decide import propositions as said
 from datahub_freshness_action.claims.decide.refuting.counting import (
     doubted,
+    few_fail,
     rows_in,
     ruling_on,
     simple_test,
@@ -46,13 +46,7 @@ _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 # As people write a value, such as "Google Ads" or "L1-L8", where a table may hold a code.
 _LOOKS_LIKE_A_LABEL = re.compile(r"^[A-Z][a-z]| |\d-[A-Z]{0,3}\d")
 _MOST_LABELS = 12
-_STARTS_AT = {
-    Decimal(first): re.compile(
-        rf"\b((start|begin)(s|n?ing)? (at|from) {first}|({word}|{first})-(based|indexed))\b",
-        re.IGNORECASE,
-    )
-    for first, word in enumerate(("zero", "one"))
-}
+_STARTS_AT = re.compile(r"\b(start|begin)(s|n?ing)? (at|from) [01]\b", re.IGNORECASE)
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
     r"|\bcolumn is an integer\b|\binteger column\b"
@@ -117,7 +111,7 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         ruling = ruling_on(answers[0], "lie outside the range")
-        if proposition.is_implied and answers[0].failed >= answers[0].tested * _FEW_IN_A_RANGE:
+        if proposition.is_implied and not few_fail(answers[0], _FEW_IN_A_RANGE):
             return doubted(ruling, _LOOSELY)
         if ruling.result == "supported" and not all(each.failed for each in answers[1:]):
             return unsettled(f"{ruling.evidence}, but none holds the number that it starts at")
@@ -125,7 +119,8 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
         return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
 
     questions: list[Question] = [Between(name, proposition.low, proposition.high, *ends)]
-    if proposition.low in _STARTS_AT and _STARTS_AT[proposition.low].search(proposition.quote):
+    says_so = proposition.low in (0, 1) and _STARTS_AT.search(proposition.quote)
+    if says_so or proposition.starts_at_low:
         questions.append(Between(name, proposition.low, None, excludes_low=True))
     return RowTest(questions, conclude)
 
@@ -149,7 +144,7 @@ def _shape_test(question: Question, fault: str, *, is_implied: bool) -> RowTest:
     def conclude(answers: Sequence[Counts]) -> Judgment:
         [counts] = answers
         ruling = ruling_on(counts, fault)
-        is_meant = not is_implied or counts.failed < counts.tested * _FEW
+        is_meant = not is_implied or few_fail(counts, _FEW)
         return ruling if is_meant else doubted(ruling, _LOOSELY)
 
     return RowTest([question], conclude)

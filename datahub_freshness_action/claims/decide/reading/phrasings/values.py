@@ -257,7 +257,7 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
             for cue in ("always ", "only ", "all values are ", "y row is ", "row has the value ")
         )
         is_fixed |= match.string.startswith((" on every row", " in every row"), found.end)
-        return _constant(found, at, cue) if literal and is_fixed else None
+        return _constant(found, at, before) if literal and is_fixed else None
     if not _are_values(found, at.column, cue, is_led=is_led, is_set_off=is_set_off):
         return None
     is_closed = found.has_or or (bool(cue) and not cue.startswith(("can be", "may be")))
@@ -274,18 +274,19 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
     return _one_of(found, at, is_sure=is_closed and is_stored)
 
 
-def _constant(found: ValueList, at: Setting, cue: str) -> Said | None:
+def _constant(found: ValueList, at: Setting, before: str) -> Said | None:
     """In "always equals `list_price`", the name may be that of a field, here or elsewhere."""
     [item] = (each for each in found.items if each.lower() not in NO_VALUE)
+    # Such as "later than sown_on", which is a comparison and no value.
     if " " in item and "_" in item:
         return None
-    is_name = item[0] != '"' and not bare(item).isupper()
-    is_compared = cue.startswith(("equal", "as ", "= "))
-    if is_name and (at.names.column(item) or (is_compared and "_" in item)):
+    if item[0] != '"' and at.names.column(item):
         return Said([Unread(quote="")], found.end)
-    return _one_of(found, at, is_sure=True)
+    may_be_a_field = item[0] != '"' and not item[0].isdigit() and _COMPARES.search(before)
+    return _one_of(found, at, is_sure=not may_be_a_field)
 
 
+_COMPARES = pattern(r"(?:equals?|equal to|same as) $")
 _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
 _INTERVAL = pattern(rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]")
 

@@ -1,0 +1,106 @@
+"""Decides how surely a rule with no subject of its own is about the column or the table.
+
+Such a rule attaches to the words before it. In "Determines the dose (0, 25 or 100)" they end on
+another noun, and no list could hold every way of naming one. So the test is the reverse: the rule
+is sure only if those words are known to name nothing else.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from datahub_freshness_action.claims.decide.propositions import (
+    HasFormat,
+    HasLength,
+    HasType,
+    InRange,
+    IsBoolean,
+    OneOf,
+    Proposition,
+)
+from datahub_freshness_action.claims.decide.reading import prose
+from datahub_freshness_action.claims.decide.reading.cues import FIRM
+from datahub_freshness_action.claims.decide.reading.marks import any_word, pattern
+from datahub_freshness_action.claims.decide.reading.matching import VERB
+from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.topics import Topic
+
+_BRINGS_A_NOUN = any_word(
+    r"of|on|at|to|with|per|for|by|as|from|into|over|across|behind|plus|times|and|not"
+    r"|(?<=\w )(?:the|an?)|in(?! \w{2,20}$)"
+)
+_OTHER_ROWS = pattern(
+    r"(?:an? )?(?:\w{2,12} )?(?:sample|subset|slice) of the|includ|source|current"
+)
+_OF_A_PART = pattern(r"(?:it )?(?:contain(?:s|ing)|includes|with) an? ")
+_OF_THE_WHOLE = pattern(
+    r"(?:as|coded|stored|expressed|formatted|always|never|on a) |in (?:\S{1,20} ){1,2}format\b"
+)
+_OF_VALUES = HasFormat | HasLength | HasType | InRange | IsBoolean | OneOf
+
+
+class _Doubt(IntEnum):
+    NONE = 0
+    OF_LISTS = 1
+    """The words only define the column, but a list after them may still be one of units."""
+    OF_VALUES = 2
+    """They name another noun too. Its values may be meant, but hardly its nulls or its keys."""
+    OF_ALL = 3
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """What the words of a sentence so far mean for a rule that follows them."""
+
+    defines: bool = False
+    """Whether it is the sentence that says what its topic is."""
+    doubt: _Doubt = _Doubt.NONE
+
+    def applied(self, found: Proposition) -> Proposition:
+        if self.doubt is _Doubt.OF_ALL:
+            return replace(found, is_sure=False)
+        is_in_doubt = self.doubt is _Doubt.OF_VALUES and isinstance(found, _OF_VALUES)
+        is_in_doubt |= self.doubt is _Doubt.OF_LISTS and isinstance(found, OneOf)
+        return replace(found, may_be_of_another=True) if is_in_doubt else found
+
+    def after(self, words: str, topic: Topic, names: TableNames) -> "Attachment":
+        """Past words that no rule read."""
+        words = words.strip()
+        if not words or (topic.columns and prose.says_only_what_it_is(words, topic)):
+            return self
+        if not topic.columns:
+            is_named = words.count(" ") < 3 and prose.names_the_table(words, names)
+            is_whole = (self.defines or is_named) and not _OTHER_ROWS.match(words)
+            return self if is_whole else self._at_least(_Doubt.OF_ALL)
+        if not self.defines:
+            return self._at_least(_Doubt.OF_ALL)
+        return self._at_least(_Doubt.OF_VALUES if _BRINGS_A_NOUN.search(words) else _Doubt.OF_LISTS)
+
+    def at_cue(
+        self, head: str, cue: re.Match[str], topic: Topic, names: TableNames
+    ) -> "Attachment":
+        """For a rule inside a clause, as after "with" in "reference with a 7-digit number"."""
+        if self.defines and _OF_THE_WHOLE.match(cue.string, cue.end()):
+            return self
+        past = self.after(head, topic, names)
+        is_part = _OF_A_PART.match(cue.string, cue.start() + 1)
+        return past._at_least(_Doubt.OF_VALUES) if is_part else past
+
+    def at_clause(
+        self, text: str, start: int, link: str, before: str, home: Topic, *, has_subject: bool
+    ) -> "Attachment":
+        """A subject or a verb of its own frees a clause from the unread one `before` it."""
+        if _OF_A_PART.match(text, start) or link.endswith("with"):
+            return self._at_least(_Doubt.OF_VALUES)
+        # After "used on reefers, where" and "won bids have a price, so", only those rows are meant.
+        is_there = text.endswith(", where ", 0, start) or (link == ", so" and not home.columns)
+        if prose.is_for_some_rows(before) or (is_there and self.doubt > _Doubt.OF_LISTS):
+            return self._at_least(_Doubt.OF_ALL)
+        has_verb = VERB.match(text, start) or FIRM.match(text, start)
+        is_joined = has_verb and link.endswith(("and", "but", "so"))
+        if has_subject or is_joined or (self.defines and _OF_THE_WHOLE.match(text, start)):
+            return Attachment(self.defines)
+        return replace(self, doubt=min(self.doubt, _Doubt.OF_VALUES)) if has_verb else self
+
+    def _at_least(self, doubt: _Doubt) -> "Attachment":
+        return replace(self, doubt=max(self.doubt, doubt))
