@@ -235,6 +235,7 @@ def test_a_supported_rule_does_not_vouch_for_a_further_statement(verdicts, colum
         "Alerts come in the form of an email.",
         "The average charge of the cells.",
         "Divide by 100 to have it expressed as a fraction.",
+        "Stored as a percentage rather than as a fraction.",
         "Charge between 0 and 255, converted from the zero-based index.",
         "If the device is only resting, it reports less.",
     ],
@@ -262,6 +263,7 @@ def test_prose_beside_a_supported_rule_holds_nothing(verdicts, prose):
         ("reading_id", "Counter, later than device_id.", HELD),
         ("maker", "accepted_values: [acme, globex]", NO),
         ("reading_id", "Starts at 1.", YES),
+        ("reading_id", "Non-negative and starts at 1.", YES),
         ("reading_id", "Starts at 0.", HELD),
         ("serial", "A BIGINT column.", HELD),
         ("serial", "An INTEGER with an SN prefix.", HELD),
@@ -303,6 +305,10 @@ def test_a_defined_word_says_only_what_it_is_defined_to(court, word, meaning, ve
         ("owner", "Holder. Sold devices only; {}.", "never null"),
         ("owner", "Holder. Recorded for each sale, {}.", "always populated"),
         ("device_id", "Device. Together with the clock, it is {}.", "unique"),
+        ("battery", "Price in local currency. That is {}.", "one of `USD` or `EUR`"),
+        ("battery", "Basis for the rebate, which is {}.", "at most 100"),
+        ("battery", "Charge. Old cells fade, so it is {}.", "at most 100"),
+        (None, "Readings. Sold devices have a holder; {}.", "`owner` is never null"),
         (None, "Readings. Also kept as a rollup, {}.", "one row per device"),
         (None, "Readings. Current view: {}.", "one row per device"),
         (None, "Readings. Replaces the old sheet ({}).", "about 500 rows"),
@@ -327,6 +333,14 @@ def test_a_rule_that_follows_another_noun_blocks_nothing(verdicts, column, words
         ("serial", "Serial of the device as a 4-digit code."),
         ("owner", "Holder of the device, never null."),
         (None, "Readings of our devices, one row per device."),
+        (None, "Current readings, one row per device."),
+        ("owner", "Holder named for each device; never null."),
+        ("battery", "Charge of the cell, between 0 and 1. Always between 0 and 1."),
+        ("battery", "Always equal to -7."),
+        ("owner", "Holder. Comes from the CRM. It is never null."),
+        ("battery", "Charge. Sent by the gateway. It is between 0 and 100."),
+        (None, "Readings. Loaded by the gateway. `owner` is never null."),
+        (None, "Readings. Sold devices are included.\n\n`owner` is never null."),
     ],
 )
 def test_a_rule_blocks_if_the_words_or_the_rows_show_that_it_is_meant(verdicts, column, text):
@@ -375,3 +389,45 @@ def test_a_looser_rule_does_not_vouch_for_the_stated_one(court, text, fitting, o
         court.table(name, {"cell": kind}, [(value,)])
 
     assert [court.verdict(text, "cell", on=name) for name in ("fitting", "other")] == [YES, HELD]
+
+
+@pytest.mark.parametrize(
+    ("column", "before", "rule"),
+    [
+        ("battery", "Charge. Divide by 100 for the health rate.", "This is between 0 and 1."),
+        ("battery", "Charge. Alerts fire on weak cells.", "They are at most 100."),
+        ("battery", "Charge. Portable devices send a percentage.", "Values range from 0 to 100."),
+        ("is_test", "Test flag. Real ones count.", "The value is always 0."),
+        ("owner", "Holder. Applies to sold devices.", "Required."),
+        ("owner", "Holder. Retail only.", "Required."),
+        (None, "Readings. For reporting use `device_summary`.", "It has one row per device."),
+        (None, "Readings. Filter to the first day.", "`device_id` is unique."),
+        (None, "Readings. Sold devices are kept.", "`owner` is never null."),
+        (None, "Readings.\n\n**Sold devices.**", "`owner` is never null."),
+        (None, "Readings.\n\nOnce a device is sold:\n-", "`owner` is never null"),
+    ],
+)
+def test_a_rule_may_go_on_about_what_the_sentence_before_turned_to(verdicts, column, before, rule):
+    assert verdicts(column, rule, f"{before} {rule}") == [NO, HELD]
+
+
+def test_doubt_about_its_subject_does_not_let_an_unread_rule_pass(verdicts):
+    assert verdicts("battery", "Charge. Sold devices send it. Null for spares.") == [HELD]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Day, unique for each device.", "It is unique per device.", "Must be unique per device."],
+)
+def test_a_value_that_is_unique_within_a_group_may_repeat_across_groups(court, text):
+    columns = {"device_id": "INTEGER", "day": "INTEGER"}
+    court.table("daily_charges", columns, [(1, 1), (1, 2), (2, 1)])
+    court.table("doubled_charges", columns, [(1, 1), (1, 1)])
+
+    verdicts = [court.verdict(text, "day", on=t) for t in ("daily_charges", "doubled_charges")]
+
+    assert verdicts == [YES, HELD]
+
+
+def test_what_is_unique_in_the_world_may_repeat_in_a_table_about_something_else(verdicts):
+    assert verdicts("device_id", "Unique.", "Globally unique.") == [NO, HELD]

@@ -17,6 +17,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     IsBoolean,
     OneOf,
     Proposition,
+    Unread,
 )
 from datahub_freshness_action.claims.decide.reading import prose
 from datahub_freshness_action.claims.decide.reading.cues import FIRM
@@ -29,14 +30,29 @@ _BRINGS_A_NOUN = any_word(
     r"of|on|at|to|with|per|for|by|as|from|into|over|across|behind|plus|times|and|not"
     r"|(?<=\w )(?:the|an?)|in(?! \w{2,20}$)"
 )
+# What a column is held against, or goes into, may have a range that most of its values fit.
+_HAS_OWN_RANGE = any_word(
+    r"against|relative to|compared|normal|rated|(?:basis|input|denominator|numerator) (?:for|to)"
+)
+# A count or a grain after these is that of a larger table, or of a part of this one.
 _OTHER_ROWS = pattern(
-    r"(?:an? )?(?:\w{2,12} )?(?:sample|subset|slice) of the|includ|source|current"
+    r"(?:an? )?(?:\w{2,12} )?(?:sample|subset|slice) of the|includ"
+    r"|(?:source|current) \w{2,8}(?<!s)$"
 )
 _OF_A_PART = pattern(r"(?:it )?(?:contain(?:s|ing)|includes|with) an? ")
 _OF_THE_WHOLE = pattern(
     r"(?:as|coded|stored|expressed|formatted|always|never|on a) |in (?:\S{1,20} ){1,2}format\b"
 )
-_OF_VALUES = HasFormat | HasLength | HasType | InRange | IsBoolean | OneOf
+
+
+def doubted(found: Proposition) -> Proposition:
+    """An unread rule can only hold its text, and an unsure one might not."""
+    return found if isinstance(found, Unread) else replace(found, is_sure=False)
+
+
+def if_borne_out(found: Proposition) -> Proposition:
+    is_of_values = isinstance(found, HasFormat | HasLength | HasType | InRange | IsBoolean | OneOf)
+    return replace(found, may_be_of_another=True) if is_of_values else found
 
 
 class _Doubt(IntEnum):
@@ -58,10 +74,9 @@ class Attachment:
 
     def applied(self, found: Proposition) -> Proposition:
         if self.doubt is _Doubt.OF_ALL:
-            return replace(found, is_sure=False)
-        is_in_doubt = self.doubt is _Doubt.OF_VALUES and isinstance(found, _OF_VALUES)
-        is_in_doubt |= self.doubt is _Doubt.OF_LISTS and isinstance(found, OneOf)
-        return replace(found, may_be_of_another=True) if is_in_doubt else found
+            return doubted(found)
+        is_list = self.doubt is _Doubt.OF_LISTS and isinstance(found, OneOf)
+        return if_borne_out(found) if is_list or self.doubt is _Doubt.OF_VALUES else found
 
     def after(self, words: str, topic: Topic, names: TableNames) -> "Attachment":
         """Past words that no rule read."""
@@ -72,7 +87,7 @@ class Attachment:
             is_named = words.count(" ") < 3 and prose.names_the_table(words, names)
             is_whole = (self.defines or is_named) and not _OTHER_ROWS.match(words)
             return self if is_whole else self._at_least(_Doubt.OF_ALL)
-        if not self.defines:
+        if not self.defines or _HAS_OWN_RANGE.search(words):
             return self._at_least(_Doubt.OF_ALL)
         return self._at_least(_Doubt.OF_VALUES if _BRINGS_A_NOUN.search(words) else _Doubt.OF_LISTS)
 
@@ -87,20 +102,25 @@ class Attachment:
         return past._at_least(_Doubt.OF_VALUES) if is_part else past
 
     def at_clause(
-        self, text: str, start: int, link: str, before: str, home: Topic, *, has_subject: bool
+        self, text: str, start: int, link: str, before: str, *, has_subject: bool
     ) -> "Attachment":
         """A subject or a verb of its own frees a clause from the unread one `before` it."""
         if _OF_A_PART.match(text, start) or link.endswith("with"):
             return self._at_least(_Doubt.OF_VALUES)
         # After "used on reefers, where" and "won bids have a price, so", only those rows are meant.
-        is_there = text.endswith(", where ", 0, start) or (link == ", so" and not home.columns)
-        if prose.is_for_some_rows(before) or (is_there and self.doubt > _Doubt.OF_LISTS):
+        is_there = text.endswith(", where ", 0, start) or (link == ", so" and not self.defines)
+        if self.is_limited_by(before) or (is_there and self.doubt > _Doubt.OF_LISTS):
             return self._at_least(_Doubt.OF_ALL)
         has_verb = VERB.match(text, start) or FIRM.match(text, start)
         is_joined = has_verb and link.endswith(("and", "but", "so"))
         if has_subject or is_joined or (self.defines and _OF_THE_WHOLE.match(text, start)):
             return Attachment(self.defines)
         return replace(self, doubt=min(self.doubt, _Doubt.OF_VALUES)) if has_verb else self
+
+    def is_limited_by(self, clause: str) -> bool:
+        """Whether an unread clause picks out some rows, for the rest of its sentence."""
+        is_about_some = not self.defines and prose.is_about_some_rows(clause)
+        return is_about_some or prose.is_for_some_rows(clause)
 
     def _at_least(self, doubt: _Doubt) -> "Attachment":
         return replace(self, doubt=max(self.doubt, doubt))

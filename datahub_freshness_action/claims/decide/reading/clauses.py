@@ -103,7 +103,7 @@ _IF_IT_HAS_ONE = pattern(
 _WHICH = pattern(r"which ")
 _POINTS = pattern(r"(?:this |it )?(?=(?:points|refers) to |references )")
 _IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no|`?\w{1,64}_\w{1,64}`?) )")
-_UNIQUE = pattern(r"(?:is )?unique (?:per|across|on|for) ")
+_UNIQUE = pattern(r"(?:(?:it|is|must|be|always) ){0,4}unique (?:per|across|on|for) ")
 _PRONOUN = pattern(r"(?:it|they) ")
 _NEW_SUBJECT = pattern(r"(?:there|you|each|every|it|they) ")
 _IS = pattern(r"(?:is|are|has|holds|contains) ")
@@ -126,6 +126,7 @@ class ReadSentence(NamedTuple):
     """What the block is now about."""
     last: Topic
     """What "it" would now mean."""
+    defines: bool
 
 
 @dataclass
@@ -200,7 +201,8 @@ class ClauseReader:
         first = topic_at(text, 0, self._names, home, last, lists_column=lists_column)
         walk = _ClauseWalk(text, home, first.topic if first and first.is_label else home)
         walk.is_first = is_first
-        walk.attachment = Attachment(is_first or has_heading or bool(first and first.is_label))
+        defines = is_first or has_heading or bool(first and first.is_label)
+        walk.attachment = Attachment(defines)
         if not self._leading_condition(walk):
             self._walk(walk, last, lists_column=lists_column)
         # Clauses break a list apart, so a sentence of which nothing was read is taken whole.
@@ -210,7 +212,7 @@ class ClauseReader:
             asserts_rule(each, self._names, is_of_column=bool(home.columns)) for each in left
         ):
             walk.found.append(Unread(quote=""))
-        return ReadSentence(walk.found, walk.rest(), walk.home, walk.topic)
+        return ReadSentence(walk.found, walk.rest(), walk.home, walk.topic, defines)
 
     def _leading_condition(self, walk: _ClauseWalk) -> bool:
         """Reads "when status is shipped, it is never null" by moving the condition to the end."""
@@ -247,7 +249,7 @@ class ClauseReader:
                 # The clause was too long to read, and we are now in the middle of it.
                 walk.mute = "condition"
             elif ";" in walk.link:
-                walk.is_sure &= not prose.is_for_some_rows(walk.prose)
+                walk.is_sure &= not walk.attachment.is_limited_by(walk.prose)
                 walk.mute, walk.prose, walk.settled = "", "", len(walk.found)
                 walk.attachment = Attachment()
                 if walk.topic.is_foreign:
@@ -264,7 +266,7 @@ class ClauseReader:
         text, place = walk.text, start
         is_sure = walk.is_sure and not walk.mute and not _hangs_on_prose(walk, start)
         walk.attachment = walk.attachment.at_clause(
-            text, start, walk.link, walk.prose, walk.home, has_subject=bool(named)
+            text, start, walk.link, walk.prose, has_subject=bool(named)
         )
         if said := self._about_table(walk, start, named):
             # As in "without a phone: 50 rows".

@@ -24,6 +24,7 @@ _BARE_TITLE = pattern(
     r"(?!(?:never|always|not?|unique|required|optional|nullable|primary|foreign|one)\b)"
     r"[a-z-]{2,30}+(?: [a-z-]{1,30}+){0,2}"
 )
+_PICKS_ROWS = pattern(r"(?:\w{2,20} ){0,2}(?:(?:with|without|that|where|once) (?!the follow)|\()")
 _UNDERLINE = pattern(r"[-=]{3,200}")
 _STOP = pattern(r"""[.!?]["')*]{0,3} """)
 _ABBREVIATION = pattern(r"(?:\b(?:e\.g|i\.e|eg|vs|approx|incl|excl|cf|max|min|u\.s)|\.\.)$")
@@ -221,7 +222,8 @@ def _read_group(lead: _Block | None, entries: list[_Block], names: TableNames) -
             for entry, row in found_rows
         ]
     owner = title.rstrip(":") if names.column(title.rstrip(":")) and not of_columns else ""
-    is_of_some = bool(_BARE_TITLE.fullmatch(title.rstrip(":"))) and not _is_general(title, names)
+    may_pick_rows = _BARE_TITLE.fullmatch(title.rstrip(":")) or _PICKS_ROWS.match(title)
+    is_of_some = bool(may_pick_rows) and not _is_general(title, names)
     for entry in entries:
         first, *rest = (
             replace(each, may_be_limited=is_of_some and not owner) for each in _split(entry.text)

@@ -12,3 +12,6 @@ class ParsedSentence(NamedTuple):
     found: list[Proposition]
     rest: list[str]
     """The stretches of it that no rule read."""
+    starts_block: bool
+    defines: bool
+    """It is the first about its topic, so it says what that is."""

@@ -129,7 +129,14 @@ _PICKS_SOME = any_word(
     rf"{COMMON_STATES}|cancellation|bad|poor|still|reveals"
     r"|(?:to|lets \w{2,20}) (?:identify|filter)|distinguishes \w{2,30} from"
 )
-_FOR_SOME_ROWS = pattern(r"s only$|^(?:together|along|paired|combined) with | for each ")
+_FOR_SOME_ROWS = pattern(
+    r"\w[ -]only$|^(?:together|along|paired|combined) with |^\w{2,20}ed for each "
+)
+_SOME_ROWS = pattern(
+    r"(?!(?:all|each|every|the|this|it|one|no|an?|\w{2,20}s|\w{2,20}ed (?:by|from|in|to|with)) )"
+    r"(?:[\w-]{2,20} ){1,2}?(?!\w{0,20}[siu]s\b|has|was)\w{2,20}s\b"
+    r"|\w{2,20}s with(?:out)? (?!an? |the )"
+)
 _PREMISE = pattern(r"(?:when|if|where) \w{2,20}(?: \w{2,8})?, `|the (?:moment|day) .{1,200}, it ")
 _SAYS_WHERE = pattern(
     rf"(?:where|when) (?:the|this) {WORD} (?:(?:is|sits|stands) in (?:its|the) {WORD}"
@@ -208,6 +215,11 @@ def is_premise(clause: str, following: str) -> bool:
 def is_for_some_rows(clause: str) -> bool:
     """After "reefers only" or "together with `slot`", no rule is about the column alone."""
     return bool(_FOR_SOME_ROWS.search(clause))
+
+
+def is_about_some_rows(clause: str) -> bool:
+    """Whether it opens with a kind of rows, as "won bids have a price" does."""
+    return bool(_SOME_ROWS.match(clause))
 
 
 def picks_some(head: str) -> bool:

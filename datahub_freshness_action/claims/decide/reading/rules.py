@@ -15,6 +15,7 @@ from datahub_freshness_action.claims.decide.reading.caveats import (
     heed_caveats,
 )
 from datahub_freshness_action.claims.decide.reading.clauses import ClauseReader
+from datahub_freshness_action.claims.decide.reading.digressions import heed_digressions
 from datahub_freshness_action.claims.decide.reading.further_statements import further_statement
 from datahub_freshness_action.claims.decide.reading.layout import sentences
 from datahub_freshness_action.claims.decide.reading.marks import bare
@@ -71,7 +72,7 @@ def _by_sentence(
         if sentence.starts_block:
             owner = sentence.heading or column
             home = last = Topic((owner,) if owner else ())
-        found, rest, home, last = reader.read(
+        found, rest, home, last, defines = reader.read(
             sentence.text,
             home,
             last,
@@ -89,20 +90,27 @@ def _by_sentence(
             quoted = [
                 replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
             ]
-            parsed.append(ParsedSentence(sentence.text, sentence.quote, quoted, rest))
+            parsed.append(
+                ParsedSentence(
+                    sentence.text, sentence.quote, quoted, rest, sentence.starts_block, defines
+                )
+            )
             if not last.is_foreign and sounds_like_a_rule(sentence.text):
                 suspects.append(sentence.quote)
-    return parsed, suspects
+    return list(heed_digressions(parsed, names)), suspects
 
 
 def _distinct(found: Iterable[Proposition]) -> list[Proposition]:
-    """Of two that say the same, a sure one is kept before an unsure one."""
+    """Of two that say the same, the surer one is kept."""
     kept: dict[Proposition, Proposition] = {}
     for each in found:
         key = replace(each, quote=each.quote if isinstance(each, Unread) else "", is_sure=True)
-        if key not in kept or (each.is_sure and not kept[key].is_sure):
-            kept[key] = each
+        kept[key] = max(kept.get(key, each), each, key=_sureness)
     return list(kept.values())
+
+
+def _sureness(found: Proposition) -> tuple[bool, bool]:
+    return found.is_sure, not found.may_be_of_another
 
 
 def _within_limit(found: Sequence[Proposition]) -> list[Proposition]:

@@ -46,7 +46,7 @@ _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 # As people write a value, such as "Google Ads" or "L1-L8", where a table may hold a code.
 _LOOKS_LIKE_A_LABEL = re.compile(r"^[A-Z][a-z]| |\d-[A-Z]{0,3}\d")
 _MOST_LABELS = 12
-_STARTS_AT = re.compile(r"\b(start|begin)(s|n?ing)? (at|from) [01]\b", re.IGNORECASE)
+_STARTS_AT = re.compile(r"\b(?:start|begin)(?:s|n?ing)? (?:at|from) ([01])\b", re.IGNORECASE)
 _NAMES_THE_TYPE = re.compile(
     r"\b(data ?type|of type|typed|type is)\b|\btype\W{0,3}:|\b(stored|kept) as an? integer\b"
     r"|\bcolumn is an integer\b|\binteger column\b"
@@ -119,8 +119,8 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
         return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
 
     questions: list[Question] = [Between(name, proposition.low, proposition.high, *ends)]
-    says_so = proposition.low in (0, 1) and _STARTS_AT.search(proposition.quote)
-    if says_so or proposition.starts_at_low:
+    starts = [int(each) for each in _STARTS_AT.findall(proposition.quote)]
+    if proposition.starts_at_low or proposition.low in starts:
         questions.append(Between(name, proposition.low, None, excludes_low=True))
     return RowTest(questions, conclude)
 

@@ -177,14 +177,14 @@ _HERE = pattern(r" (?:(?:in|of) (?:this|the) (?:table|model|dataset|catalog|regi
 
 
 @RULES.about_column(
-    rf"unique (?:within|per|for each|to each) (?:an? |each |the |its )?(?P<noun>{NOUN})"
+    rf"unique (?:within|per|for each|for every|to each) (?:an? |each |the |its )?(?P<noun>{NOUN})"
 )
 def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     noun = match["noun"]
     if at.names.is_own(noun) or noun.lower() in ("table", "dataset"):
         return [Unique(quote="", columns=(at.column,))]
     group = at.names.key_of(noun)
-    if not group or group == at.column or " within " not in match[0].lower():
+    if not group or group == at.column:
         return None
     return [Unique(quote="", columns=(group, at.column), is_sure=False)]
 
@@ -219,9 +219,14 @@ def _unique(match: re.Match[str], at: Setting) -> Said:
             return Said(
                 [Unique(quote="", columns=(at.column,), is_sure=is_sure)], noun.end(1), Tail.PROSE
             )
+    # What is unique in the world, as a meter's serial is, repeats in a table of its readings.
+    is_anothers = stems(at.column)[-1:] == ("id",) and at.column != at.names.own_key()
+    if _IN_THE_WORLD.search(match[0]) and (is_anothers or at.names.keeps_versions):
+        return Said([Unique(quote="", columns=(at.column,), is_sure=False)])
     return Said(unique)
 
 
+_IN_THE_WORLD = pattern(r"globally|reused|no two (?!rows|records)")
 _NAMED = pattern(rf" ({NOUN})(?: (?=\w))?")
 
 

@@ -282,10 +282,11 @@ def _constant(found: ValueList, at: Setting, before: str) -> Said | None:
         return None
     if item[0] != '"' and at.names.column(item):
         return Said([Unread(quote="")], found.end)
-    may_be_a_field = item[0] != '"' and not item[0].isdigit() and _COMPARES.search(before)
+    may_be_a_field = _FIELD.fullmatch(item) and _COMPARES.search(before)
     return _one_of(found, at, is_sure=not may_be_a_field)
 
 
+_FIELD = pattern(rf"`?{WORD}(?:\.{WORD}){{0,3}}`?")
 _COMPARES = pattern(r"(?:equals?|equal to|same as) $")
 _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
 _INTERVAL = pattern(rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]")
