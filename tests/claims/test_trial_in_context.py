@@ -311,6 +311,7 @@ def test_a_defined_word_says_only_what_it_is_defined_to(court, word, meaning, ve
         (None, "Readings. Sold devices have a holder; {}.", "`owner` is never null"),
         (None, "Readings. Also kept as a rollup, {}.", "one row per device"),
         (None, "Readings. Current view: {}.", "one row per device"),
+        (None, "Source CRM table: {}.", "about 500 rows"),
         (None, "Readings. Replaces the old sheet ({}).", "about 500 rows"),
         (None, "Readings. Sold devices have a holder, so {}.", "`owner` is never null"),
     ],
@@ -334,6 +335,10 @@ def test_a_rule_that_follows_another_noun_blocks_nothing(verdicts, column, words
         ("owner", "Holder of the device, never null."),
         (None, "Readings of our devices, one row per device."),
         (None, "Current readings, one row per device."),
+        (None, "Readings. Finance uses this table. The primary key is `device_id`."),
+        (None, "Readings. Append-only. One row per device."),
+        (None, "Readings. Sold devices are kept. This table has one row per device."),
+        ("owner", "Holder. Sold devices have one. `owner` is never null."),
         ("owner", "Holder named for each device; never null."),
         ("battery", "Charge of the cell, between 0 and 1. Always between 0 and 1."),
         ("battery", "Always equal to -7."),
@@ -355,6 +360,7 @@ def test_a_rule_blocks_if_the_words_or_the_rows_show_that_it_is_meant(verdicts, 
         ("Always equal to `vendor_name`.", HELD),
         ("Always equal to `vendors.name`.", HELD),
         ("Always equal to `VENDOR`.", HELD),
+        ("Always equal to `vendors[0].name`.", HELD),
         ("Always equal to 'acme'.", NO),
         ("Always stored as `acme_inc`.", NO),
         ("Always `acme`.", NO),
@@ -378,6 +384,9 @@ def test_the_words_of_a_comparison_are_not_taken_for_a_value(court, verdicts):
         ("Bonus, stored as a fraction (e.g. 0.15). Never null.", ("REAL", 0.1), ("REAL", 10)),
         ("Bonus as a fraction, not a percentage. Never null.", ("REAL", 0.1), ("REAL", 10)),
         ("Zero-based seat. Shown one-based. Never null.", ("INTEGER", 0), ("INTEGER", 1)),
+        ("Never null. We store it as a fraction.", ("REAL", 0.1), ("REAL", 10)),
+        ("Never null. Rather than a percent it is kept as a fraction.", ("REAL", 0.1), ("REAL", 9)),
+        ("The letter P followed by 2 digits.", ("TEXT", "P12"), ("TEXT", "P123")),
         ("One-based seat. Never null.", ("INTEGER", 1), ("INTEGER", 0)),
         ("Seat, 0-indexed. Never null.", ("INTEGER", 0), ("INTEGER", 1)),
         ("Items, serialized as a JSON array.", ("TEXT", "[1]"), ("TEXT", '{"a": 1}')),
@@ -423,10 +432,11 @@ def test_a_value_that_is_unique_within_a_group_may_repeat_across_groups(court, t
     columns = {"device_id": "INTEGER", "day": "INTEGER"}
     court.table("daily_charges", columns, [(1, 1), (1, 2), (2, 1)])
     court.table("doubled_charges", columns, [(1, 1), (1, 1)])
+    court.table("single_charges", columns, [(1, 1), (2, 1)])
 
-    verdicts = [court.verdict(text, "day", on=t) for t in ("daily_charges", "doubled_charges")]
+    tables = "daily_charges", "doubled_charges", "single_charges"
 
-    assert verdicts == [YES, HELD]
+    assert [court.verdict(text, "day", on=each) for each in tables] == [YES, HELD, HELD]
 
 
 def test_what_is_unique_in_the_world_may_repeat_in_a_table_about_something_else(verdicts):

@@ -80,6 +80,8 @@ class IsNull(Proposition):
 class Unique(Proposition):
     kind = "unique"
     columns: tuple[str, ...]
+    is_within_first: bool = False
+    """The last column is said to be unique for each value of the first."""
 
 
 @dataclass(frozen=True, kw_only=True)

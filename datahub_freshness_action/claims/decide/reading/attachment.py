@@ -37,7 +37,7 @@ _HAS_OWN_RANGE = any_word(
 # A count or a grain after these is that of a larger table, or of a part of this one.
 _OTHER_ROWS = pattern(
     r"(?:an? )?(?:\w{2,12} )?(?:sample|subset|slice) of the|includ"
-    r"|(?:source|current) \w{2,8}(?<!s)$"
+    r"|source |current .{0,40}(?<!s)$"
 )
 _OF_A_PART = pattern(r"(?:it )?(?:contain(?:s|ing)|includes|with) an? ")
 _OF_THE_WHOLE = pattern(

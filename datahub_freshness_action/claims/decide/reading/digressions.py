@@ -17,9 +17,10 @@ _REACH = 200
 _NO_RULE = ColumnExists | TableExists | Unread
 _OF_THE_LAST_NOUN = pattern(r"(?:they|these|those|their|that) ")
 _IT = pattern(r"(?:it|its|this(?! (?:table|dataset|model|view) )) ")
+_THIS_TABLE = pattern(r"th(?:is|e) (?:table|dataset|model) ")
 _SETS_A_SCOPE = pattern(
-    r"^(?:filter|check|pick|take|choose|combine|for|applies|use(?= `))\b|\bonly\b"
-    r"|^\w{2,20}ed (?:if|when|whenever) "
+    r"^(?:filter|check|pick|take|choose|combine|for|(?:it )?applies|use(?= `))\b"
+    r"|(?<!append-)(?<!read-)\bonly\b|^\w{2,20}ed (?:if|when|whenever) "
 )
 
 
@@ -27,9 +28,10 @@ def heed_digressions(read: Sequence[ParsedSentence], names: TableNames) -> Itera
     is_of_column = bool(names.subject.column)
     follows_prose = has_turned = False
     for sentence in read:
-        if sentence.starts_block:
-            follows_prose = has_turned = False
         text, found = sentence.text[:_REACH], sentence.found
+        is_named = text.startswith(f"`{names.subject.column}` ") or _THIS_TABLE.match(text)
+        if sentence.starts_block or is_named:
+            follows_prose = has_turned = False
         points_back = _OF_THE_LAST_NOUN.match(text) or (not is_of_column and _IT.match(text))
         has_turned |= follows_prose and bool(points_back)
         if has_turned:

@@ -135,6 +135,7 @@ _FOR_SOME_ROWS = pattern(
 _SOME_ROWS = pattern(
     r"(?!(?:all|each|every|the|this|it|one|no|an?|\w{2,20}s|\w{2,20}ed (?:by|from|in|to|with)) )"
     r"(?:[\w-]{2,20} ){1,2}?(?!\w{0,20}[siu]s\b|has|was)\w{2,20}s\b"
+    r"(?! (?:this|it|the|an?|on (?:this|it))\b)"
     r"|\w{2,20}s with(?:out)? (?!an? |the )"
 )
 _PREMISE = pattern(r"(?:when|if|where) \w{2,20}(?: \w{2,8})?, `|the (?:moment|day) .{1,200}, it ")

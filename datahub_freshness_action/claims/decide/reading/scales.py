@@ -19,8 +19,8 @@ _FRACTION = pattern(
 )
 _COUNTED_FROM = any_word(r"(zero|one|[01])-(?:based|indexed)(?! budget)")
 _OF_SOMETHING_ELSE = pattern(
-    r"\b(?:not|unlike|source|upstream|shown|convert\w{0,2}|divide|multiply|add|subtract"
-    r"|rather|instead|it(?= as ))\b[^,;]{0,200}+"
+    r"\b(?:not|unlike|source|upstream|shown|convert\w{0,2}|divide|multiply|add|subtract)\b"
+    r"[^,;]{0,200}+|\b(?:rather than|instead of) (?:as )?an? \w{2,20}"
 )
 
 

@@ -163,6 +163,8 @@ def _plan_for_column(proposition: said.Proposition, schema: TableSchema) -> Judg
             return values.has_type(proposition, schema)
         case said.NotNull() | said.IsNull():
             return values.nulls(proposition)
+        case said.Unique(columns=(group, name), is_within_first=True):
+            return _unique_within(group, name)
         case said.Unique(columns=names) | said.OneRowPer(columns=names) if names:
             return _unique(names, schema, is_grain=isinstance(proposition, said.OneRowPer))
         case said.OneOf() if proposition.values:
@@ -207,6 +209,16 @@ def _unique(names: tuple[str, ...], schema: TableSchema, *, is_grain: bool) -> R
     is_declared = key and key <= set(map(str.lower, names))
     declared = supported("the schema declares this primary key", 0.6) if is_declared else None
     return RowTest(questions, conclude, declared)
+
+
+def _unique_within(group: str, name: str) -> RowTest:
+    """Where each group is one row, no pair can repeat, so the column alone must be meant."""
+
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        pairs, groups, alone = answers
+        return ruling_on(pairs if groups.failed else alone, "repeat a value")
+
+    return RowTest([asked.Distinct(each) for each in ((group, name), (group,), (name,))], conclude)
 
 
 def _told_about(question: Question, schema: TableSchema) -> tuple[str, ...]:

@@ -100,10 +100,12 @@ def _prefix_and_digits(match: re.Match[str], at: Setting) -> list[Proposition] |
     size = len(prefix) + int(number(match["count"]))
     if prefix in at.names.subject.columns or not 0 < size <= _LONGEST_VALUE:
         return None
-    # A dash between the two may go without saying.
+    exact = HasLength(quote="", column=at.column, shortest=size, longest=size)
+    # One more character may be a dash that goes without saying, or a digit too many.
+    lengths = [replace(exact, longest=size + 1), replace(exact, is_sure=False)]
     return [
         HasFormat(quote="", column=at.column, prefix=prefix),
-        HasLength(quote="", column=at.column, shortest=size, longest=size + prefix.isalpha()),
+        *(lengths if prefix.isalpha() else [exact]),
     ]
 
 

@@ -186,7 +186,7 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
     group = at.names.key_of(noun)
     if not group or group == at.column:
         return None
-    return [Unique(quote="", columns=(group, at.column), is_sure=False)]
+    return [Unique(quote="", columns=(group, at.column), is_within_first=True, is_sure=False)]
 
 
 @RULES.about_column(

@@ -282,11 +282,11 @@ def _constant(found: ValueList, at: Setting, before: str) -> Said | None:
         return None
     if item[0] != '"' and at.names.column(item):
         return Said([Unread(quote="")], found.end)
-    may_be_a_field = _FIELD.fullmatch(item) and _COMPARES.search(before)
+    may_be_a_field = not _NO_FIELD.fullmatch(item) and _COMPARES.search(before)
     return _one_of(found, at, is_sure=not may_be_a_field)
 
 
-_FIELD = pattern(rf"`?{WORD}(?:\.{WORD}){{0,3}}`?")
+_NO_FIELD = pattern(rf'{NUMBER}|".{{1,121}}')
 _COMPARES = pattern(r"(?:equals?|equal to|same as) $")
 _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
 _INTERVAL = pattern(rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]")
