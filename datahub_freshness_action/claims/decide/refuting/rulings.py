@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from datahub_freshness_action.claims.decide import propositions as said
-from datahub_freshness_action.claims.decide.refuting import extent, relations, values
-from datahub_freshness_action.claims.decide.refuting.counting import doubted, few_fail, ruling_on
+from datahub_freshness_action.claims.decide.refuting import extent, keys, relations, values
+from datahub_freshness_action.claims.decide.refuting.counting import doubted, few_fail
 from datahub_freshness_action.claims.decide.refuting.evidence import (
     SENSITIVE,
     CatalogEvidence,
@@ -163,10 +163,8 @@ def _plan_for_column(proposition: said.Proposition, schema: TableSchema) -> Judg
             return values.has_type(proposition, schema)
         case said.NotNull() | said.IsNull():
             return values.nulls(proposition)
-        case said.Unique(columns=(group, name), is_within_first=True):
-            return _unique_within(group, name)
         case said.Unique(columns=names) | said.OneRowPer(columns=names) if names:
-            return _unique(names, schema, is_grain=isinstance(proposition, said.OneRowPer))
+            return keys.unique(proposition, schema)
         case said.OneOf() if proposition.values:
             return values.one_of(proposition, schema)
         case said.IsBoolean(column=name):
@@ -193,32 +191,6 @@ def _column_exists(name: str, evidence: CatalogEvidence) -> Judgment:
     if not schema.columns:
         return unsettled("the dataset's columns are not known")
     return contradicted(f"none of its {len(schema.columns):,} columns is {quoted(name)}")
-
-
-def _unique(names: tuple[str, ...], schema: TableSchema, *, is_grain: bool) -> RowTest:
-    def conclude(answers: Sequence[Counts]) -> Judgment:
-        ruling = ruling_on(answers[0], "repeat a value")
-        keyless = answers[-1].tested - answers[0].tested
-        if ruling.result == "supported" and keyless > 1:
-            return unsettled(f"{ruling.evidence}, but {keyless:,} more rows have no whole key")
-        return ruling
-
-    questions: list[Question] = [asked.Distinct(names), *[asked.AllRows()] * is_grain]
-    key = set(map(str.lower, schema.primary_key))
-    # Warehouses do not enforce their keys.
-    is_declared = key and key <= set(map(str.lower, names))
-    declared = supported("the schema declares this primary key", 0.6) if is_declared else None
-    return RowTest(questions, conclude, declared)
-
-
-def _unique_within(group: str, name: str) -> RowTest:
-    """Where each group is one row, no pair can repeat, so the column alone must be meant."""
-
-    def conclude(answers: Sequence[Counts]) -> Judgment:
-        pairs, groups, alone = answers
-        return ruling_on(pairs if groups.failed else alone, "repeat a value")
-
-    return RowTest([asked.Distinct(each) for each in ((group, name), (group,), (name,))], conclude)
 
 
 def _told_about(question: Question, schema: TableSchema) -> tuple[str, ...]:
