@@ -16,7 +16,7 @@ from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
 _REACH = 200
 _NO_RULE = ColumnExists | TableExists | Unread
 _OF_THE_LAST_NOUN = pattern(r"(?:they|these|those|their|that) ")
-_IT = pattern(r"(?:it|its|this(?! (?:table|dataset|model|view) )) ")
+_IT = pattern(r"(?:it|its|this(?! view )) ")
 _THIS_TABLE = pattern(r"th(?:is|e) (?:table|dataset|model) ")
 _SETS_A_SCOPE = pattern(
     r"^(?:filter|check|pick|take|choose|combine|for|(?:it )?applies|use(?= `))\b"
@@ -41,5 +41,5 @@ def heed_digressions(read: Sequence[ParsedSentence], names: TableNames) -> Itera
         yield sentence._replace(found=found)
         has_rule = any(each.is_sure and not isinstance(each, _NO_RULE) for each in sentence.found)
         follows_prose = bool(sentence.rest) and not (has_rule or sentence.defines)
-        is_scope = _SETS_A_SCOPE.search(text) or prose.is_about_some_rows(text)
-        has_turned |= follows_prose and bool(is_scope)
+        if follows_prose and (_SETS_A_SCOPE.search(text) or prose.is_about_some_rows(text)):
+            has_turned = True

@@ -50,14 +50,13 @@ def _if_borne_out(plan: Judgment | RowTest, *, is_list: bool) -> Judgment | RowT
     """A column seldom holds a listed value by chance, but a few values may fall in any range."""
     if isinstance(plan, Judgment):
         return doubted(plan, _OF_ANOTHER)
-    test = plan
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
-        ruling, counts = test.conclude(answers), answers[0]
+        ruling, counts = plan.conclude(answers), answers[0]
         is_meant = values.is_in_use(counts) if is_list else few_fail(counts, 0.5)
         return ruling if is_meant else doubted(ruling, _OF_ANOTHER)
 
-    return test._replace(conclude=conclude)
+    return plan._replace(conclude=conclude)
 
 
 def _minding_exceptions(

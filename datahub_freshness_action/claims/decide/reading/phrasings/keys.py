@@ -1,6 +1,7 @@
 """Rules for uniqueness and primary keys."""
 
 import re
+from functools import partial
 
 from datahub_freshness_action.claims.decide.propositions import NotNull, Proposition, Unique
 from datahub_freshness_action.claims.decide.reading.grammar import Grammar, Said, Setting, Tail
@@ -209,21 +210,16 @@ def _unique_within(match: re.Match[str], at: Setting) -> list[Proposition] | Non
     rf"|no two {WORD} (?:share|have) (?:one|it|(?:the same|a) (?:value|one))"
 )
 def _unique(match: re.Match[str], at: Setting) -> Said:
-    unique = [Unique(quote="", columns=(at.column,))]
+    unique = partial(Unique, quote="", columns=(at.column,))
+    is_anothers = stems(at.column)[-1:] == ("id",) and at.column != at.names.own_key()
+    may_repeat = is_anothers or at.names.keeps_versions
     # "Unique email address" is a rule, and "unique visitors" is a count.
     noun = _NAMED.match(match.string, match.end())
-    if noun and singular(noun[1]) == noun[1] and at.names.column(noun[1]) == at.column:
-        is_key = stems(at.column)[-1:] == ("id",) and at.column != at.names.own_key()
-        if not is_key and not at.names.keeps_versions:
-            is_sure = not noun[0].endswith(" ")
-            return Said(
-                [Unique(quote="", columns=(at.column,), is_sure=is_sure)], noun.end(1), Tail.PROSE
-            )
+    is_named = noun and singular(noun[1]) == noun[1] and at.names.column(noun[1]) == at.column
+    if noun and is_named and not may_repeat:
+        return Said([unique(is_sure=not noun[0].endswith(" "))], noun.end(1), Tail.PROSE)
     # What is unique in the world, as a meter's serial is, repeats in a table of its readings.
-    is_anothers = stems(at.column)[-1:] == ("id",) and at.column != at.names.own_key()
-    if _IN_THE_WORLD.search(match[0]) and (is_anothers or at.names.keeps_versions):
-        return Said([Unique(quote="", columns=(at.column,), is_sure=False)])
-    return Said(unique)
+    return Said([unique(is_sure=not (may_repeat and _IN_THE_WORLD.search(match[0])))])
 
 
 _IN_THE_WORLD = pattern(r"globally|reused|no two (?!rows|records)")
