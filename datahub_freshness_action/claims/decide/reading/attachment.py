@@ -40,6 +40,7 @@ _OTHER_ROWS = pattern(
     r"|source |current .{0,40}(?<!s)$"
 )
 _OF_A_PART = pattern(r"(?:it )?(?:contain(?:s|ing)|includes|with) an? ")
+_HAS_A_THING = pattern(r"has an? (?!value|range|length|format)")
 _OF_THE_WHOLE = pattern(
     r"(?:as|coded|stored|expressed|formatted|always|never|on a) |in (?:\S{1,20} ){1,2}format\b"
 )
@@ -71,6 +72,8 @@ class Attachment:
     defines: bool = False
     """Whether it is the sentence that says what its topic is."""
     doubt: _Doubt = _Doubt.NONE
+    is_aside: bool = False
+    """Words in brackets are no part of a definition, and may pick out rows."""
 
     def applied(self, found: Proposition) -> Proposition:
         if self.doubt is _Doubt.OF_ALL:
@@ -81,7 +84,8 @@ class Attachment:
     def after(self, words: str, topic: Topic, names: TableNames) -> "Attachment":
         """Past words that no rule read."""
         words = words.strip()
-        if not words or (topic.columns and prose.says_only_what_it_is(words, topic)):
+        is_own = topic.columns and prose.says_only_what_it_is(words, topic)
+        if not words or (is_own and not _HAS_A_THING.match(words)):
             return self
         if not topic.columns:
             is_named = words.count(" ") < 3 and prose.names_the_table(words, names)
@@ -105,21 +109,27 @@ class Attachment:
         self, text: str, start: int, link: str, before: str, *, has_subject: bool
     ) -> "Attachment":
         """A subject or a verb of its own frees a clause from the unread one `before` it."""
-        if _OF_A_PART.match(text, start) or link.endswith("with"):
-            return self._at_least(_Doubt.OF_VALUES)
         # After "used on reefers, where" and "won bids have a price, so", only those rows are meant.
         is_there = text.endswith(", where ", 0, start) or (link == ", so" and not self.defines)
-        if self.is_limited_by(before) or (is_there and self.doubt > _Doubt.OF_LISTS):
+        is_there |= link == ":" and has_subject and not self.defines
+        is_limited = self.is_limited_by(before) or (is_there and self.doubt > _Doubt.OF_LISTS)
+        if is_limited or _HAS_OWN_RANGE.match(text, start):
             return self._at_least(_Doubt.OF_ALL)
+        if _OF_A_PART.match(text, start) or link.endswith("with"):
+            return self._at_least(_Doubt.OF_VALUES)
         has_verb = VERB.match(text, start) or FIRM.match(text, start)
         is_joined = has_verb and link.endswith(("and", "but", "so"))
-        if has_subject or is_joined or (self.defines and _OF_THE_WHOLE.match(text, start)):
+        if has_subject or is_joined:
             return Attachment(self.defines)
+        if self.defines and self.doubt is _Doubt.OF_ALL:
+            return self
+        if self.defines and _OF_THE_WHOLE.match(text, start):
+            return Attachment(defines=True)
         return replace(self, doubt=min(self.doubt, _Doubt.OF_VALUES)) if has_verb else self
 
     def is_limited_by(self, clause: str) -> bool:
         """Whether an unread clause picks out some rows, for the rest of its sentence."""
-        is_about_some = not self.defines and prose.is_about_some_rows(clause)
+        is_about_some = (self.is_aside or not self.defines) and prose.is_about_some_rows(clause)
         return is_about_some or prose.is_for_some_rows(clause)
 
     def _at_least(self, doubt: _Doubt) -> "Attachment":

@@ -71,7 +71,7 @@ _MAY_BE_NEGATIVE = pattern(
     r"(?:are|is|(?:can|may) be|as) negative|negative (?:for|if|when|values (?:are|mean|ind))"
 )
 _APPLIES_TO_SOME = pattern(
-    r"^(?:pick|take|choose|consider|look at) |s only$|\bonly (?:for|applies|relevant)\b"
+    r"^(?:pick|take|choose|consider|look at|filter) |s only$|\bonly (?:for|applies|relevant)\b"
     r"|\bapplies only\b"
 )
 _SOME_OF_THE_ROWS = pattern(r"(?!all |the |number )(?:\w{1,20} ){1,2}?(\w{2,30}s) ")

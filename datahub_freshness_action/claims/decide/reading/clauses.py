@@ -437,7 +437,9 @@ class ClauseReader:
             is_read = is_sure and (is_about or may_be_meant)
             inner = _ClauseWalk(aside[1][:-1], topic, topic, is_read)
             inner.attachment = (
-                walk.attachment.after(ASIDES.sub("", head), topic, self._names)
+                replace(walk.attachment, is_aside=True).after(
+                    ASIDES.sub("", head), topic, self._names
+                )
                 if topic == walk.topic
                 else Attachment(defines=True)
             )

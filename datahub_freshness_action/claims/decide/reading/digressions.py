@@ -6,18 +6,25 @@ Their `ping_ms` is always 0." The sentence that defines the topic turns nowhere.
 
 from collections.abc import Iterator, Sequence
 
-from datahub_freshness_action.claims.decide.propositions import ColumnExists, TableExists, Unread
+from datahub_freshness_action.claims.decide.propositions import (
+    ColumnExists,
+    Refreshed,
+    TableExists,
+    Unread,
+)
 from datahub_freshness_action.claims.decide.reading import prose
 from datahub_freshness_action.claims.decide.reading.attachment import doubted, if_borne_out
-from datahub_freshness_action.claims.decide.reading.marks import pattern
+from datahub_freshness_action.claims.decide.reading.marks import any_word, pattern
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
 
 _REACH = 200
-_NO_RULE = ColumnExists | TableExists | Unread
+_NO_RULE = ColumnExists | Refreshed | TableExists | Unread
 _OF_THE_LAST_NOUN = pattern(r"(?:they|these|those|their|that) ")
 _IT = pattern(r"(?:it|its|this(?! view )) ")
 _THIS_TABLE = pattern(r"th(?:is|e) (?:table|dataset|model) ")
+# A field may be required only in the form or the step that was just named.
+_OBLIGES = any_word(r"required|mandatory")
 _SETS_A_SCOPE = pattern(
     r"^(?:filter|check|pick|take|choose|combine|for|(?:it )?applies|use(?= `))\b"
     r"|(?<!append-)(?<!read-)\bonly\b|^\w{2,20}ed (?:if|when|whenever) "
@@ -33,7 +40,7 @@ def heed_digressions(read: Sequence[ParsedSentence], names: TableNames) -> Itera
         if sentence.starts_block or is_named:
             follows_prose = has_turned = False
         points_back = _OF_THE_LAST_NOUN.match(text) or (not is_of_column and _IT.match(text))
-        has_turned |= follows_prose and bool(points_back)
+        has_turned |= follows_prose and bool(points_back or _OBLIGES.search(text))
         if has_turned:
             found = list(map(doubted, found))
         elif is_of_column and (follows_prose or points_back):

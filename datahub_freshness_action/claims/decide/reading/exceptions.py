@@ -6,6 +6,8 @@ They are told by single words and no grammar, since a wrong guess costs only a r
 from collections.abc import Sequence
 
 from datahub_freshness_action.claims.decide.propositions import (
+    HasFormat,
+    HasLength,
     HasType,
     NoneOf,
     NotNull,
@@ -39,6 +41,7 @@ _OF_A_RESULT = any_word(
     r"metrics?|kpis?|rates?|reports?|dashboards?|views?|pages?|calculat\w{1,4}|statistics|sum"
     r"|average|analysis"
 )
+_AFFIX = any_word(r"with (?:the|an?) \S{1,20} (?:pre|suf)fix")
 _AS_TEXT = any_word(r"text|strings?|n?(?:var)?char|(?:pre|suf)fix(?:ed)?")
 
 
@@ -56,6 +59,9 @@ def is_limited_by(rest: Sequence[str], rule: Proposition, names: TableNames) -> 
         case NoneOf():
             # After "pass rate = passed / total", it is from the rate that rows are excluded.
             return any(map(_OF_A_RESULT.search, rest))
+        case HasLength() | HasFormat(format="digits"):
+            # The length may be that of the part beside it.
+            return any(map(_AFFIX.search, about))
         case HasType(family="integer" | "number"):
             return any(map(_AS_TEXT.search, about))
     return False

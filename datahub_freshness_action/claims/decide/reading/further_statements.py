@@ -72,6 +72,7 @@ _FIGURE = pattern(
     r"|: (?-i:[A-Z\d]{1,8}(?:, [A-Z\d]{1,8}){1,40})$|\[\S{1,40}, "
 )
 _STORED_AS = pattern(rf"\b(?:stored|(?:en)?coded|written|kept) as (?:\w{{1,12}} ){{0,3}}{QUOTED}")
+_FORMULA = pattern(r"\b(?:calculated|computed) as [^;]{0,200}?(?:[-+*/]|\b(?:plus|minus|times)\b)")
 _LEAVES_OUT = any_word(
     r"exclud(?:es|ed|ing)|omit(?:s|ted)|(?:filtered|left|taken) out"
     r"|(?:are|been) (?:removed|dropped)|(?:are|is) not (?:\w{2,20}ed|kept|in|here)"
@@ -81,6 +82,7 @@ _OF_A_COLUMN = (
     pattern(rf"({NAME}) (?:= |(?:is|are|equals) (?:{QUOTED}|(?-i:[A-Z]{{2,8}})\b|\w{{1,64}}_))"),
     pattern(rf"\b(?:positive|negative|non-\w{{4,8}}|distinct|valid|via|through) ({NAME})"),
     pattern(rf"\w or {NAME} ({NAME})$"),
+    pattern(rf"(?: [+*/]|\w_\w{{1,64}}`? -|\b(?:plus|minus|times|twice|same as|copy of)) ({NAME})"),
     pattern(rf"\b(?:(?:so|as) (?:is|are|does)|likewise|ditto|same (?:\w{{4,7}} )?for) ({NAME})"),
 )
 # A range or a type is read past these words, so they are looked for in the whole sentence.
@@ -95,6 +97,7 @@ _OF_SOME_ROWS = pattern(
 _COMPARED = pattern(
     r"\b(?:after|before|than|exceeds?|precedes?|identical to|sum of) (`?\w{1,64}_\w{1,64}`?)"
 )
+_SIGNS = _FIRM_WORD, _OF_CELLS, _OF_FORM, _FIGURE, _STORED_AS, _FORMULA
 
 
 def further_statement(sentence: str, rest: Sequence[str], names: TableNames) -> list[Unread]:
@@ -120,7 +123,7 @@ def _is_plain_rule(said: str, names: TableNames) -> bool:
 
 
 def _has_sign_of_statement(said: str, names: TableNames) -> bool:
-    if any(sign.search(said) for sign in (_FIRM_WORD, _OF_CELLS, _OF_FORM, _FIGURE, _STORED_AS)):
+    if any(sign.search(said) for sign in _SIGNS):
         return True
     if not names.subject.column and _LEAVES_OUT.search(said):
         return True

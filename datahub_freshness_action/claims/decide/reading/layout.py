@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from datahub_freshness_action.claims.decide.reading.cues import HEDGE, OPEN_LIST, SETS_ASIDE
 from datahub_freshness_action.claims.decide.reading.marks import (
@@ -77,6 +78,12 @@ class _Block:
     indent: int = 0
     stands_alone: bool = False
     """A blank line follows it."""
+    is_parent: bool = False
+    """It is an item of a few words, with deeper items under it."""
+
+    @property
+    def leads_list(self) -> bool:
+        return self.is_parent or self.text.rstrip("*").endswith(":")
 
 
 def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
@@ -87,7 +94,7 @@ def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
     while place < len(blocks):
         block = blocks[place]
         # A list or a table is read together with the line that leads into it.
-        is_lead = block.kind in ("heading", "text") or block.text.rstrip("*").endswith(":")
+        is_lead = block.kind in ("heading", "text") or block.leads_list
         first = place + 1 if is_lead else place
         place = max(_end_of_list(blocks, first, block if is_lead else None), place + 1)
         if block.kind == "heading":
@@ -120,7 +127,7 @@ def _end_of_list(blocks: list[_Block], first: int, lead: _Block | None) -> int:
         block = blocks[place]
         if lead and lead.kind == block.kind and block.indent <= lead.indent:
             break
-        if block.kind == "item" and block.text.rstrip("*").endswith(":"):
+        if block.kind == "item" and block.leads_list:
             break
         place += 1
     return place
@@ -154,6 +161,9 @@ def _blocks(text: str) -> list[_Block]:
         else:
             blocks.append(_Block("text", line))
             is_open = True
+    for block, following in pairwise(blocks):
+        is_nested = block.kind == following.kind == "item" and following.indent > block.indent
+        block.is_parent = is_nested and bool(_BARE_TITLE.fullmatch(block.text))
     return blocks
 
 
@@ -190,7 +200,9 @@ def _read_group(lead: _Block | None, entries: list[_Block], names: TableNames) -
     if not entries:
         return before
     last = before[-1] if before else Sentence("", "")
-    introduces = last.text.endswith(":") or bool(lead and lead.kind == "heading")
+    introduces = last.text.endswith(":") or bool(
+        lead and (lead.kind == "heading" or lead.is_parent)
+    )
     title = last.text if introduces else ""
     header = _cells(entries[0]) if entries[0].kind == "row" else []
     rows = [_cells(entry) for entry in entries[1:]] if header else []
