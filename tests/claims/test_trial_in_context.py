@@ -316,6 +316,7 @@ def test_a_defined_word_says_only_what_it_is_defined_to(court, word, meaning, ve
         ("battery", "Charge relative to the rated level ({}).", "always at most 100"),
         ("battery", "Charge of the cell, rated {}.", "0 to 100"),
         (None, "Readings. Top grade: {}.", "`owner` is never null"),
+        ("device_id", "Device responsible for the message, which is {}.", "unique"),
         ("battery", "Basis for the rebate, which is {}.", "at most 100"),
         ("battery", "Charge. Old cells fade, so it is {}.", "at most 100"),
         (None, "Readings. Sold devices have a holder; {}.", "`owner` is never null"),

@@ -112,6 +112,8 @@ class Attachment:
         # After "used on reefers, where" and "won bids have a price, so", only those rows are meant.
         is_there = text.endswith(", where ", 0, start) or (link == ", so" and not self.defines)
         is_there |= link == ":" and has_subject and not self.defines
+        # "Which" means the last noun, whatever kind of rule follows.
+        is_there |= text.startswith("which ", start)
         is_limited = self.is_limited_by(before) or (is_there and self.doubt > _Doubt.OF_LISTS)
         if is_limited or _HAS_OWN_RANGE.match(text, start):
             return self._at_least(_Doubt.OF_ALL)
