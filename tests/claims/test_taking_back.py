@@ -5,7 +5,9 @@ from datetime import timedelta
 
 import pytest
 
+from datahub_freshness_action.catalog.incidents import incident_urn
 from datahub_freshness_action.claims.changes import review
+from datahub_freshness_action.claims.changes.incidents import raise_incident
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for
 from tests.support.claims import AGENT, FALSE, PERSON, PROSE, TRUE
 from tests.support.processes import eventually
@@ -47,6 +49,16 @@ def test_a_chain_is_reverted_newest_first_with_one_incident(claiming, world, hub
     assert claiming.attested("report") == (set(), {})
     [incident] = incidents(hub)
     assert sorted(incident["entities"]) == sorted(written)
+
+
+def test_an_incident_that_another_process_raises_first_is_no_failure(claiming, hub, chain):
+    ours, theirs = claiming.pipeline(), claiming.pipeline()
+    urn, claims = incident_urn(ours.name, "race"), [*ours.ledger.by_id([chain[0]["id"]]).values()]
+    hub.before("ingest", lambda: raise_incident(theirs, urn, claims, "fell first"))
+
+    assert raise_incident(ours, urn, claims, "fell second") == {}
+
+    assert [each["title"].endswith("fell first") for each in incidents(hub)] == [True]
 
 
 def test_a_persons_edit_stands_and_goes_to_review(claiming, chain):

@@ -1,11 +1,12 @@
 """The incidents that tell a dataset's owners of a revert or a drift."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from datahub_freshness_action.catalog import incidents
 from datahub_freshness_action.catalog.read.entities import Entity
 from datahub_freshness_action.catalog.read.impact import impacts
-from datahub_freshness_action.catalog.write.retry import Failures
+from datahub_freshness_action.catalog.write.retry import Failures, retried_briefly
 from datahub_freshness_action.catalog.write.upserts import Upsert
 from datahub_freshness_action.claims.changes.messages import place_of
 from datahub_freshness_action.claims.decide.claim import Claim
@@ -48,20 +49,20 @@ def raise_incident(
 
     if not (datasets and pipeline.config.incidents):
         return {}
-    return _writer(pipeline).change({urn: claims[0].slot.urn}, raising, Progress())
+    return _change(pipeline, urn, claims[0], raising)
 
 
 def resolve_incident(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
     message, now = f"Claim {claim.id} is now {claim.status}.", pipeline.clock()
-    return _writer(pipeline).change(
-        {str(claim.incident): claim.slot.urn},
-        lambda each: incidents.resolving(each, message, now),
-        Progress(),
-    )
+    resolving = partial(incidents.resolving, message=message, now=now)
+    return _change(pipeline, str(claim.incident), claim, resolving)
 
 
-def _writer(pipeline: ClaimsPipeline) -> incidents.IncidentWriter:
-    return incidents.IncidentWriter(pipeline.catalog, pipeline.writer, pipeline.name)
+def _change(pipeline: ClaimsPipeline, urn: str, claim: Claim, decide: incidents.Decide) -> Failures:
+    """A command and the Action may both be at it, and the later finds nothing left to do."""
+    writer = incidents.IncidentWriter(pipeline.catalog, pipeline.writer, pipeline.name)
+    attempt = partial(writer.change, {urn: claim.slot.urn}, decide, Progress())
+    return retried_briefly(attempt(), lambda _failed: attempt())
 
 
 def _line(claim: Claim) -> str:
