@@ -182,6 +182,40 @@ def test_what_an_outage_has_held_is_tried_again_by_itself(claiming, world, text,
     assert claiming.value("orders") == (text if status == "committed" else None)
 
 
+def test_an_outage_uses_up_none_of_an_agents_ration(claiming, world):
+    claiming.config["probes_per_day"] = 2
+    aside = world.path.rename(world.directory / "aside.db")
+    claiming.send("orders", TRUE)
+    for _ in range(4):
+        world.advance("10m")
+        claiming.guard.run_due()
+
+    aside.rename(world.path)
+    world.advance("1h")
+    claiming.guard.run_due()
+
+    assert claiming.value("orders") == TRUE
+    assert [claiming.send("orders", TRUE)["verdict"] for _ in range(2)] == [
+        *("SUPPORTED", "UNSUPPORTED")
+    ]
+
+
+def test_guesses_sent_in_an_outage_are_answered_at_the_daily_ration(claiming, world):
+    claiming.config["probes_per_day"] = 1
+    aside = world.path.rename(world.directory / "aside.db")
+    for limit in (1, 2):
+        claiming.send("orders", f"`order_id` is between 0 and {limit}.")
+    aside.rename(world.path)
+
+    def statuses_after(time):
+        world.advance(time)
+        claiming.guard.run_due()
+        return sorted(each["status"] for each in claiming.claims())
+
+    assert statuses_after("2m") == statuses_after("1h") == ["blocked", "held"]
+    assert statuses_after("1d") == ["blocked", "blocked"]
+
+
 def test_we_do_not_write_by_ourselves_for_a_caller_with_its_own_token(claiming, world):
     aside = world.path.rename(world.directory / "aside.db")
     claim = claiming.send("orders", TRUE, has_own_token=True)

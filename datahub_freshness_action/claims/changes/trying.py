@@ -108,9 +108,12 @@ def _statement(pipeline: ClaimsPipeline, claim: Claim, *, is_rationed: bool) -> 
         names = (str(slot.item).lower(), entity_id(str(slot.item)).lower())
         meanings = (each for word, each in config.words.items() if word.lower() in names)
         text = next(meanings, "") if slot.kind in ("tag", "term") else ""
+    if not is_rationed:
+        return Statement(datasets[0], slot.column, text)
     day, limit = pipeline.clock().date(), config.probes_per_day
     ration = partial(pipeline.ledger.spend_probes, claim.agent, datasets[0], day=day, limit=limit)
-    return Statement(datasets[0], slot.column, text, ration if is_rationed else None)
+    refund = partial(pipeline.ledger.refund_probes, claim.agent, datasets[0], day=day)
+    return Statement(datasets[0], slot.column, text, ration, refund)
 
 
 def _ancestors(pipeline: ClaimsPipeline, urn: str) -> set[str]:

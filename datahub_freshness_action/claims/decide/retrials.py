@@ -1,10 +1,11 @@
 """When a claim is tried again, and what follows from the new verdict."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 from datahub_freshness_action.claims.decide.admission import OUTAGE, UNSETTLED
 from datahub_freshness_action.claims.decide.claim import Claim, decided
+from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION
 from datahub_freshness_action.claims.decide.verdict import Trial
 from datahub_freshness_action.common.backoff import back_off
 
@@ -30,6 +31,10 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
     if trial.is_outage:
         waited = now - (claim.retried_at[-1] if claim.retried_at else claim.made_at)
         return claim.with_task("retrial", now + back_off(waited, SOONEST_RETRIAL, _HOUR))
+    if claim.trial.is_outage and _is_over_ration(trial):
+        # Its agent was told that it would be tried again, and tomorrow has a new ration.
+        midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
+        return claim.with_task("retrial", midnight)
     retried_at = (*claim.retried_at, now)[-_MOST_IN_AN_HOUR:]
     claim = replace(claim, retried_at=retried_at).with_task(None, now)
     return (
@@ -46,6 +51,11 @@ def after_reinstating(claim: Claim, now: datetime) -> Claim:
         # It fell meanwhile, in another process that found it superseded.
         return claim.falling(now)
     return _drifted(claim) if claim.failed_retrials >= _FAILURES_TO_DRIFT else claim
+
+
+def _is_over_ration(trial: Trial) -> bool:
+    is_refused = any(each.evidence == OVER_RATION.evidence for each in trial.propositions)
+    return is_refused and trial.verdict == "UNSUPPORTED"
 
 
 def _after_outage(claim: Claim, trial: Trial, now: datetime) -> Claim:

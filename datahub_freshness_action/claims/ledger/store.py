@@ -183,6 +183,14 @@ class Ledger:
                 connection.execute(_probes.insert(), row)
         return True
 
+    def refund_probes(self, agent: str, urn: str, by_column: Mapping[str, int], day: date) -> None:
+        """Gives back some that were spent on that day."""
+        today = _probes.update().where(_probes.c.pipeline == self._pipeline, _probes.c.day == day)
+        with self._database().writing() as connection:
+            for column, count in by_column.items():
+                row = today.where(_probes.c.subject == digest(agent, urn, column))
+                connection.execute(row.values(spent=_probes.c.spent - count))
+
     def _database(self) -> Storage:
         if not self._is_migrated:
             self._storage.migrate()

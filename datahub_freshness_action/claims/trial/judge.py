@@ -36,7 +36,8 @@ from datahub_freshness_action.common.clock import Clock
 from datahub_freshness_action.common.globs import Globs
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.common.urns import entity_type, parse_dataset_urn
-from datahub_freshness_action.databases.counts.questions import Question
+from datahub_freshness_action.databases.counts.questions import Answers, Counts, Question
+from datahub_freshness_action.databases.errors import TOO_SLOW
 from datahub_freshness_action.databases.readings import Unreadable
 from datahub_freshness_action.freshness import api as freshness
 
@@ -51,6 +52,8 @@ class Statement(NamedTuple):
     """The `fieldPath` that the text describes, or None for the whole dataset."""
     text: str
     ration: Ration | None = None
+    refund: Callable[[Mapping[str, int]], None] | None = None
+    """Gives back the part of the ration that got no answer."""
 
 
 @dataclass
@@ -227,6 +230,7 @@ def _decide(hearings: Sequence[_Hearing], gatherer: Gatherer) -> None:
             else:
                 ruling = rulings.from_rows(plan, answers[urn])
             hearing.results.append(rulings.tested(proposition, ruling))
+        _refund_unanswered(hearing, answers)
 
 
 def _mark_hearsay(hearings: Sequence[_Hearing], gatherer: Gatherer, without: Gatherer) -> None:
@@ -272,6 +276,21 @@ def _keep_to_ration(hearing: _Hearing) -> None:
         hearing.plans = [
             p if isinstance(p, Judgment) else rulings.OVER_RATION for p in hearing.plans
         ]
+
+
+def _refund_unanswered(hearing: _Hearing, answers: Mapping[str, Answers]) -> None:
+    """The ration is spent before the rows are read, so that trials at once cannot overdraw it."""
+    refund, given = hearing.statement.refund, answers.get(hearing.dataset.schema.urn)
+    if refund and given:
+        tests = [t for t in hearing.row_tests if all(_is_free(given[each]) for each in t.asked)]
+        if tests:
+            refund(rulings.ration_for(tests))
+
+
+def _is_free(answer: Counts | Unreadable) -> bool:
+    """A query that failed or ran out of time has met the rows, and may tell something of them."""
+    is_outage = isinstance(answer, Unreadable) and rulings.unread(answer).is_outage
+    return is_outage and answer != TOO_SLOW.answer
 
 
 def _trial_of(opened: _Hearing | Trial) -> Trial:
