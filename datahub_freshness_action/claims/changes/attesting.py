@@ -65,7 +65,7 @@ def attest_again(pipeline: ClaimsPipeline, urn: str, doubted: Collection[Attesta
     columns = {each.column for each in current} - claimed
     statements = [Statement(urn, column, texts[column]) for column in columns]
     tried = []
-    for (_, column, text, _), trial in zip(
+    for (_, column, text, *_), trial in zip(
         statements, pipeline.judge.try_each(statements), strict=True
     ):
         verdict: Verdict = "UNSUPPORTED"

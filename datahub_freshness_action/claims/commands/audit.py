@@ -111,7 +111,7 @@ class ClaimsAudit:
                 # An outage must not replace a verdict that evidence gave.
                 coverage.outages += 1
             else:
-                urn, column, text, _ = statement
+                urn, column, text = statement.urn, statement.column, statement.text
                 attestations[urn].append(attest(column, text, trial.verdict))
             coverage.verdicts[trial.verdict] += 1
             yield Heard(statement, trial)
