@@ -583,3 +583,66 @@ def test_no_ruling_brings_back_a_column_that_was_dropped(claiming):
 
     assert claiming.run("reject", removal["id"]).exit_code == 0
     assert list(ingested(claiming)) == ["order_id", "loaded_at"]
+
+
+UNSETTLED = "Contains only finalized orders."
+
+
+def drop_column(claiming, table, column):
+    urn = claiming.world.urn(table)
+    schema = claiming.hub.get(urn, "schemaMetadata")
+    fields = [each for each in schema["fields"] if each["fieldPath"] != column]
+    claiming.hub.put(urn, "schemaMetadata", schema | {"fields": fields})
+
+
+def test_approving_writes_nothing_to_a_deleted_dataset_until_it_is_back(claiming, world, hub):
+    held = claiming.send("orders", UNSETTLED)
+    hub.put(world.urn("orders"), "status", {"removed": True})
+
+    refused = claiming.run("approve", held["id"])
+
+    assert (refused.exit_code, claiming.value("orders")) == (2, None)
+    assert "has been deleted" in refused.stderr
+    hub.put(world.urn("orders"), "status", {"removed": False})
+    assert claiming.run("approve", held["id"]).exit_code == 0
+    assert claiming.value("orders") == UNSETTLED
+
+
+@pytest.mark.parametrize("command", ["approve", "restore"])
+def test_no_ruling_writes_to_a_column_that_has_left_the_schema(claiming, command):
+    is_held = command == "approve"
+    claim = claiming.send(("orders", "note"), "Never null when status is x." if is_held else PROSE)
+    if not is_held:
+        claiming.run("reject", claim["id"])
+    drop_column(claiming, "orders", "note")
+
+    refused = claiming.run(command, claim["id"])
+
+    assert (refused.exit_code, claiming.value(("orders", "note"))) == (2, None)
+    assert "does not list its column" in refused.stderr
+    assert claiming.now_is(claim)["status"] == ("held" if is_held else "reverted")
+
+
+def test_a_held_claim_is_not_approved_while_all_that_it_cites_has_fallen(claiming):
+    first = claiming.send("orders", PROSE)
+    held = claiming.send("report", UNSETTLED, cites=[first["id"]])
+    claiming.run("falsify", first["id"])
+
+    refused = claiming.run("approve", held["id"])
+
+    assert (refused.exit_code, claiming.value("report")) == (2, None)
+    assert "has fallen" in refused.stderr
+    claiming.run("restore", first["id"])
+    assert claiming.run("approve", held["id"]).exit_code == 0
+
+
+def test_a_reviewer_sees_a_fallen_citation_and_may_approve_on_one_that_stands(claiming):
+    fallen, standing = claiming.send("orders", PROSE), claiming.send("report", OTHER_PROSE)
+    held = claiming.send("summary", UNSETTLED, cites=[fallen["id"], standing["id"]])
+    claiming.run("falsify", fallen["id"])
+
+    shown = claiming.run("show", held["id"]).stdout
+
+    assert f"{fallen['id']} (fallen), {standing['id']}\n" in shown
+    assert claiming.now_is(held)["fallen_cites"] == [fallen["id"]]
+    assert claiming.run("approve", held["id"]).exit_code == 0

@@ -34,7 +34,8 @@ def failed_sentences(claim: Claim) -> list[str]:
 
 
 def as_json(ledger: "Ledger", claims: Sequence[Claim]) -> list[dict[str, Any]]:
-    grounded = groundings(ledger.with_cited(claims).values())
+    known = ledger.with_cited(claims)
+    grounded = groundings(known.values())
     reliabilities = {agent: ledger.reliability(agent) for agent in {each.agent for each in claims}}
     return [
         {
@@ -54,6 +55,7 @@ def as_json(ledger: "Ledger", claims: Sequence[Claim]) -> list[dict[str, Any]]:
             "depth": grounded[each.id].depth,
             "trust": trust_in(each.trial, grounded[each.id], reliabilities[each.agent]),
             "cites": [{"id": cited, "declared": is_declared} for cited, is_declared in each.cites],
+            "fallen_cites": [cited for cited, _ in each.cites if known[cited].fell_with],
             "propositions": [
                 {"kind": p.kind, "quote": p.quote, "result": p.result, "evidence": p.evidence}
                 for p in each.trial.propositions

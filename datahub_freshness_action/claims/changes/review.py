@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from datahub_freshness_action.claims.changes.upkeep import MOVED, settle
+from datahub_freshness_action.claims.changes.obstacles import vanished_target
+from datahub_freshness_action.claims.changes.upkeep import settle
 from datahub_freshness_action.claims.changes.values import read_entities, value_of
 from datahub_freshness_action.claims.decide.claim import Claim, decided
 from datahub_freshness_action.claims.decide.slots import text_of
@@ -25,10 +26,10 @@ def claim_named(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
 
 
 def approve(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
-    """Makes a held write, unless its slot has changed since. Any other review just ends."""
+    """Makes a held write, unless its slot or its support has changed. Any other review ends."""
     claim = _reviewed(pipeline, claim_id, _approved)
     if claim.status == "held":
-        raise ExplainedError(f"Claim {claim.id}: {MOVED} Reject it, and have it sent again.")
+        raise ExplainedError(f"Claim {claim.id} was not written. {claim.review or _SAVED}")
     return claim
 
 
@@ -49,6 +50,8 @@ def restore(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
         raise ExplainedError(
             f"Claim {claim.id} has not been reverted, so there is nothing to undo."
         )
+    if vanished := vanished_target(pipeline, claim):
+        raise ExplainedError(f"Claim {claim.id} was not restored. {vanished}")
     present = value_of(read_entities(pipeline, [claim.slot])[claim.slot.urn], claim.slot)
     is_untouched = text_of(claim.slot, present) == text_of(claim.slot, claim.revert.value)
     if is_untouched and (claim := _reviewed(pipeline, claim.id, _restored)).stands:

@@ -27,7 +27,7 @@ def try_claims(
     """Raises `OverLimit` if any has too much text."""
     for claim in claims:
         require_short(claim.text)
-    named = {claim.id: _named_by(claim) for claim in claims}
+    named = {claim.id: named_by(claim) for claim in claims}
     found = pipeline.catalog.reader.read((urn for urns in named.values() for urn in urns), {})
     trials, statements = {}, {}
     for claim in claims:
@@ -81,7 +81,7 @@ def is_protected(pipeline: ClaimsPipeline, slot: Slot) -> bool:
     return is_our_term(slot) or (is_label and pipeline.judge.is_freshness_setting(str(slot.item)))
 
 
-def _named_by(claim: Claim) -> list[str]:
+def named_by(claim: Claim) -> list[str]:
     """What must exist for the write to make sense."""
     slot = claim.slot
     is_new = slot.kind == "document" and bool((claim.details or {}).get("is_new"))

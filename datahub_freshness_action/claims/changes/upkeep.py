@@ -12,6 +12,7 @@ from datahub_freshness_action.catalog.incidents import incident_urn
 from datahub_freshness_action.catalog.write.retry import Failures, retried_briefly
 from datahub_freshness_action.claims.changes.attesting import write_attestations
 from datahub_freshness_action.claims.changes.incidents import raise_incident, resolve_incident
+from datahub_freshness_action.claims.changes.obstacles import lost_support, vanished_target
 from datahub_freshness_action.claims.changes.reverts import take_back
 from datahub_freshness_action.claims.changes.trying import try_kept, try_written
 from datahub_freshness_action.claims.changes.values import read_entities, value_of, write_value
@@ -23,7 +24,7 @@ from datahub_freshness_action.common.urns import entity_type
 
 logger = logging.getLogger(__name__)
 
-MOVED = "Its slot has changed since the claim was made, so it was not written."
+_MOVED = "Its slot has changed since the claim was made. Reject it, and have it sent again."
 _WOULD_FALL = "It would have been taken back, but this is a dry run."
 # A task can lead to another, as a retrial does to a write.
 _MOST_ROUNDS = 3
@@ -91,20 +92,29 @@ def _write(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
     slot = claim.slot
     entity = read_entities(pipeline, [slot])[slot.urn]
     present = value_of(entity, slot)
-    is_there = entity.presence != "absent" or slot.kind == "document"
     # An agent that was told that its write was lost has sent it again, as another claim.
     author = author_of(pipeline.ledger.about([slot.urn]), slot, present)
     if claim.is_value(present) and (author is None or author.id in (claim.id, claim.replaces)):
         note_stored(pipeline, claim, present)
-    elif claim.task == "write" and claim.is_previous(present) and is_there:
-        if failure := write_value(pipeline, entity, claim, claim.value):
-            return {slot.urn: failure.about(f"the write of claim {claim.id}")}
-        note_stored(pipeline, claim, claim.value)
+    elif claim.task != "write":
+        _give_up(pipeline, claim, None)
+    elif obstacle := _obstacle(pipeline, claim, present):
+        _give_up(pipeline, claim, obstacle)
+    elif failure := write_value(pipeline, entity, claim, claim.value):
+        return {slot.urn: failure.about(f"the write of claim {claim.id}")}
     else:
-        review = MOVED if claim.task == "write" else None
-        given_up = partial(replace, task=None, review=review, may_commit_itself=False)
-        pipeline.ledger.change(claim.id, lambda c: given_up(c) if c.task == claim.task else c)
+        note_stored(pipeline, claim, claim.value)
     return {}
+
+
+def _obstacle(pipeline: ClaimsPipeline, claim: Claim, present: Value) -> str | None:
+    moved = None if claim.is_previous(present) else _MOVED
+    return vanished_target(pipeline, claim) or moved or lost_support(pipeline, claim)
+
+
+def _give_up(pipeline: ClaimsPipeline, claim: Claim, review: str | None) -> None:
+    given_up = partial(replace, task=None, review=review, may_commit_itself=False)
+    pipeline.ledger.change(claim.id, lambda c: given_up(c) if c.task == claim.task else c)
 
 
 def _fall(pipeline: ClaimsPipeline, root: Claim, touched: set[str]) -> Failures:

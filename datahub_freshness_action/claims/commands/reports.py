@@ -39,7 +39,12 @@ def list_text(claims: Sequence[Claim]) -> str:
 
 def claim_text(claim: Claim, facts: Mapping[str, Any], cited_by: Sequence[Claim]) -> str:
     """`facts` is its JSON."""
-    cites = [each.id + ("" if each.is_declared else " (inferred)") for each in claim.cites]
+    cites = [
+        each.id
+        + ("" if each.is_declared else " (inferred)")
+        + (" (fallen)" if each.id in facts["fallen_cites"] else "")
+        for each in claim.cites
+    ]
     way = "past the proxy" if claim.is_past_the_proxy else "through the proxy"
     rows = [
         ("Claim", f"{claim.id}, on {place_of(claim)}"),

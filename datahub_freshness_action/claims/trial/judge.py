@@ -121,6 +121,11 @@ class Judge:
         names = DatasetReader(self._catalog, self._sensitive).names_of(urn)
         return any(freshness.is_setting(entity_type(urn), name, self._counter) for name in names)
 
+    def lacks_column(self, urn: str, field_path: str) -> bool:
+        """Whether the catalog lists the dataset's columns, and this is none of them."""
+        schema = DatasetReader(self._catalog, self._sensitive).read([urn])[urn].schema
+        return bool(schema.columns) and not schema.column(column_name(field_path))
+
     def close(self) -> None:
         if self._counter:
             self._counter.close()
