@@ -198,7 +198,7 @@ READINGS = [
     ("amount", "Gross amount\nNever null (enforced at checkout).", [not_null("amount")]),
     ("amount", "Order total\n\nAlways positive.", [POSITIVE]),
     ("status", "Status at the carrier: `A` = held, `B` = lost, `C` = sent.",
-     [statuses("A", "B", "C")]),
+     [replace(statuses("A", "B", "C"), is_implied=True)]),
     ("tax", "Unlike `amount`, this column has no missing values.", [not_null("tax")]),
     ("status", "Exactly 4 distinct values.", [make(said.DistinctCount, "status", count=4)]),
     ("status", "placed / shipped / lost", [statuses("placed", "shipped", "lost")]),

@@ -87,6 +87,7 @@ def test_no_pattern_can_match_an_unbounded_stretch_of_text():
         "as mmdd;",
         "boolean as ", "Never null. ", "- `amount`: a\n", "| a | b |\n", "x:\n- a\n", "a with ",
         "`amount` and ", "when status is a, ", "built from `a_b`, ", "a b: ", "never after, ",
+        "a = b; ", "a (b), ", "A = b\n", "<li>a</li>", "a | b\n--- | ---\n", "~~a ",
     ],
 )  # fmt: skip
 def test_twice_the_text_takes_twice_the_steps(piece, column):

@@ -183,7 +183,7 @@ def test_a_key_may_hold_only_among_current_versions(court, text, verdict):
         (None, "The ones with maker = 'acme'."),
         ("battery", "Null for spares."),
         ("battery", "It is 0 on spares."),
-        ("battery", "Floored at zero."),
+        ("battery", "Zero on spares."),
         ("battery", "Reported on every reading."),
         ("battery", "Spares are always full."),
         ("serial", "Lower-cased tag."),

@@ -97,6 +97,8 @@ class OneOf(Proposition):
     kind = "values"
     column: str
     values: tuple[str, ...]
+    is_implied: bool = False
+    """No words say that the list is complete. It is meant so if most values are in it."""
 
 
 @dataclass(frozen=True, kw_only=True)

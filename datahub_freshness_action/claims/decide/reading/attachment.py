@@ -23,7 +23,7 @@ from datahub_freshness_action.claims.decide.reading import prose
 from datahub_freshness_action.claims.decide.reading.cues import FIRM
 from datahub_freshness_action.claims.decide.reading.marks import any_word, pattern
 from datahub_freshness_action.claims.decide.reading.matching import VERB
-from datahub_freshness_action.claims.decide.reading.names import TableNames
+from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_states
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 
 _BRINGS_A_NOUN = any_word(
@@ -94,6 +94,11 @@ class Attachment:
         if not self.defines or _HAS_OWN_RANGE.search(words):
             return self._at_least(_Doubt.OF_ALL)
         return self._at_least(_Doubt.OF_VALUES if _BRINGS_A_NOUN.search(words) else _Doubt.OF_LISTS)
+
+    def in_brackets(self, topic: Topic) -> "Attachment":
+        """In "`salary` (USD or EUR)", the list is of units, though it follows the column's name."""
+        are_states = all(map(holds_states, topic.columns))
+        return self if are_states else self._at_least(_Doubt.OF_LISTS)
 
     def at_cue(
         self, head: str, cue: re.Match[str], topic: Topic, names: TableNames

@@ -49,6 +49,7 @@ _CAVEATS = {
     OneOf: pattern(
         rf"(?<!no ){_OTHERS}|new \w{{1,20}} (?:may|can)|(?:others|more) (?:may|can|are|will)"
         rf"|among others|in between|there are \w{{2,8}} more"
+        r"|(?:any|every)thing else|the rest|for the (?:full|complete) list"
     ),
     HasFormat: pattern(rf"{_OTHERS}|case[ -]insensitiv|(?:ignoring|any|regardless of) case"),
     HasLength: pattern(_OTHERS),

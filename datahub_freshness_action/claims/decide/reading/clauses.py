@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from datahub_freshness_action.claims.decide.propositions import (
     BuiltFrom,
+    ColumnExists,
     CoversDates,
     HasLength,
     InRange,
@@ -271,6 +272,7 @@ class ClauseReader:
         if said := self._about_table(walk, start, named):
             # As in "without a phone: 50 rows".
             is_sure &= walk.link != ":" or walk.topic == walk.home or not walk.prose
+            walk.topic = named.topic if named and _only_names_columns(said) else walk.topic
             return self._accept(walk, start, said, is_sure=is_sure)
         if not named and not self._rules.match(text, start, walk.topic):
             is_opening = walk.is_first and not start
@@ -442,7 +444,7 @@ class ClauseReader:
                 )
                 if topic == walk.topic
                 else Attachment(defines=True)
-            )
+            ).in_brackets(topic)
             self._walk(inner, topic, place=1)
             walk.spans += [(aside.start(1) + a, aside.start(1) + b) for a, b in inner.spans]
             # Other lists may name some of the values, as "errors (404 or 500)" does.
@@ -467,7 +469,9 @@ class ClauseReader:
             aside = ASIDES.match(walk.text, place)
             is_sure &= not (aside and prose.picks_rows(aside[1], walk.topic, self._names))
             walk.add(said.propositions, is_sure=is_sure)
-            walk.spans.append((said.start, end if said.tail is Tail.ANYTHING else place))
+            self._mark_read(
+                walk, said, end if said.tail is Tail.ANYTHING else place, is_sure=is_sure
+            )
             if ends_clause(walk.text, place) and not walk.text.startswith(" with ", place):
                 break
             walk.prose = ASIDES.sub("", walk.text[place:end])
@@ -482,6 +486,12 @@ class ClauseReader:
         self._asides(walk, place, end, is_sure=is_sure)
         return end
 
+    def _mark_read(self, walk: _ClauseWalk, said: Said, end: int, *, is_sure: bool) -> None:
+        """A list of columns is read past the brackets after each, which may hold its rules."""
+        walk.spans.append((said.start, end))
+        if _only_names_columns(said):
+            self._asides(walk, said.start, end, is_sure=is_sure)
+
 
 def _past_signposts(text: str, place: int) -> int:
     for _ in range(3):
@@ -491,6 +501,10 @@ def _past_signposts(text: str, place: int) -> int:
 
 def _is_tested(found: Proposition) -> bool:
     return not isinstance(found, Unread)
+
+
+def _only_names_columns(said: Said) -> bool:
+    return {type(each) for each in said.propositions} == {ColumnExists}
 
 
 def _is_bound(said: Said) -> bool:

@@ -59,14 +59,16 @@ LEADING_CONDITION = pattern(
     r"|only (?:if|when|for))\b(?:(?<=per)|(?<=within)|(?!-))"
 )
 
+HAS_A_VALUE = r"present|set|not null|known|populated|available|provided|reported|recorded"
+"""After "if" or "when", these limit nothing, since a rule on values skips the nulls."""
+
 TAKES_BACK = pattern(
     r"[,;]? ?(?:- |\()?(?:(?:but|and) )?(?:except|unless|apart from|aside from|other than"
     r"|excluding (?!tax|vat|fees|discounts|shipping|\()|save for|barring|ignoring"
     r"|with (?!no )[^,;]{0,80}\bexceptions?\b|(?<=, )[^,;]{1,60} (?:aside|excepted)$|however"
     r"|give or take|bar |so long as|to name |it (?:would|could|might) |\w{3,6} half\b"
     r"|although|though|provided|as long as|once|until|only (?:if|when|for|in|within|after|among)"
-    r"|if (?!present|set|any|not null|known|populated|available|provided)|at least for|within|per\b"
-    r"|when (?!present|set|not null|known|populated|available|provided)"
+    rf"|if (?!any|{HAS_A_VALUE})|when (?!{HAS_A_VALUE})|at least for|within|per\b"
     r"|for (?!all\b|every\b|example|instance)"
     r"|in (?:most|theory|principle|general|the source)|not (?:always|guaranteed|enforced)|plus\b"
     r"|(?:usually|typically|mostly|generally|normally|ideally|probably|roughly)(?:$|[,;)])"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from datahub_freshness_action.claims.decide.reading import glossaries
 from datahub_freshness_action.claims.decide.reading.cues import HEDGE, OPEN_LIST, SETS_ASIDE
 from datahub_freshness_action.claims.decide.reading.marks import (
     ASIDE,
@@ -16,6 +17,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     pattern,
     tidy,
 )
+from datahub_freshness_action.claims.decide.reading.markup import as_markdown
 from datahub_freshness_action.claims.decide.reading.names import TableNames, is_marked, stems
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 
@@ -33,6 +35,7 @@ _LABELLED = pattern(r"\*{0,2}[`\w][\w `]{0,40}+\*{0,2}:")
 _ENTRY = pattern(
     rf"({QUOTED}|[\w./+-]{{1,64}}+(?: \w{{1,30}}+){{0,2}}?)(?: {ASIDE})?(?:$|:| -| =|,$)"
 )
+_WHOLE_NUMBER = pattern(r"-?\d{1,18}")
 _FIRST_NAME = pattern(NAME)
 _OF_COLUMNS = pattern(
     r"(?:(?:key|main|important|notable|the|table) )?(?:columns?|fields?|schema)"
@@ -69,6 +72,8 @@ class Sentence:
     """It is an entry in a list of columns, so the name that it starts with is a column's."""
     may_be_limited: bool = False
     """It stands under a heading such as "Cancelled flights", which may pick out some rows."""
+    glossary: glossaries.Glossary | None = None
+    """It is a list that seems to be of a column's values, and its text is only those."""
 
 
 @dataclass
@@ -109,8 +114,9 @@ def sentences(text: str, names: TableNames) -> Iterator[Sentence]:
             is_named = is_called(block.text.rpartition(" ")[2], names.subject.column or "")
             may_be_limited = not (is_named or _is_general(block.text, names))
         if not is_skipped:
-            found = _read_group(block if is_lead else None, blocks[first:place], names)
-            for sentence in found:
+            column = heading or names.subject.column
+            found = _read_group(block if is_lead else None, blocks[first:place], column, names)
+            for sentence in (part for each in found for part in _parts(each, column, names)):
                 is_under = may_be_limited and not (is_bare and sentence.quote == block.text)
                 is_under |= sentence.may_be_limited
                 yield replace(sentence, heading=heading, may_be_limited=is_under)
@@ -136,7 +142,7 @@ def _end_of_list(blocks: list[_Block], first: int, lead: _Block | None) -> int:
 def _blocks(text: str) -> list[_Block]:
     blocks: list[_Block] = []
     in_code = is_open = False
-    for raw in text.splitlines():
+    for raw in as_markdown(text):
         line = " ".join(raw.split())
         indent = len(raw) - len(raw.lstrip())
         if blocks and not line:
@@ -195,7 +201,27 @@ def _split(text: str) -> list[Sentence]:
     return [Sentence(quote, tidy(quote), not place) for place, quote in enumerate(quotes)]
 
 
-def _read_group(lead: _Block | None, entries: list[_Block], names: TableNames) -> list[Sentence]:
+def _parts(sentence: Sentence, column: str | None, names: TableNames) -> list[Sentence]:
+    """A glossary within a sentence is read apart from the words that lead into it."""
+    found = (
+        column and not sentence.glossary and glossaries.in_sentence(sentence.text, column, names)
+    )
+    if not found or not _may_lead_a_glossary(found.lead):
+        return [sentence]
+    return _with_glossary([replace(sentence, text=found.lead)][: bool(found.lead)], sentence, found)
+
+
+def _with_glossary(
+    before: list[Sentence], listing: Sentence, found: glossaries.Glossary
+) -> list[Sentence]:
+    starts_block = listing.starts_block and not before
+    text = ", ".join(found.entries)
+    return [*before, replace(listing, text=text, starts_block=starts_block, glossary=found)]
+
+
+def _read_group(
+    lead: _Block | None, entries: list[_Block], column: str | None, names: TableNames
+) -> list[Sentence]:
     before = _split(lead.text) if lead else []
     if not entries:
         return before
@@ -211,9 +237,19 @@ def _read_group(lead: _Block | None, entries: list[_Block], names: TableNames) -
     known = sum(bool(names.column(start)) for start in starts if start)
     says_columns = any(_OF_COLUMNS.fullmatch(each) for each in (title, *header[:1]))
     of_columns = says_columns or (known * 2 > len(heads) and names.subject.column is None)
+    is_hedged = bool(HEDGE.search(last.text[-80:]))
+    if column and not (of_columns or is_hedged) and _may_lead_a_glossary(title):
+        is_of_values = header and (
+            names.column(header[0]) == column or _OF_VALUES.search(header[0])
+        )
+        items = [*map(_as_value, heads)] if is_of_values else [] if header else heads
+        if glossary := glossaries.of_items(items, title.rstrip(":"), column, names):
+            quote = " ".join(entry.text for entry in entries)
+            return _with_glossary(before, Sentence(quote, ""), glossary)
+        if is_of_values and all(map(_WHOLE_NUMBER.fullmatch, heads)):
+            return before
     if not says_columns and _is_set_aside(title):
         return before
-    is_hedged = bool(HEDGE.search(last.text[-80:]))
     if says_columns and not header and all(map(is_marked, heads)) and not is_hedged:
         quote = " ".join([last.quote, *(entry.text for entry in entries)])
         return [*before[:-1], replace(last, quote=quote, text=f"columns: {', '.join(heads)}")]
@@ -249,6 +285,12 @@ _CONDITIONAL = pattern(r"(?:if|when|for|unless|before|until|in the|upstream|down
 
 
 _LISTS_TESTS = pattern(r"\b(?:if|when|where|unless|filters?|criteria|conditions)\b[^.]{0,40}:$")
+
+
+def _may_lead_a_glossary(title: str) -> bool:
+    """Words such as "one of" say more than a layout. "Where the parcel is:" sets no condition."""
+    is_named = _OF_VALUES.search(title) or _OF_SOURCES.fullmatch(title)
+    return not (is_named or _is_set_aside(title.lower().replace("where the ", "")))
 
 
 def _is_set_aside(title: str) -> bool:

@@ -26,6 +26,8 @@ _PLAIN = str.maketrans(
         "\u00d7": " x ",
         "\u2208": " in ",
         "\u2026": "...",
+        "\u2022": "|",
+        "\u00b7": "|",
     }
 )
 
@@ -70,6 +72,12 @@ _NEVER_EITHER = pattern(
 )
 _NO_EITHER = pattern(r"\bno (nulls|duplicates) or (nulls|duplicates)\b")
 _HYPHENED_RANGE = pattern(r"(?<=\d)-to-(?=\d)")
+_TAG = pattern(r"(?<![^ ])\[([a-z][a-z -]{1,40}+)\](?![^ .,;:])")
+# A rule on values skips the nulls in any case.
+_NULLS_ASIDE = pattern(
+    r",? (\()?(?:(?:ignoring|excluding|apart from|except(?: for)?) nulls"
+    r"|among (?:the )?non-null (?:values|rows))(?(1)\))(?=\.?$|[,;])"
+)
 _TRAILS_OFF = pattern(r",? ?\.{3}$")
 _DBT_TEST = pattern(r"\baccepted_values(?=:)")
 _A_THOUSAND = pattern(r"\ba(?= (?:thousand|million|billion)\b)")
@@ -91,7 +99,7 @@ def tidy(sentence: str) -> str:
     text = _NEVER_EITHER.sub(r"never \1 and never \2", _CONTRACTION.sub(_spelt_out, text))
     text = _HYPHENED_RANGE.sub(" to ", _NO_EITHER.sub(r"no \1 and no \2", text))
     text = _DBT_TEST.sub("accepted values", _A_THOUSAND.sub("1", text))
-    text = _TRAILS_OFF.sub(", etc", text)
+    text = _TAG.sub(r"(\1)", _TRAILS_OFF.sub(", etc", _NULLS_ASIDE.sub("", text)))
     return " ".join(_COMPARISON.sub(r" \1 ", text).split()).replace("( ", "(").rstrip(".! ")
 
 

@@ -12,6 +12,7 @@ from datahub_freshness_action.claims.decide.propositions import (
 from datahub_freshness_action.claims.decide.reading.cues import (
     CONDITION,
     DESCRIBES,
+    HAS_A_VALUE,
     HEDGE,
     LEADING_CONDITION,
 )
@@ -57,8 +58,8 @@ HARMLESS = pattern(
     r"|column|model|catalog(?:ue)?|registry)|(?:for|on|in|across|among) (?:every|all|each|any)"
     r"(?: single)? "
     rf"(?P<noun>{WORD})|across (?P<plural>{WORD})"
-    rf"|(?:when|if|where) (?:present|set|not null|populated"
-    r"|known|provided|available)|or (?:null|empty|blank|missing)|in (?:cents|utc|(?-i:[A-Z]{3}))"
+    rf"|(?:when|if|where) (?:{HAS_A_VALUE})"
+    r"|or (?:null|empty|blank|missing)|in (?:cents|utc|(?-i:[A-Z]{3}))"
     r"|including (?:hyphens|dashes|spaces)|at all times|here|only|always|values?|fields?|columns?"
     r"|on file|on (?:ingest|load)|by construction|by design|too|as well"
     rf"|{ARE_IN_USE}"

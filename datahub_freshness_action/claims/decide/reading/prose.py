@@ -60,7 +60,8 @@ _NEUTRAL_LABEL = pattern(
     r"(?:data )?(?:constraints?|tests?|rules?|validations?|format|range|keys?|nullability|checks?"
     r"|relationships?|quality|values?|definition|meaning|details|properties|pattern|length|domain"
     r"|completeness|uniqueness|encoding|null(?:s| behaviou?r| handling)|role|coverage|cardinality"
-    rf"|bounds|limits|flag|indicator|referential integrity)|[^:]{{0,80}}\b(?:with|has) {COUNT}"
+    rf"|bounds|limits|flag|indicator|referential integrity|invariants?|guarantees?|verified|dq)"
+    rf"|[^:]{{0,80}}\b(?:with|has) {COUNT}"
     rf"(?: possible| distinct)? {WORD}"
 )
 _SOMETHING_ELSE = any_word(
@@ -334,7 +335,7 @@ def _ends_in_s(word: str) -> bool:
 
 def goes_on_after_aside(rest: str) -> bool:
     """In "heavy parcels (above 30) need a pallet", the brackets pick out some of the values."""
-    return bool(rest.strip()) and not (DESCRIBES.match(rest) or _MORE_OF_NOUN.match(rest))
+    return bool(rest.strip(" :-")) and not (DESCRIBES.match(rest) or _MORE_OF_NOUN.match(rest))
 
 
 def picks_rows(aside: str, topic: Topic, names: TableNames) -> bool:

@@ -9,12 +9,13 @@ from datahub_freshness_action.claims.decide.limits import (
     require_short,
 )
 from datahub_freshness_action.claims.decide.propositions import Proposition, Subject, Unread
+from datahub_freshness_action.claims.decide.reading import glossaries
 from datahub_freshness_action.claims.decide.reading.caveats import (
     doubt_rival_lengths,
     doubt_rival_ranges,
     heed_caveats,
 )
-from datahub_freshness_action.claims.decide.reading.clauses import ClauseReader
+from datahub_freshness_action.claims.decide.reading.clauses import ClauseReader, ReadSentence
 from datahub_freshness_action.claims.decide.reading.digressions import heed_digressions
 from datahub_freshness_action.claims.decide.reading.further_statements import further_statement
 from datahub_freshness_action.claims.decide.reading.layout import sentences
@@ -72,14 +73,20 @@ def _by_sentence(
         if sentence.starts_block:
             owner = sentence.heading or column
             home = last = Topic((owner,) if owner else ())
-        found, rest, home, last, defines = reader.read(
-            sentence.text,
-            home,
-            last,
-            lists_column=sentence.lists_column,
-            is_first=not parsed,
-            has_heading=bool(sentence.starts_block and sentence.heading),
-        )
+        if sentence.glossary:
+            is_next = not parsed or parsed[-1].defines
+            rule = glossaries.as_rule(sentence.glossary, names, follows_definition=is_next)
+            said = ReadSentence([rule], [], home, last, defines=False)
+        else:
+            said = reader.read(
+                sentence.text,
+                home,
+                last,
+                lists_column=sentence.lists_column,
+                is_first=not parsed,
+                has_heading=bool(sentence.starts_block and sentence.heading),
+            )
+        found, rest, home, last, defines = said
         found += mentioned(sentence.text, names)
         if meaning := meanings.get(bare(sentence.text).lower()):
             found, rest = [*found, *meaning], []

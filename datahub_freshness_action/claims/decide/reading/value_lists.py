@@ -31,13 +31,13 @@ _GLOSS = pattern(
     rf"(?:{ASIDE}|(?![,:] | or | and (?:[`\"]|(?-i:[A-Z\d]{{1,8}}) )|;)[^()]){{1,200}}+"
 )
 _LIMITS = pattern(r" (?:for|if|when) ")
-_SEPARATOR = pattern(r",? (or|and) |,(?!\d{3}(?![\d,])) ?| ?[|/\u00b7] ?")
+_SEPARATOR = pattern(r",? (or|and) |,(?!\d{3}(?![\d,])) ?| ?[|/] ?")
 _OPENING = pattern(r" ?[(\[{]")
 _CLOSING = pattern(r" ?[)\]}]")
 _DOTS = pattern(r",? ?(?:\.\.|(?:and|or) so\b|among\b|(?:and|or|plus) (?:a few|several|an?|the) )")
 ARE_IN_USE = (
     r"are (?:used|allowed|present|valid|supported|permitted|possible|accepted|seen|found"
-    r"|represented|the only (?:options|values))"
+    r"|represented|in use|the only (?:options|values))"
 )
 NO_OTHER = r"no other (?:value|code|mode)s?(?: (?:occurs?|exists?|appears?|(?:is|are) \w{4,12}))?"
 _NEXT_CLAUSE = pattern(
@@ -63,6 +63,11 @@ class ValueList(NamedTuple):
     is_open: bool
     unit: str = ""
     """As in "3 or 5 years"."""
+
+
+def looks_stored(item: str) -> bool:
+    """Whether it is written as a stored value is, and not as a plain word."""
+    return is_quoted(item) or "_" in item or item.isupper() or item.lstrip("-").isdigit()
 
 
 def listing(text: str, start: int) -> ValueList:

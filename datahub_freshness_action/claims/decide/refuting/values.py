@@ -43,8 +43,8 @@ _SAYS_HOW_STORED = re.compile(
     r"(?i:\b(stored as|coded( as)?|holds))( an?)? \W?[A-Z]\b|['`\"][A-Z]['`\"]"
 )
 _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
-# As people write a value, such as "Google Ads" or "L1-L8", where a table may hold a code.
-_LOOKS_LIKE_A_LABEL = re.compile(r"^[A-Z][a-z]| |\d-[A-Z]{0,3}\d")
+# As people write a value, such as "Google Ads", "L1-L8" or "other", where a table may hold a code.
+_LOOKS_LIKE_A_LABEL = re.compile(r"^[A-Z][a-z]| |\d-[A-Z]{0,3}\d|^other$")
 _MOST_LABELS = 12
 _STARTS_AT = re.compile(r"\b(?:start|begin)(?:s|n?ing)? (?:at|from) ([01])\b", re.IGNORECASE)
 _NAMES_THE_TYPE = re.compile(
@@ -54,7 +54,7 @@ _NAMES_THE_TYPE = re.compile(
     r"`?(?-i:BIGINT|SMALLINT|TIMESTAMP|DATETIME|DATE)`? column\b",
     re.IGNORECASE,
 )
-_MAY_NAME_THE_TYPE = re.compile(r"An? `?(BIG|SMALL)INT`? column")
+_MAY_NAME_THE_TYPE = re.compile(r"(^An? |\()`?(BIG|SMALL|TINY)?INT`?( column|[,)])")
 _KEPT_AS_TEXT = re.compile(r"\b(stored|kept|held) as (text|a string)\b", re.IGNORECASE)
 _NEVER_EMPTY = re.compile(
     r"\b(never|not|non|no)[ -]?(be )?(null,? (or|nor) )?(an? )?(empty|blank)(,? (or|nor) null)?",
@@ -173,6 +173,8 @@ def one_of(proposition: said.OneOf, schema: TableSchema) -> RowTest:
             counts = counts._replace(failed=counts.failed + counts.doubtful, doubtful=0)
         ruling = ruling_on(counts, "hold a value that is not listed")
         is_respelled = is_yes_or_no and not answers[1].failed
+        if proposition.is_implied and not few_fail(counts, 0.5):
+            return doubted(ruling, "the list may explain only some of the values")
         if not all(map(is_in_use, answers[first_label:])):
             return doubted(ruling, "a listed name may be stored in another form")
         if is_in_use(counts) or (is_literal and not is_respelled):
@@ -292,7 +294,7 @@ def has_type(proposition: said.HasType, schema: TableSchema) -> Judgment | RowTe
             return unsettled(declared)
         case "integer" | "number", _ if is_time:
             return unsettled(f"{declared}, which may stand for a time")
-        case "text", _ if is_named or _MAY_NAME_THE_TYPE.match(proposition.quote):
+        case "text", _ if is_named or _MAY_NAME_THE_TYPE.search(proposition.quote):
             # Some engines have no type for times, and keep them as text.
             return contradicted(declared) if is_named and not is_time else unsettled(declared)
         case "text" | "other", _ if is_time:

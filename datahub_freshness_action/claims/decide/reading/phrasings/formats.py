@@ -83,9 +83,14 @@ def _length(match: re.Match[str], at: Setting) -> Said | None:
     return _as_adjective(match, found)
 
 
-@RULES.about_column(r"(?:an? )?single[ -](?:character|letter|digit)")
+@RULES.about_column(
+    r"(?:an? )?single[ -](?:(?P<case>upper|lower|capital)(?:[ -]?case)? )?"
+    r"(?:character|letter|(?P<digit>digit))"
+)
 def _one_character(match: re.Match[str], at: Setting) -> Said | None:
-    return _as_adjective(match, [HasLength(quote="", column=at.column, shortest=1, longest=1)])
+    found: list[Proposition] = [HasLength(quote="", column=at.column, shortest=1, longest=1)]
+    found += [HasFormat(quote="", column=at.column, format="digits")] if match["digit"] else []
+    return _as_adjective(match, [*found, *([_in_case(match["case"], at)] if match["case"] else ())])
 
 
 @RULES.about_column(

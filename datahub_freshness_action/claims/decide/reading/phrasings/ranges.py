@@ -66,6 +66,14 @@ def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None
     return Said([found], tail=Tail.PROSE if goes_on else None)
 
 
+@RULES.about_column(
+    rf"(?:bounded|capped|clamped|clipped)(?: at| to| by)? (?:\u00b1|\+/-) ?({COUNT})"
+)
+def _either_side_of_zero(match: re.Match[str], at: Setting) -> list[Proposition]:
+    """Without such a verb, "\u00b115" is more often a tolerance."""
+    return [InRange(quote="", column=at.column, low=-number(match[1]), high=number(match[1]))]
+
+
 def _may_be_converted(match: re.Match[str], column: str, found: InRange) -> bool:
     """The column may be in another unit, such as cents."""
     [unit] = stems(match["unit"] or "")[:1] or [""]

@@ -31,6 +31,7 @@ from datahub_freshness_action.claims.decide.reading.value_lists import (
     UNITS,
     ValueList,
     listing,
+    looks_stored,
 )
 
 RULES = Grammar()
@@ -58,15 +59,11 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
     is_sure &= all(item.istitle() for item in loose)
     is_sure &= {value.lower() for value in values} != {"yes", "no"} or is_quoted(items[0])
     # Before values in quotes, a plain word is likely to be the end of something else.
-    is_sure &= _is_literal(items[0]) or not all(map(is_quoted, items[1:] or items))
+    is_sure &= looks_stored(items[0]) or not all(map(is_quoted, items[1:] or items))
     if found.unit and not set(stems(at.column)).intersection(UNITS) <= {found.unit}:
         return Said([Unread(quote="")], found.end)
     closed = OneOf(quote="", column=at.column, values=tuple(dict.fromkeys(values)), is_sure=is_sure)
     return Said([closed], found.end)
-
-
-def _is_literal(item: str) -> bool:
-    return is_quoted(item) or "_" in item or item.isupper() or item.lstrip("-").isdigit()
 
 
 _KINDS = (
@@ -156,7 +153,7 @@ def _two_groups(match: re.Match[str], at: Setting) -> Said | None:
     """As in "either user-provided (a, b or c) or generated (d)"."""
     groups = [listing(match.string, match.start(group)) for group in (2, 4)]
     items = groups[0].items + groups[1].items
-    if " " not in match[1] + match[3] or not any(map(_is_literal, items)):
+    if " " not in match[1] + match[3] or not any(map(looks_stored, items)):
         return None
     if [group.end for group in groups] != [match.end(2), match.end(4)]:
         return None
@@ -172,6 +169,16 @@ def _letters(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     # "A-Z" may say which letters a longer code is made of.
     is_sure = "grade" in stems(at.column) and " " in match[0]
     return [OneOf(quote="", column=at.column, values=values, is_sure=is_sure)] if values else None
+
+
+@RULES.about_column(
+    rf"(?:from )?(?-i:([A-Z]{{1,4}})(\d\d?)(?: {ASIDE})?(?: to | through |-)\1(\d\d?))"
+)
+def _numbered_codes(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+    """Levels from L1 to L5 may be stored as their numbers, or have steps such as L3a."""
+    numbers = range(int(match[2]), int(match[3]) + 1)
+    values = tuple(f"{match[1]}{each:0{len(match[2])}}" for each in numbers)
+    return [OneOf(quote="", column=at.column, values=values, is_implied=True)] if values else None
 
 
 _CODE = rf"{QUOTED}|[01]|(?-i:[YNTF])"
@@ -250,7 +257,7 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
         return None
     if _INTERVAL.match(match.string, match.end()):
         return None
-    literal = sum(map(_is_literal, items))
+    literal = sum(map(looks_stored, items))
     if len([item for item in items if item.lower() not in NO_VALUE]) == 1:
         is_fixed = any(
             cue in before
@@ -305,17 +312,17 @@ def _are_values(found: ValueList, column: str, cue: str, *, is_led: bool, is_set
     is_renamed = not is_led and stems(items[0]) == stems(column)[-1:]
     if is_renamed or {bare(item).lower() for item in items} <= _FALLBACKS:
         return False
-    if all(map(_is_literal, items)):
+    if all(map(looks_stored, items)):
         # On its own, "JSON or XML" may name formats.
         return is_led or is_states or not all(item.isalpha() and item[1:] for item in items)
     # Plain words contradict nothing unless one of them is stored.
-    are_plain = not any(" " in item or _is_literal(item) for item in items)
+    are_plain = not any(" " in item or looks_stored(item) for item in items)
     is_a_choice = found.has_or and len(items) > 2 and are_plain
     if is_a_choice and (is_set_off or cue == "as " or (is_states and not is_led)):
         return True
     if not is_led or not (is_states or cue not in ("", "as ")):
         return False
-    if any(map(_is_literal, items)):
+    if any(map(looks_stored, items)):
         return True
     if not cue and any(" " in item and not item.istitle() for item in items):
         return found.has_or and is_set_off
@@ -335,7 +342,7 @@ def _which_state(match: re.Match[str], at: Setting) -> Said | None:
     if not (found.has_or or "between" in match[0]) or not holds_states(at.column):
         return None
     # Words may follow, as in "graduated or volume based".
-    is_sure = all(map(_is_literal, found.items)) and found.end == len(match.string)
+    is_sure = all(map(looks_stored, found.items)) and found.end == len(match.string)
     is_sure &= not match["verb"]
     said = _one_of(found, at, is_sure=is_sure)
     return said and said._replace(tail=Tail.PROSE)

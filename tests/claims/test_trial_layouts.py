@@ -1,0 +1,169 @@
+"""A statement gets the same verdict however its description is laid out."""
+
+import pytest
+
+from datahub_freshness_action.claims.trial.judge import Statement
+
+YES, NO, HELD, PROSE = "SUPPORTED", "CONTRADICTED", "UNSUPPORTED", "UNVERIFIABLE"
+COLUMNS = {
+    "parcel_id": "INTEGER",
+    "status": "TEXT",
+    "size": "TEXT",
+    "stops": "INTEGER",
+    "fee": "REAL",
+    "courier": "TEXT",
+}
+ROWS = [
+    (1, "packed", "S1", 0, 1.5, "ann"),
+    (2, "sent", "S2", 3, 2.5, None),
+    (3, "signed", "S3", 7, 4.0, "bo"),
+    (4, "lost", "S4", -1, 9.0, "bo"),
+]
+STATUSES = ["packed", "sent", "signed", "lost"]
+
+
+@pytest.fixture
+def verdicts(court):
+    urn = court.table("parcels", COLUMNS, ROWS)
+
+    def of(*texts):
+        trials = court.judge().try_all([Statement(urn, *text) for text in texts])
+        return [trial.verdict for trial in trials]
+
+    return of
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<p>Set at the depot.</p><p>Never null.</p>",
+        "<p>Set at the depot</p><ul><li>Never&nbsp;null</li></ul>",
+        "Set at the depot.<br/>Never null.",
+        "Set at the depot.\n> Never null.",
+        "Set at the depot.\n- [x] Never null",
+        "Set at the depot \u00b7 Never null",
+        "[Required] Set at the depot",
+        '"Set at the depot. Never null."',
+        "Set at the depot. Invariant: never null.",
+    ],
+)
+def test_a_rule_is_read_through_its_markup(verdicts, layout):
+    assert verdicts(("status", layout), ("courier", layout)) == [YES, NO]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Parcels. Key columns: `{}` (never null), `fee`.",
+        "Parcels. Column `{}` holds a name and is required.",
+        "Parcels.\n- `{}` (required): set at the depot",
+        "Parcels.\n\nColumn | Notes\n--- | ---\n{} | Never null",
+        "Parcels.\n\n| Column | Notes |\n|---|---|\n| {} | Set at the depot<br>Never null |",
+        "<table><tr><th>Field</th><th>Notes</th></tr><tr><td>{}</td><td>Required</td></tr></table>",
+    ],
+)
+def test_a_rule_beside_a_columns_name_is_tried(verdicts, layout):
+    assert verdicts((None, layout.format("status")), (None, layout.format("courier"))) == [YES, NO]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["~~Never null.~~ Optional.", "Optional. <del>Never null.</del>", "<!-- Never null. -->"],
+)
+def test_what_is_struck_through_is_not_said(verdicts, text):
+    assert verdicts(("courier", text)) == [PROSE]
+
+
+def test_markup_in_quotes_is_a_value(court):
+    court.table("pages", {"body": "TEXT"}, [("&amp;1",)])
+
+    assert court.verdict("Always starts with `&amp;`.", "body", on="pages") == YES
+
+
+@pytest.mark.parametrize("lead", ["", "Delivery status.", "Where the parcel is:"])
+@pytest.mark.parametrize(
+    ("entry", "between"),
+    [
+        ("\n- {}: a step", ""),
+        ("\n* **{}** \u2013 a step", ""),
+        ("\n- {}", ""),
+        ("\n{} = a step", ""),
+        (" {} = a step", ";"),
+        (" {} (a step)", ","),
+        (" {}", " |"),
+    ],
+)
+def test_a_glossary_is_a_list_of_the_columns_values(verdicts, lead, entry, between):
+    texts = [lead + between.join(map(entry.format, each)) for each in (STATUSES, STATUSES[:3])]
+
+    assert verdicts(*(("status", text.strip()) for text in texts)) == [YES, NO]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Status. Three of them are billed.\n{}",
+        "Happy path:\n{}",
+        "Status (partial list):\n{}",
+        "Status.\n\n### Billed\n{}",
+        "Status.\n{}\n- other: it went wrong",
+        "Status.\n{}\n\nAnything else means that it went wrong.",
+        "Status.\n{}\n\nSee the wiki for the full list.",
+    ],
+)
+def test_a_glossary_of_some_of_the_values_blocks_nothing(verdicts, layout):
+    entries = "\n".join(f"- {each}: a step" for each in STATUSES[:3])
+
+    assert verdicts(("status", layout.format(entries))) == [HELD]
+
+
+def test_a_glossary_that_explains_few_of_the_rows_blocks_nothing(verdicts):
+    assert verdicts(("stops", "Stops. 0 = direct; 1 = one hub; 2 = two hubs")) == [HELD]
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        "| Value | Meaning |\n|---|---|\n| -1 | unknown |\n| -9 | withheld |",
+        "- Origin: the scanner\n- Counted: at each hub\n- Audited: yearly",
+        "- source: scanner\n- owner: logistics\n- pii: none found",
+    ],
+)
+def test_sentinels_and_properties_are_no_glossary(verdicts, entries):
+    assert verdicts(("stops", f"Stops.\n\n{entries}")) == [PROSE]
+
+
+@pytest.mark.parametrize(
+    "text", ["`fee` (USD or EUR) is the price.", "Columns: `fee` (USD or EUR)."]
+)
+def test_units_in_brackets_after_a_column_are_not_its_values(verdicts, text):
+    assert verdicts((None, text)) == [HELD]
+
+
+@pytest.mark.parametrize(
+    ("column", "true", "false"),
+    [
+        ("size", "From S1 (small) to S4 (large).", "From S1 (small) to S3 (large)."),
+        ("stops", "Bounded at \u00b17.", "Bounded at \u00b15."),
+        ("stops", "Floored at -1.", "Floored at zero."),
+        ("stops", "Clamped to -1..7.", "Clamped to 0..7."),
+        ("fee", "At least 1 when reported.", "At least 2 when reported."),
+        ("size", "Only S1, S2, S3 and S4 are in use.", "Only S1 and S2 are in use."),
+    ],
+)
+def test_a_plain_bound_or_list_is_tried(verdicts, column, true, false):
+    assert verdicts((column, true), (column, false)) == [YES, NO]
+
+
+@pytest.mark.parametrize(
+    "text", ["No duplicates among non-null values.", "Unique, ignoring nulls."]
+)
+def test_leaving_nulls_aside_limits_nothing(verdicts, text):
+    assert verdicts(("status", text), ("courier", text)) == [YES, NO]
+
+
+def test_one_character_is_tried_for_its_kind_too(court):
+    court.table("marks", {"mark": "TEXT"}, [("A",), ("B",)])
+    texts = ["A single uppercase letter.", "A single lowercase letter.", "A single digit."]
+
+    assert [court.verdict(text, "mark", on="marks") for text in texts] == [YES, NO, NO]
