@@ -1,6 +1,6 @@
 """Answers a table's questions, in one scan wherever SQL allows."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from datahub_freshness_action.common.slices import slices
@@ -15,7 +15,13 @@ from datahub_freshness_action.databases.counts.sql import (
     combined,
     join_keys,
 )
-from datahub_freshness_action.databases.errors import QUERY_FAILED, TOO_SLOW, Fault, QueryError
+from datahub_freshness_action.databases.errors import (
+    DENIED,
+    QUERY_FAILED,
+    TOO_SLOW,
+    Fault,
+    QueryError,
+)
 from datahub_freshness_action.databases.lookup import Tables
 from datahub_freshness_action.databases.newest.hidden_rows import Selection, has_row_policy
 from datahub_freshness_action.databases.readings import Probe, Unreadable
@@ -32,6 +38,7 @@ _HIDDEN_KEYS = Fault("hidden_rows", "A row policy may hide rows of the other tab
 
 _Aggregates = tuple[str, str, str]
 """For the tested, the failed and the doubtful rows."""
+_Piece = list[tuple[Question, _Aggregates]]
 
 
 def read_counts(
@@ -102,29 +109,58 @@ class _Counting:
     def _where(self, condition: str) -> str:
         return "0" if condition == NEVER else self._count(f"CASE WHEN {condition} THEN 1 END")
 
-    def _scan(self, piece: list[tuple[Question, _Aggregates]]) -> Answers:
+    def _scan(self, piece: _Piece) -> Answers:
         selected = list(dict.fromkeys(each for _, three in piece for each in three if each != "0"))
         try:
-            row = self._fetch(lambda rows: f"SELECT {', '.join(selected)} FROM {rows}")
+            row = self._fetch(
+                lambda rows: f"SELECT {', '.join(selected)} FROM {rows}", _columns_in(piece)
+            )
         except QueryError as failed:
-            # One question must not take the others with it, unless asking again costs money.
-            if len(piece) > 1 and failed.fault is QUERY_FAILED and not self._engine.metered:
-                half = len(piece) // 2
-                return {**self._scan(piece[:half]), **self._scan(piece[half:])}
-            return dict.fromkeys((question for question, _ in piece), _own_fault(failed))
+            answers = dict.fromkeys((question for question, _ in piece), _own_fault(failed))
+            parts = map(self._scan, self._worth_another_scan(piece, failed.fault))
+            return {**answers, **{q: answer for part in parts for q, answer in part.items()}}
         values = {"0": 0, **dict(zip(selected, row, strict=True))}
         return {
             question: self._counts(*map(values.__getitem__, three)) for question, three in piece
         }
 
+    def _worth_another_scan(self, piece: _Piece, fault: Fault) -> list[_Piece]:
+        """One question must not take the others with it, unless asking again costs money."""
+        if len(piece) == 1 or self._engine.metered:
+            return []
+        if fault is QUERY_FAILED:
+            return [piece[: len(piece) // 2], piece[len(piece) // 2 :]]
+        if fault is not DENIED or self._is_denied([]):
+            return []
+        denied = self._denied_among(_columns_in(piece))
+        rest = [each for each in piece if denied.isdisjoint(asked.columns_in(each[0]))]
+        return [rest] if denied and rest else []
+
+    def _denied_among(self, columns: list[str]) -> set[str]:
+        if not columns or not self._is_denied(columns):
+            return set()
+        if (half := len(columns) // 2) == 0:
+            return set(columns)
+        return self._denied_among(columns[:half]) | self._denied_among(columns[half:])
+
+    def _is_denied(self, columns: list[str]) -> bool:
+        """It reads no row. With no columns, it asks whether the whole table is denied."""
+        sql = f"SELECT * FROM ({self._select(self._found, columns)}) AS counted WHERE {NEVER}"
+        try:
+            self._session.fetch(sql, self._session.limits)
+        except QueryError as failed:
+            return _own_fault(failed) == DENIED.answer
+        return False
+
     def _alone(self, question: Question) -> Counts:
         if isinstance(question, asked.Matched):
             return self._matched(question)
-        cells = [self._cell(self._found, name) for name in asked.columns_in(question)]
+        names = asked.columns_in(question)
+        cells = [self._cell(self._found, name) for name in names]
         keys, count = ", ".join(cell.exact for cell in cells), self._count("*")
         start = f"SELECT sum(counted_rows), {count} FROM (SELECT {count} AS counted_rows FROM"
         end = f"WHERE {all_filled(cells)} GROUP BY {keys}) AS g"
-        tested, groups = self._fetch(lambda rows: f"{start} {rows} {end}")
+        tested, groups = self._fetch(lambda rows: f"{start} {rows} {end}", names)
         return self._counts(tested, tested - groups)
 
     def _matched(self, question: asked.Matched) -> Counts:
@@ -138,14 +174,16 @@ class _Counting:
         own = self._cell(self._found, question.column, "counted.")
         key, target = join_keys(own, self._cell(other, question.target))
         table, count = self._session.quote(*other.table), self._count("*")
-        any_key = self._engine.functions.sample.format(table=table, rows=1)
+        any_key = self._first_rows(other, [question.target], 1)
         grouped = f"FROM {table} GROUP BY {target}"
         known = f"SELECT {target} AS counted_key, {count} AS counted_rows {grouped}"
         # ClickHouse fills a row that has no partner with zeros, and not with nulls.
         hits = self._where(f"o.counted_rows > 0 AND {own.value} IS NOT NULL")
         selected = f"{self._count(own.value)}, {hits}, (SELECT {count} FROM ({any_key}) AS a)"
         joined = f"LEFT JOIN ({known}) AS o ON {key} = o.counted_key"
-        tested, matched, keys = self._fetch(lambda rows: f"SELECT {selected} FROM {rows} {joined}")
+        tested, matched, keys = self._fetch(
+            lambda rows: f"SELECT {selected} FROM {rows} {joined}", [question.column]
+        )
         if matched < tested and self._has_policy(other, question.target):
             raise QueryError(_HIDDEN_KEYS, _HIDDEN_KEYS.detail)
         # An empty table may be in the middle of a load.
@@ -161,18 +199,27 @@ class _Counting:
             raise QueryError(_NO_COLUMN, _NO_COLUMN.detail)
         return Cell(self._engine, column, alias)
 
-    def _fetch(self, statement: Callable[[str], str]) -> Sequence[int]:
+    def _select(self, table: Found, columns: Iterable[str]) -> str:
+        """Only these columns, since a login may be held to some."""
+        names = ", ".join(dict.fromkeys(self._cell(table, name).sql for name in columns))
+        return f"SELECT {names or '1 AS counted_row'} FROM {self._session.quote(*table.table)}"
+
+    def _first_rows(self, table: Found, columns: Iterable[str], rows: int) -> str:
+        chosen = f"({self._select(table, columns)}) AS chosen"
+        return self._engine.functions.sample.format(table=chosen, rows=rows)
+
+    def _fetch(self, statement: Callable[[str], str], columns: Sequence[str]) -> Sequence[int]:
         """A table that is too slow to scan is sampled from then on, where that costs no money."""
         rows = self._session.quote(*self._found.table)
         if self._is_sample:
-            rows = f"({self._engine.functions.sample.format(table=rows, rows=SAMPLE_ROWS)})"
+            rows = f"({self._first_rows(self._found, columns, SAMPLE_ROWS)})"
         try:
             [row] = self._session.fetch(statement(f"{rows} AS counted"), self._session.limits)
         except QueryError as failed:
             if self._is_sample or failed.fault is not TOO_SLOW or self._engine.metered:
                 raise
             self._is_sample = True
-            return self._fetch(statement)
+            return self._fetch(statement, columns)
         return [int(each or 0) for each in row]
 
     def _counts(self, tested: int, failed: int, doubtful: int = 0) -> Counts:
@@ -186,6 +233,10 @@ class _Counting:
         name = (table.columns[0] if isinstance(read, Unreadable) else read).name
         rows = Selection(self._session, Probe(), table.table, name, table.has(Trait.COMPUTED))
         return has_row_policy(self._session, rows)
+
+
+def _columns_in(piece: _Piece) -> list[str]:
+    return list(dict.fromkeys(name for question, _ in piece for name in asked.columns_in(question)))
 
 
 def _own_fault(failed: QueryError) -> Unreadable:

@@ -1,0 +1,63 @@
+"""Counts under a login's grants, and of views whose rows depend on who reads them and where."""
+
+from decimal import Decimal
+
+import pytest
+
+from datahub_freshness_action.databases.counts.questions import (
+    AllRows,
+    Between,
+    Counts,
+    Distinct,
+    Filled,
+    Matched,
+)
+from datahub_freshness_action.databases.usage import queries_sent
+from tests.databases.test_counts import count
+from tests.databases.warehouses import NOW
+
+
+@pytest.fixture
+def reader(postgres):
+    """A role that has no grants yet, and the setting that logs in as it."""
+    name = f"reader_{postgres.name}"
+    postgres.execute(f"CREATE ROLE {name} LOGIN PASSWORD 'pw-of-reader'")
+    return name, {"url": postgres.url_for(name, "pw-of-reader")}
+
+
+def test_a_denied_column_takes_no_other_with_it(on_postgres, reader):
+    role, login = reader
+    on_postgres.create_rows("t", {"id": "integer", "ssn": "text"}, [(1, "a"), (1, "b")])
+    on_postgres.execute(f"GRANT SELECT (id) ON t TO {role}")
+    expected = {
+        AllRows(): (2, 0, 0),
+        Distinct(("id",)): (2, 1, 0),
+        Matched("id", on_postgres.urn("t"), "id"): (2, 0, 0),
+        Filled("ssn"): "denied",
+        Distinct(("id", "ssn")): "denied",
+    }
+
+    assert count(on_postgres, "t", *expected, **login) == expected
+
+
+def test_a_table_that_is_wholly_denied_is_not_asked_about_each_column(on_postgres, reader):
+    columns = {f"c{each}": "integer" for each in range(20)}
+    on_postgres.create_rows("t", columns, [range(20)])
+    before = sum(queries_sent().values())
+
+    answers = count(on_postgres, "t", *map(Filled, columns), **reader[1])
+
+    assert set(answers.values()) == {"denied"}
+    assert sum(queries_sent().values()) - before == len(["lookup", "scan", "any column"])
+
+
+def test_a_sample_reads_only_the_columns_that_it_needs(on_postgres, reader):
+    role, login = reader
+    endless = "SELECT generate_series(1, 1e12::bigint) AS id, 'a' AS ssn"
+    on_postgres.execute(f"CREATE VIEW v AS {endless}; GRANT SELECT (id) ON v TO {role}")
+    question = Between("id", Decimal(2))
+
+    with on_postgres.open(statement_timeout="1s", **login) as databases:
+        answers = databases.count(on_postgres.urn("v"), [question], NOW)
+
+    assert answers == {question: Counts(100_000, 1, 0, "sample")}
