@@ -61,3 +61,27 @@ def test_a_sample_reads_only_the_columns_that_it_needs(on_postgres, reader):
         answers = databases.count(on_postgres.urn("v"), [question], NOW)
 
     assert answers == {question: Counts(100_000, 1, 0, "sample")}
+
+
+@pytest.mark.parametrize(
+    ("definition", "scope"),
+    [
+        ("* FROM t WHERE owner = current_user", "visible"),
+        ("* FROM t WHERE owner = session_user", "visible"),
+        ("* FROM t WHERE owner = current_setting('app.tenant', true)", "visible"),
+        ("* FROM t WHERE pg_has_role(owner, 'USAGE')", "visible"),
+        ("t.* FROM t JOIN (SELECT current_role AS me) AS us ON owner = me", "visible"),
+        ("* FROM t WHERE current_date > '2020-01-01'", "table"),
+        ("owner, current_user AS me FROM t", "table"),
+    ],
+)
+def test_a_view_that_picks_rows_by_its_reader_is_like_a_row_policy(on_postgres, definition, scope):
+    on_postgres.create("t", "text", "postgres", column="owner")
+    on_postgres.execute(f"CREATE VIEW v AS SELECT {definition}; CREATE VIEW above AS TABLE v")
+
+    def scope_of(view, **settings):
+        with on_postgres.open(**settings) as databases:
+            return databases.count(on_postgres.urn(view), [AllRows()], NOW)[AllRows()].scope
+
+    assert scope_of("v") == scope_of("above") == scope
+    assert scope_of("v", sees_every_row=True) == "table"

@@ -32,6 +32,11 @@ _USED = f"""
 _MAY_READ_THE_CLOCK = """t.relkind = 'v' AND EXISTS (
     SELECT FROM pg_catalog.pg_rewrite WHERE ev_class = t.oid AND ev_action::text
     ~ 'SQLVALUEFUNCTION|COERCEVIAIO|:funcid ([0-9]{5,}|274|1299|264[789]) ' OFFSET 0)"""
+# It has a condition, and `current_user` or its like, `current_setting` or `pg_has_role`.
+_MAY_PICK_BY_READER = """t.relkind = 'v' AND EXISTS (
+    SELECT FROM pg_catalog.pg_rewrite WHERE ev_class = t.oid
+    AND ev_action::text ~ ':(quals|havingQual) [{]' AND ev_action::text
+    ~ 'SQLVALUEFUNCTION :op (9|1[012]) |:funcid (710|74[56]|2077|3294|270[5-9]|2710) ' OFFSET 0)"""
 _IS_TRUE = "coalesce(polqual::text LIKE '{CONST %:constvalue 1 [ 1 %', NOT polpermissive)"
 _MAY_HIDE_ROWS = f"""t.relrowsecurity
     AND (SELECT NOT (rolsuper OR rolbypassrls) FROM pg_catalog.pg_roles WHERE oid = reader)
@@ -47,7 +52,7 @@ _TRAITS_OF_TABLE = f"""{Trait.ON_REPLICA:d} * pg_is_in_recovery()::int
     + CASE WHEN c.relkind = 'v' OR c.relrowsecurity THEN ({_USED}
         SELECT bit_or((
             SELECT {Trait.COMPUTED:d} * ({_MAY_READ_THE_CLOCK})::int
-                + {Trait.ROW_POLICY:d} * ({_MAY_HIDE_ROWS})::int
+                + {Trait.ROW_POLICY:d} * ({_MAY_HIDE_ROWS} OR {_MAY_PICK_BY_READER})::int
             FROM pg_catalog.pg_class t WHERE t.oid = relation
         )) FROM used
     ) ELSE 0 END"""
