@@ -113,18 +113,32 @@ class Databases:
             now,
         )
 
-    def count(self, urn: str, questions: Collection[Question], now: datetime) -> Answers:
-        """An answer to each. The tables that they refer to must be in the same database."""
+    def count(
+        self,
+        urn: str,
+        questions: Collection[Question],
+        now: datetime,
+        filters: Mapping[str, str] | None = None,
+    ) -> Answers:
+        """An answer to each. The tables that they refer to must be in the same database.
+
+        `filters` has the conditions of the config file's rules, by URN.
+        """
         # Imported late, for the commands that read no database.
-        from datahub_freshness_action.databases.counts.reading import read_counts
+        from datahub_freshness_action.databases.counts.reading import OtherTable, read_counts
 
         if (place := self._locate(urn)) is None:
             return dict.fromkeys(questions, _NO_DATABASE)
         places = {
             each.urn: self._locate(each.urn) for each in questions if isinstance(each, Matched)
         }
-        others = {u: at.table for u, at in places.items() if at and at[:2] == place[:2]}
-        read = partial(read_counts, questions=questions, others=others)
+        filters = filters or {}
+        others = {
+            other: OtherTable(at.table, filters.get(other))
+            for other, at in places.items()
+            if at and at[:2] == place[:2]
+        }
+        read = partial(read_counts, questions=questions, others=others, condition=filters.get(urn))
         answers = self._open(place.entry).examine(place.database, place.table, read, now)
         return dict.fromkeys(questions, answers) if isinstance(answers, Unreadable) else answers
 

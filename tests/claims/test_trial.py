@@ -503,3 +503,37 @@ def test_the_catalogs_schema_blocks_nothing_while_the_database_is_down(court, te
     trial = court.hear(text, column)
 
     assert (trial.verdict, trial.is_outage) == (HELD, True)
+
+
+def filtered(court, condition, table="orders"):
+    return court.judge({"rules": [{"match": f"*.{table}", "filter": condition}]})
+
+
+def test_only_the_rows_that_meet_a_rules_filter_are_read(court):
+    judge = filtered(court, "orders.order_id < 3 -- ours")
+
+    within = court.hear("Never null.", "amount", judge=judge)
+
+    assert (within.verdict, within.confidence) == (YES, 0.5)
+    assert court.verdict("Always unique.", "customer_id", judge=judge) == NO
+    assert court.verdict("Has exactly 3 rows.", judge=judge) == HELD
+
+
+def test_a_filter_does_not_vouch_for_what_it_selects_by(court):
+    judge = filtered(court, "status <> 'zebra-secret'")
+
+    assert court.verdict("Contains only completed orders.", judge=judge) == HELD
+
+
+def test_a_key_that_the_other_tables_filter_leaves_out_is_neither_read_nor_missed(court):
+    court.table("customers", {"id": "INTEGER", "tenant": "TEXT"}, [(1, "a"), (2, "b")])
+    judge = filtered(court, "tenant = 'a'", "customers")
+
+    assert court.verdict("Foreign key to customers.id.", "customer_id", judge=judge) == HELD
+
+
+def test_a_filter_with_a_semicolon_is_never_sent(court):
+    trial = court.hear("Never null.", "amount", judge=filtered(court, "1 = 1); SELECT (1"))
+
+    assert trial.verdict == HELD
+    assert "holds a semicolon" in trial.propositions[0].evidence

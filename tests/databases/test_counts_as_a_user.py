@@ -85,3 +85,14 @@ def test_a_view_that_picks_rows_by_its_reader_is_like_a_row_policy(on_postgres, 
 
     assert scope_of("v") == scope_of("above") == scope
     assert scope_of("v", sees_every_row=True) == "table"
+
+
+def test_filters_narrow_both_tables(warehouse):
+    warehouse.create_rows("t", {"id": "integer", "n": "integer"}, [(1, 1), (1, 2), (None, 3)])
+    urn = warehouse.urn("t")
+    questions = AllRows(), Filled("id"), Distinct(("id", "n")), Matched("id", urn, "id")
+
+    with warehouse.open() as databases:
+        answers = databases.count(urn, questions, NOW, {urn: "n < 3"})
+
+    assert set(answers.values()) == {Counts(2, scope="visible")}

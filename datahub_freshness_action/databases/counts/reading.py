@@ -1,7 +1,9 @@
 """Answers a table's questions, in one scan wherever SQL allows."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.databases.counts import questions as asked
@@ -24,6 +26,7 @@ from datahub_freshness_action.databases.errors import (
 )
 from datahub_freshness_action.databases.lookup import Tables
 from datahub_freshness_action.databases.newest.hidden_rows import Selection, has_row_policy
+from datahub_freshness_action.databases.newest.rule_sql import enclosed, refusal
 from datahub_freshness_action.databases.readings import Probe, Unreadable
 from datahub_freshness_action.databases.schema import Found, Trait, declared_column
 from datahub_freshness_action.databases.session import Session
@@ -34,27 +37,49 @@ _QUESTIONS_PER_SCAN = 300
 _INCOMPARABLE = Unreadable("incomparable", "The column's type cannot be compared in this way.")
 _NO_COLUMN = Fault("missing_column", "The table has no such column, or several that fit its name.")
 _ELSEWHERE = Fault("other_database", "The two tables are not in one database.")
-_HIDDEN_KEYS = Fault("hidden_rows", "A row policy may hide rows of the other table.")
+_HIDDEN_KEYS = Fault("hidden_rows", "A row policy or a `filter` may hide rows of the other table.")
+_BY_THE_FILTER = Unreadable(
+    "hidden_rows", "The rule's `filter` selects by this column, so it may have decided the answer."
+)
 
 _Aggregates = tuple[str, str, str]
 """For the tested, the failed and the doubtful rows."""
 _Piece = list[tuple[Question, _Aggregates]]
 
 
+class OtherTable(NamedTuple):
+    dotted: str
+    condition: str | None
+    """Its rule's `filter`."""
+
+
 def read_counts(
-    session: Session, found: Found, questions: Collection[Question], others: Mapping[str, str]
+    session: Session,
+    found: Found,
+    questions: Collection[Question],
+    others: Mapping[str, OtherTable],
+    condition: str | None,
 ) -> Answers:
-    """`others` has the dotted names of the tables that the questions refer to, by URN.
+    """Of the rows that meet the condition. `others` has the tables that are referred to, by URN.
 
     A fault of the whole database is raised.
     """
-    return _Counting(session, found, others).answers(questions)
+    answers = _Counting(session, found, others, condition).answers(questions)
+    if not condition:
+        return answers
+    return {q: _BY_THE_FILTER if _may_follow(condition, q, a) else a for q, a in answers.items()}
 
 
 class _Counting:
-    def __init__(self, session: Session, found: Found, others: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        found: Found,
+        others: Mapping[str, OtherTable],
+        condition: str | None,
+    ) -> None:
         self._session, self._engine = session, session.engine
-        self._found, self._others = found, others
+        self._found, self._others, self._condition = found, others, condition
         self._count = self._engine.functions.tally.format
         self._is_sample = False
 
@@ -145,8 +170,9 @@ class _Counting:
 
     def _is_denied(self, columns: list[str]) -> bool:
         """It reads no row. With no columns, it asks whether the whole table is denied."""
-        sql = f"SELECT * FROM ({self._select(self._found, columns)}) AS counted WHERE {NEVER}"
         try:
+            rows = self._select(self._found, columns, self._condition)
+            sql = f"SELECT * FROM ({rows}) AS counted WHERE {NEVER}"
             self._session.fetch(sql, self._session.limits)
         except QueryError as failed:
             return _own_fault(failed) == DENIED.answer
@@ -166,16 +192,17 @@ class _Counting:
     def _matched(self, question: asked.Matched) -> Counts:
         if question.urn not in self._others:
             raise QueryError(_ELSEWHERE, _ELSEWHERE.detail)
-        other = self._other_tables[self._others[question.urn]]
+        dotted, condition = self._others[question.urn]
+        other = self._other_tables[dotted]
         if isinstance(other, Unreadable):
             raise QueryError(Fault(other.reason, other.detail), other.detail)
         if isinstance(other, QueryError):
             raise other
         own = self._cell(self._found, question.column, "counted.")
         key, target = join_keys(own, self._cell(other, question.target))
-        table, count = self._session.quote(*other.table), self._count("*")
-        any_key = self._first_rows(other, [question.target], 1)
-        grouped = f"FROM {table} GROUP BY {target}"
+        count = self._count("*")
+        any_key = self._first_rows(self._select(other, [question.target], condition), 1)
+        grouped = f"FROM {self._source(other, condition)} GROUP BY {target}"
         known = f"SELECT {target} AS counted_key, {count} AS counted_rows {grouped}"
         # ClickHouse fills a row that has no partner with zeros, and not with nulls.
         hits = self._where(f"o.counted_rows > 0 AND {own.value} IS NOT NULL")
@@ -184,14 +211,14 @@ class _Counting:
         tested, matched, keys = self._fetch(
             lambda rows: f"SELECT {selected} FROM {rows} {joined}", [question.column]
         )
-        if matched < tested and self._has_policy(other, question.target):
+        if matched < tested and (condition or self._has_policy(other, question.target)):
             raise QueryError(_HIDDEN_KEYS, _HIDDEN_KEYS.detail)
         # An empty table may be in the middle of a load.
         return self._counts(tested, tested - matched) if keys else self._counts(tested, 0, tested)
 
     @cached_property
     def _other_tables(self) -> Tables:
-        return self._engine.lookup(self._session).tables(set(self._others.values()))
+        return self._engine.lookup(self._session).tables({t.dotted for t in self._others.values()})
 
     def _cell(self, table: Found, name: str, alias: str = "") -> Cell:
         column = declared_column(table.columns, [name])
@@ -199,20 +226,26 @@ class _Counting:
             raise QueryError(_NO_COLUMN, _NO_COLUMN.detail)
         return Cell(self._engine, column, alias)
 
-    def _select(self, table: Found, columns: Iterable[str]) -> str:
+    def _source(self, table: Found, condition: str | None) -> str:
+        if refused := refusal(Probe(filter=condition)):
+            raise QueryError(Fault(refused.reason, refused.detail), refused.detail)
+        where = f" WHERE {enclosed(condition)}" if condition else ""
+        return self._session.quote(*table.table) + where
+
+    def _select(self, table: Found, columns: Iterable[str], condition: str | None) -> str:
         """Only these columns, since a login may be held to some."""
         names = ", ".join(dict.fromkeys(self._cell(table, name).sql for name in columns))
-        return f"SELECT {names or '1 AS counted_row'} FROM {self._session.quote(*table.table)}"
+        return f"SELECT {names or '1 AS counted_row'} FROM {self._source(table, condition)}"
 
-    def _first_rows(self, table: Found, columns: Iterable[str], rows: int) -> str:
-        chosen = f"({self._select(table, columns)}) AS chosen"
-        return self._engine.functions.sample.format(table=chosen, rows=rows)
+    def _first_rows(self, select: str, rows: int) -> str:
+        return self._engine.functions.sample.format(table=f"({select}) AS chosen", rows=rows)
 
     def _fetch(self, statement: Callable[[str], str], columns: Sequence[str]) -> Sequence[int]:
         """A table that is too slow to scan is sampled from then on, where that costs no money."""
         rows = self._session.quote(*self._found.table)
-        if self._is_sample:
-            rows = f"({self._first_rows(self._found, columns, SAMPLE_ROWS)})"
+        if self._is_sample or self._condition:
+            select = self._select(self._found, columns, self._condition)
+            rows = f"({self._first_rows(select, SAMPLE_ROWS) if self._is_sample else select})"
         try:
             [row] = self._session.fetch(statement(f"{rows} AS counted"), self._session.limits)
         except QueryError as failed:
@@ -223,6 +256,8 @@ class _Counting:
         return [int(each or 0) for each in row]
 
     def _counts(self, tested: int, failed: int, doubtful: int = 0) -> Counts:
+        if self._condition:
+            return Counts(tested, failed, doubtful, "visible")
         return Counts(tested, failed, doubtful, "sample" if self._is_sample else "table")
 
     def _has_policy(self, table: Found, column: str | None) -> bool:
@@ -233,6 +268,15 @@ class _Counting:
         name = (table.columns[0] if isinstance(read, Unreadable) else read).name
         rows = Selection(self._session, Probe(), table.table, name, table.has(Trait.COMPUTED))
         return has_row_policy(self._session, rows)
+
+
+def _may_follow(condition: str, question: Question, answer: Counts | Unreadable) -> bool:
+    """Under `status <> 'draft'`, it tells nothing that no row is a draft."""
+    if isinstance(answer, Unreadable) or isinstance(question, asked.Distinct | asked.Matched):
+        return False
+    names = (rf"(?<!\w){re.escape(name)}(?!\w)" for name in asked.columns_in(question))
+    is_named = any(re.search(name, condition, re.IGNORECASE) for name in names)
+    return is_named and answer.failed in (0, answer.tested)
 
 
 def _columns_in(piece: _Piece) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -97,8 +98,10 @@ class RowCounter:
                 answers[urn][question] = refusal
             else:
                 allowed.setdefault(urn, []).append(question)
+        filters = {u: sql for u in tables if (sql := self._pipeline.planner.declared_filter(u))}
         with ThreadPoolExecutor(_MOST_THREADS) as pool:
-            read = {u: pool.submit(self._databases.count, u, allowed[u], now) for u in allowed}
+            count = partial(self._databases.count, now=now, filters=filters)
+            read = {urn: pool.submit(count, urn, allowed[urn]) for urn in allowed}
         with self._lock:
             unread = {urn: _NO_DATABASE for urn in tables if urn not in refused}
             for urn, future in read.items():

@@ -90,6 +90,9 @@ class Planner:
     def declared_clock(self, urn: str) -> ClockName | None:
         return self._rules.defaults_for(_name_in(urn)).rule.clock
 
+    def declared_filter(self, urn: str) -> str | None:
+        return self._rules.defaults_for(_name_in(urn)).rule.filter
+
     def datasets(self, urns: Iterable[str], cache: ReadCache) -> dict[str, PlannedDataset]:
         """Those of the datasets that are live."""
         graph = Identity(cache)
