@@ -96,6 +96,27 @@ def test_untidy_values_neither_block_the_truth_nor_pass_a_falsehood(shop):
         ("INTEGER", ["5", "77"], "Between 0 and 9. A fault gives -999.", NO),
         ("TEXT", ["'ab'", "'abc'"], 'Exactly 2 characters. See "\');--\x00%s\\".', NO),
         ("DATE", ["'2020-01-05'"], "In YYYY-MM-DD format. Comes from the CRM.", YES),
+        ("TEXT", ["'2020-02-29'", "'2021-12-31'"], "A valid date in YYYY-MM-DD format.", YES),
+        ("TEXT", ["'2020-02-31'"], "A valid date in YYYY-MM-DD format.", HELD),
+        ("TEXT", ["'2021-00-00'"], "A valid date in YYYY-MM-DD format.", HELD),
+        ("TEXT", ["'2021-01-39'"], "A valid date in YYYY-MM-DD format.", HELD),
+        ("TEXT", ["'ch_1'", "'CH_2'"], "Starts with `ch_`.", HELD),
+        ("TEXT", ["'ch_1'", "'py_2'"], "Starts with `ch_`.", NO),
+        ("TEXT", ["'\n{}'"], "Valid JSON.", HELD),
+        ("TEXT", ["'a'", "''", "''"], "Unique and never null.", HELD),
+        ("TEXT", ["'US'", "''"], "Never null. Always exactly 2 characters.", HELD),
+        ("TEXT", ["'a'", "'b'", "' '"], "Exactly 2 distinct values.", YES),
+        (FLOAT, ["5", "7.000000000000001"], "Always a whole number.", YES),
+        (FLOAT, ["5", "6.999999999999999"], "Always a whole number.", YES),
+        (FLOAT, ["5", "7.001"], "Always a whole number.", NO),
+        (FLOAT, ["5", "7.000000000000001"], "One of 5, 7.", YES),
+        (FLOAT, ["0.30000001192092896"], "Between 0 and 0.3.", HELD),
+        (FLOAT, ["'NaN'"], "Always greater than 100.", HELD),
+        (FLOAT, ["'NaN'", "1"], "Always a whole number.", HELD),
+        (FLOAT, ["'NaN'", "0", "1"], "Either 0 or 1.", HELD),
+        ("INTEGER", ["1"], "Stored as a float.", HELD),
+        ("TEXT", ["'1'"], "Account number (BIGINT).", HELD),
+        ("TIMESTAMP", ["'2020-01-05 10:00:00'"], "Type: DATE", HELD),
     ]
     for number, (kind, rows, _, _) in enumerate(cases):
         shop.table(f"t{number}", {"v": kind}, *rows)
@@ -111,6 +132,77 @@ def test_rows_without_a_key_leave_the_grain_open(shop):
 
     assert shop.verdict("One row per sku and day.") == HELD
     assert shop.verdict("Always unique.", "sku") == YES
+
+
+def test_a_grain_takes_in_the_year_of_its_month(shop):
+    columns = {"year": "INTEGER", "month": "INTEGER", "total": "INTEGER"}
+    shop.table("t", columns, "2020, 1, 5", "2021, 1, 5")
+    shop.table("twice", columns, "2020, 1, 5", "2020, 1, 6")
+    shop.table("cars", {"month": "TEXT", "model_year": "INTEGER"}, "'2020-01', 1", "'2020-01', 2")
+    shop.table(
+        "hours", {"order_date": "DATE", "hour": "INTEGER"}, "'2020-01-01', 9", "'2020-01-02', 9"
+    )
+    shop.table("towns", {"state": "TEXT", "city": "TEXT"}, "'OR', 'Salem'", "'MA', 'Salem'")
+
+    heard = [shop.verdict("One row per month.", on=each) for each in ("t", "twice", "cars")]
+
+    assert heard == [YES, NO, HELD]
+    assert shop.verdict("One row per hour.", on="hours") == YES
+    assert shop.verdict("One row per city.", on="towns") == HELD
+
+
+@pytest.mark.parametrize("column", ["order_date", "order_year", "dateKey"])
+def test_the_time_of_a_load_does_not_contradict_a_date_that_is_a_number(shop, column):
+    loaded, text = "'2026-01-01 00:00:00'", "Covers orders from 2020-01-01 to 2020-12-31."
+    shop.table("orders", {column: "INTEGER", "created_at": "TIMESTAMP"}, f"2020, {loaded}")
+    shop.table("stg_orders", {"qty": "INTEGER", "created_at": "TIMESTAMP"}, f"2020, {loaded}")
+
+    assert [shop.verdict(text, on=each) for each in ("orders", "stg_orders")] == [HELD, NO]
+
+
+@pytest.mark.parametrize(("cell", "verdict"), [("' '", YES), ("'[]'", HELD), ("'late'", NO)])
+def test_blank_text_and_an_empty_list_contradict_no_emptiness(shop, cell, verdict):
+    shop.table("t", {"status": "TEXT", "issues": "TEXT"}, f"'paid', {cell}")
+
+    assert shop.verdict("Empty when `status` is `paid`.", "issues") == verdict
+
+
+def test_an_array_may_be_empty_without_being_null(world, postgres):
+    shop = Shop(world, "postgres", postgres)
+    shop.table("t", {"status": "TEXT", "issues": "TEXT[]"}, "'paid', '{}'")
+    texts = ["Empty when `status` is `paid`.", "Never empty.", "Null when `status` is `paid`."]
+
+    assert [shop.verdict(text, "issues") for text in texts] == [HELD, HELD, NO]
+
+
+def test_rows_with_no_status_are_not_known_to_keep_a_rule_on_it(shop):
+    shop.table("orders", {"status": "TEXT", "reason": "TEXT"}, "'closed', 'a'", "NULL, 'b'")
+    shop.table(
+        "t", {"status": "TEXT", "reason": "TEXT"}, "'closed', 'a'", "'open', NULL", "NULL, 'b'"
+    )
+
+    assert shop.verdict("Contains only closed orders.", on="orders") == HELD
+    assert shop.verdict("Only set if `status` = 'closed'.", "reason") == HELD
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "text", "verdict"),
+    [
+        ("DATETIME", ["1600000000"], "Stored as an integer.", HELD),
+        ("DATETIME", ["'2020-01-05 10:00:00'"], "Stored as an integer.", NO),
+        ("BOOLEAN", ["'t'"], "Stored as text.", HELD),
+        ("INTEGER", ["'A1'"], "Stored as text.", HELD),
+        ("INTEGER", ["1"], "Stored as text.", NO),
+        ("BOOLEAN", ["-1", "0"], "Boolean.", HELD),
+        ("BOOLEAN", ["0", "1", "7"], "Boolean.", NO),
+        ("BLOB", ["randomblob(16)"], "A UUID.", HELD),
+    ],
+)
+def test_what_sqlite_stores_outranks_what_it_declares(world, kind, cells, text, verdict):
+    shop = Shop(world, "sqlite", None)
+    shop.table("t", {"v": kind}, *cells)
+
+    assert shop.verdict(text, "v") == verdict
 
 
 def test_a_long_id_in_text_matches_its_number(shop):
@@ -166,8 +258,8 @@ def test_the_key_of_a_sensitive_table_may_be_referred_to(world):
 def test_tables_that_are_tried_together_share_logins_and_leave_none_open(shop, monkeypatch):
     opened, start = [], Session.__init__
 
-    def log_in(session, config):
-        start(session, config)
+    def log_in(session, config, **options):
+        start(session, config, **options)
         opened.append(session)
 
     names = [f"t{number}" for number in range(40)]

@@ -76,7 +76,7 @@ CASES = {
     Shaped("day", "iso_date"): (3, 1, 0),
     Shaped("day", "time"): (3, 0, 1),
     Shaped("status", prefix="return_"): (3, 2, 0),
-    Shaped("status", suffix="TED"): (3, 2, 0),
+    Shaped("status", suffix="TED"): (3, 2, 1),
     Shaped("status", prefix="%"): (3, 3, 0),
     Shaped("code", mask=("ab", "b")): (4, 2, 0),
     Shaped("status", mask=(*"return_pendin", "g-_.")): (3, 2, 0),

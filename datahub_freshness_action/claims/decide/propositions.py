@@ -67,6 +67,8 @@ class NotNull(Proposition):
     kind = "not_null"
     column: str
     when: RowCondition | None = None
+    minds_blanks: bool = field(default=False, compare=False)
+    """Another rule of its text skips blank text as missing, so this one must not pass it too."""
 
 
 @dataclass(frozen=True, kw_only=True)

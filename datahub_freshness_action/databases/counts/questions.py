@@ -19,6 +19,7 @@ MASK_SIGNS = "_.+/:@#-"
 """What a mask may hold beside letters and digits."""
 TRUE_WORDS = ("1", "true", "t", "yes", "y")
 FALSE_WORDS = ("0", "false", "f", "no", "n")
+BOOLEAN_WORDS = (*TRUE_WORDS, *FALSE_WORDS)
 
 # The names of all engines, in lower case and without sizes. PostgreSQL's are output functions.
 _FAMILIES: dict[Family, str] = {
@@ -55,7 +56,8 @@ class AllRows:
 
 @dataclass(frozen=True)
 class Filled:
-    """Blank text is doubtful. With `is_negated`, the cells that hold a value fail."""
+    """Blank text is doubtful. With `is_negated`, the cells that hold a value fail, and "[]" is
+    doubtful."""
 
     column: str
     where: Where | None = None

@@ -31,9 +31,12 @@ _ISO_DAY = f"{_DAY}*"
 _UUID = "-".join(_HEX * length for length in (8, 4, 4, 4, 12))
 _LONGEST_NUMBER = 60
 _LONGEST_CODE = 3
+_STARTS_OF_JSON = "{[\t\r\n"
 _SEPARATORS = " ()+,./-"
 # What arithmetic on floats may be off by: always, and as a share in eight and in four bytes.
 _LEAST_ERROR, _DOUBLE_ERROR, _SINGLE_ERROR = Decimal("1e-9"), Decimal("1e-14"), Decimal("1e-6")
+_HUGE = "1e37"
+_NO_SUCH_DAYS = "'02-30', '02-31', '04-31', '06-31', '09-31', '11-31'"
 
 
 class Incomparable(Exception):
@@ -73,18 +76,14 @@ class Cell:
 
     @property
     def value(self) -> str:
-        """Null for empty text, which is what many loaders store for a missing value."""
+        """Null for blank text, which is what many loaders store for a missing value."""
         if self.family != "text":
             return self.sql
-        text = self.sql if self._is_untyped else self._functions.text.format(self.sql)
-        return f"nullif({text}, '')"
+        return f"CASE WHEN trim({self._stored}) <> '' THEN {self._stored} END"
 
     @property
-    def _unless_blank(self) -> str:
-        if self.family != "text":
-            return self.sql
-        text = self.sql if self._is_untyped else self._functions.text.format(self.sql)
-        return f"nullif(trim({text}), '')"
+    def _stored(self) -> str:
+        return self.sql if self._is_untyped else self._functions.text.format(self.sql)
 
     @property
     def exact(self) -> str:
@@ -137,12 +136,11 @@ class Cell:
         tests = []
         if self.family == "text" and not numerals:
             # Most cells are spelled as the question is, and need no folding.
-            stored = self.sql if self._is_untyped else self.value
-            tests.append(f"{stored} IN ({', '.join(map(self._literal, values))})")
+            tests.append(f"{self._stored} IN ({', '.join(map(self._literal, values))})")
         if numbers:
-            fractions = [each for each in map(Decimal, sorted(numbers)) if each != int(each)]
+            inexact = [n for n in map(Decimal, sorted(numbers)) if self._has_fractions or n % 1]
             equal = [f"{self.number} IN ({', '.join(sorted(numbers))})"]
-            equal += map(self._is_nearly, fractions)
+            equal += map(self._is_nearly, inexact)
             tests.append(f"(({' OR '.join(equal)}) AND {self.number} IS NOT NULL)")
         if words and not self.is_number:
             plain = f"replace(replace(lower({self.text}), '_', ' '), '-', ' ')"
@@ -150,6 +148,22 @@ class Cell:
         return f"({' OR '.join(tests) or NEVER})"
 
     def conditions(self, question: Among | Between | Sized | Shaped | OnDays) -> Conditions:
+        if self._is_untyped and "blob" in self._column.type_name.lower():
+            raise Incomparable
+        tested, failed, doubtful = self._conditions(question)
+        if not self._has_fractions:
+            return Conditions(tested, failed, doubtful)
+        # Loaders store NaN for a missing value.
+        failed = failed if failed == NEVER else f"{failed} AND NOT {self._is_nan}"
+        return Conditions(tested, failed, f"({doubtful}) OR {self._is_nan}")
+
+    @property
+    def _is_nan(self) -> str:
+        """No engine puts it below a number, which spares most rows the turning into text."""
+        number = self.sql if self._is_untyped else self.number
+        return f"(NOT ({number} <= {_HUGE}) AND lower({self.text}) = 'nan')"
+
+    def _conditions(self, question: Among | Between | Sized | Shaped | OnDays) -> Conditions:
         match question:
             case Among():
                 return self._among(question)
@@ -194,17 +208,15 @@ class Cell:
             no_number = f"{is_text} AND {no_number}"
         if self.family == "integer" or not beyond:
             return self._on_values(outside, no_number)
-        # Some engines sort NaN after all numbers, and loaders store it for a missing value.
-        excuses = [f"lower({self.text}) = 'nan'"]
-        excuses += [self._is_nearly(bound) for _, bound in bounds if bound is not None]
-        is_excused = " OR ".join(excuses)
+        is_excused = " OR ".join(self._is_nearly(bound) for _, bound in bounds if bound is not None)
         return self._on_values(
             f"({outside}) AND NOT ({is_excused})",
             f"({no_number}) OR (({outside}) AND ({is_excused}))",
         )
 
     def _is_nearly(self, bound: Decimal) -> str:
-        is_single = self.family == "number" and not self.is_number
+        # A fraction may have passed through a float of four bytes on its way here.
+        is_single = (self.family == "number" and not self.is_number) or bound % 1
         error = max(_LEAST_ERROR, abs(bound) * (_SINGLE_ERROR if is_single else _DOUBLE_ERROR))
         around = f"BETWEEN {bound - error:f} AND {bound + error:f}"
         return f"({self.number} {around} AND {self.number} <> {bound:f})"
@@ -250,17 +262,21 @@ class Cell:
             passes, may_pass = self._shape(question.shape)
         for affix, is_prefix in ((question.prefix, True), (question.suffix, False)):
             if affix:
-                size = len(affix)
-                start = (
-                    f"CASE WHEN {self._length} > {size} THEN {self._length} - {size - 1} ELSE 1 END"
-                )
-                part = self._functions.substring.format(self.text, 1 if is_prefix else start, size)
-                has_it = f"lower({part}) IN ({self._spellings(affix.lower())})"
-                passes, may_pass = f"({passes}) AND {has_it}", f"({may_pass}) AND {has_it}"
-        doubtful = (
-            NEVER if may_pass.lstrip("(").startswith(NEVER) else f"NOT ({passes}) AND ({may_pass})"
-        )
+                as_written, in_any_case = self._has_affix(affix, is_prefix=is_prefix)
+                may_pass = f"(({passes}) OR ({may_pass})) AND {in_any_case}"
+                passes = f"({passes}) AND {as_written}"
+        doubtful = NEVER if may_pass == NEVER else f"NOT ({passes}) AND ({may_pass})"
         return self._on_values(f"NOT ({passes}) AND NOT ({may_pass})", doubtful)
+
+    def _has_affix(self, affix: str, *, is_prefix: bool) -> tuple[str, str]:
+        """As it is written, and in any letter case."""
+        size, exact = len(affix), self._functions.exact.format
+        start = f"CASE WHEN {self._length} > {size} THEN {self._length} - {size - 1} ELSE 1 END"
+        part = self._functions.substring.format(self.text, 1 if is_prefix else start, size)
+        in_any_case = f"lower({part}) IN ({self._spellings(affix.lower())})"
+        if affix.lower() == affix.upper():
+            return in_any_case, in_any_case
+        return f"{exact(part)} = {exact(self._literal(affix))}", in_any_case
 
     def _mask(self, mask: tuple[str, ...]) -> tuple[str, str]:
         """A number has lost its leading zeros, so one that does not fit settles nothing."""
@@ -295,6 +311,7 @@ class Cell:
             case "iso_date":
                 has_month = f"NOT {fits('?????1[3-9]*')}"
                 is_whole = f"({fits(_DAY)} OR {fits(f'{_DAY}[t ][0-9]*')}) AND {has_month}"
+                is_whole += f" AND {self._is_in_the_calendar}"
                 return is_whole, f"{fits(_DIGIT * 8)} OR ({fits(_ISO_DAY)} AND {has_month})"
             case "time":
                 return fits(_ISO_DAY), fits("*[0-9]*[0-9]*") + f" AND NOT {fits('*@*')}"
@@ -305,15 +322,25 @@ class Cell:
                 is_closed = (
                     f"({first} = '{{' AND {last} = '}}') OR ({first} = '[' AND {last} = ']')"
                 )
-                # A line break may follow the last bracket.
-                is_open = f"{first} IN ('{{', '[')"
+                # A line break may stand before the first bracket, or after the last.
+                is_open = f"{first} IN ({', '.join(map(self._literal, _STARTS_OF_JSON))})"
                 return is_closed, f"{is_open} OR {is_scalar} OR {self.number} IS NOT NULL"
         return "1 = 1", NEVER
+
+    @property
+    def _is_in_the_calendar(self) -> str:
+        month, day, both = (
+            self._functions.substring.format(self.text, *part) for part in ((6, 2), (9, 2), (6, 5))
+        )
+        return (
+            f"{month} <> '00' AND {day} BETWEEN '01' AND '31' AND {both} NOT IN ({_NO_SUCH_DAYS})"
+        )
 
     def _numeric_shape(self, *, is_whole: bool) -> tuple[str, str]:
         passes = f"{self.number} IS NOT NULL"
         if is_whole:
-            passes += f" AND {self.number} = {self._functions.whole.format(self.number)}"
+            nearest = self._functions.whole.format(f"{self.number} + {_LEAST_ERROR:f}")
+            passes += f" AND abs({self.number} - {nearest}) <= {_LEAST_ERROR:f}"
         # Such as `1,200`, `1e5` and `$5`.
         is_formatted = f"{self.fits('*[0-9]*')} AND NOT {self.fits('*[a-df-z]*')}"
         return passes, f"{self.number} IS NULL AND {is_formatted}"
@@ -333,14 +360,25 @@ class Cell:
         return self._on_values(f"({' OR '.join(beyond) or NEVER}) AND {is_iso}", f"NOT {is_iso}")
 
     def filled(self, question: Filled, other: "Cell") -> Conditions:
-        failed = f"{self.value} IS NOT NULL" if question.is_negated else f"{self.sql} IS NULL"
-        has_blanks = self.family == "text" and not question.is_negated
-        blank = f"{self.sql} IS NOT NULL AND {self._unless_blank} IS NULL" if has_blanks else NEVER
-        if question.where is None:
-            return Conditions("*", failed, blank)
-        applies = other.meets(question.where)
-        conditions = (c if c == NEVER else f"{applies} AND {c}" for c in (failed, blank))
-        return Conditions(f"CASE WHEN {applies} THEN 1 END", *conditions)
+        failed, doubtful = self._not_empty() if question.is_negated else self._empty()
+        if (where := question.where) is None:
+            return Conditions("*", failed, doubtful)
+        applies = other.meets(where)
+        doubts = [f"{applies} AND {doubtful}"] if doubtful != NEVER else []
+        if question.is_negated and where.is_negated and where.values:
+            # "Only set if it is paid" may or may not speak of the rows that have no status.
+            doubts.append(f"{other.value} IS NULL AND {failed}")
+        tested = f"CASE WHEN {applies} THEN 1 END"
+        return Conditions(tested, f"{applies} AND {failed}", " OR ".join(doubts) or NEVER)
+
+    def _empty(self) -> tuple[str, str]:
+        blank = f"trim({self._stored}) = ''" if self.family == "text" else NEVER
+        return f"{self.sql} IS NULL", blank
+
+    def _not_empty(self) -> tuple[str, str]:
+        if self.family != "text":
+            return f"{self.sql} IS NOT NULL", NEVER
+        return f"{self.text} NOT IN ('', '[]', '{{}}')", f"{self.text} IN ('[]', '{{}}')"
 
     def meets(self, where: Where) -> str:
         if not where.values:
@@ -351,7 +389,7 @@ class Cell:
     def _on_values(self, failed: str, doubtful: str = NEVER) -> Conditions:
         has_value = f"{self.text} <> ''" if self.family == "text" else f"{self.sql} IS NOT NULL"
         conditions = (c if c == NEVER else f"({c}) AND {has_value}" for c in (failed, doubtful))
-        return Conditions(self._unless_blank, *conditions)
+        return Conditions(self.value, *conditions)
 
     def _literal(self, text: str) -> str:
         # A driver would end the statement at a NUL, and cannot send half a surrogate pair.

@@ -8,7 +8,18 @@ from datahub_freshness_action.claims.decide.limits import (
     OverLimit,
     require_short,
 )
-from datahub_freshness_action.claims.decide.propositions import Proposition, Subject, Unread
+from datahub_freshness_action.claims.decide.propositions import (
+    HasFormat,
+    HasLength,
+    InRange,
+    NotNull,
+    OneOf,
+    Proposition,
+    References,
+    Subject,
+    Unique,
+    Unread,
+)
 from datahub_freshness_action.claims.decide.reading import glossaries
 from datahub_freshness_action.claims.decide.reading.caveats import (
     doubt_rival_lengths,
@@ -54,7 +65,7 @@ def _read(
     # The mere words of a rule, with nothing else read, are taken for prose.
     if not any(each.is_sure or not isinstance(each, Unread) for each in found):
         return [Unread(quote=quote) for quote in suspects[:1]]
-    stated = list(with_exceptions(_within_limit(found), text, parsed, names))
+    stated = list(with_exceptions(_minding_blanks(_within_limit(found)), text, parsed, names))
     column = names.subject.column
     return [*stated, *implied_range(parsed, stated, column)] if column else stated
 
@@ -118,6 +129,16 @@ def _distinct(found: Iterable[Proposition]) -> list[Proposition]:
 
 def _sureness(found: Proposition) -> tuple[bool, bool]:
     return found.is_sure, not found.may_be_of_another
+
+
+def _minding_blanks(found: Sequence[Proposition]) -> list[Proposition]:
+    of_values = HasFormat | HasLength | InRange | OneOf | References
+    ruled = {each.column for each in found if isinstance(each, of_values)}
+    ruled.update(name for each in found if isinstance(each, Unique) for name in each.columns)
+    return [
+        replace(each, minds_blanks=each.column in ruled) if isinstance(each, NotNull) else each
+        for each in found
+    ]
 
 
 def _within_limit(found: Sequence[Proposition]) -> list[Proposition]:

@@ -11,6 +11,7 @@ from datahub_freshness_action.claims.decide.refuting.evidence import (
 )
 from datahub_freshness_action.databases.counts.questions import Counts, Question
 
+LOOSELY = "the sentence may be meant loosely"
 _CONFIDENCE = {"table": 1.0, "sample": 0.8, "profile": 0.7, "visible": 0.5}
 _ROWS = {
     "table": "rows",
@@ -39,6 +40,10 @@ def ruling_on(counts: Counts, fault: str) -> Judgment:
     if counts.doubtful:
         return unsettled(f"{counts.doubtful:,} of {rows_in(counts)} cannot be told right or wrong")
     return supported(f"0 of {rows_in(counts)} {fault}", confidence_in(counts))
+
+
+def is_in_use(counts: Counts) -> bool:
+    return counts.tested > counts.failed + counts.doubtful
 
 
 def few_fail(counts: Counts, share: float) -> bool:

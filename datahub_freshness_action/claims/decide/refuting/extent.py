@@ -23,7 +23,7 @@ from datahub_freshness_action.claims.decide.refuting.evidence import (
     supported,
     unsettled,
 )
-from datahub_freshness_action.claims.decide.refuting.names import noun_of
+from datahub_freshness_action.claims.decide.refuting.names import noun_of, snake_case
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.text import counted, quoted
 from datahub_freshness_action.common.times import format_duration
@@ -35,8 +35,9 @@ _STRAY_SHARE = 0.005
 _NIGHT, _LONG_WEEKEND, _LONG_OUTAGE = timedelta(hours=12), timedelta(days=4), timedelta(days=14)
 _MOST_DATE_COLUMNS = 6
 _NAMED_AS_A_TIME = re.compile(r"(^|_)(date|day|time|timestamp|datetime|ts|dt)($|_)|_(at|on)$")
+_NUMBERS_A_TIME = re.compile(r"(^|_)(date|year|timestamp|epoch|ts|dt)($|_)|_(at|on)$")
 _NOT_AN_EVENT = re.compile(
-    r"birth|expir|valid|(up|down)?loaded|updated|modified|sync|ingest|deleted|^_"
+    r"birth|expir|valid|(up|down)?loaded|updated|modified|sync|ingest|inserted|deleted|^_"
     r"|(^|_)(dob|due|etl|load)($|_)"
 )
 _NAMES_AN_END = re.compile(
@@ -145,22 +146,25 @@ def _on_dates(
 
 
 def _event_columns(schema: TableSchema) -> list[str]:
-    """Those that may say when a row happened, the likeliest first."""
+    """Those that may say when a row happened, the likeliest first.
+
+    A number, such as 20200131, settles nothing. But it keeps another column from contradicting.
+    """
+    columns = [each for each in schema.columns if not _NOT_AN_EVENT.search(each.name.lower())]
     names = [
         each.name
-        for each in schema.columns
-        if not _NOT_AN_EVENT.search(each.name.lower())
-        and (
-            each.family in ("date", "timestamp")
-            or (each.family in ("text", "other") and _NAMED_AS_A_TIME.search(_snake(each.name)))
-        )
+        for each in columns
+        if each.family in ("date", "timestamp")
+        or (each.family in ("text", "other") and _NAMED_AS_A_TIME.search(snake_case(each.name)))
+    ]
+    numbers = [
+        each.name
+        for each in columns
+        if each.family in ("integer", "number") and _NUMBERS_A_TIME.search(snake_case(each.name))
     ]
     noun = noun_of(schema.name)
-    return sorted(names, key=lambda name: not name.lower().startswith(noun))[:_MOST_DATE_COLUMNS]
-
-
-def _snake(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    names.sort(key=lambda name: not name.lower().startswith(noun))
+    return [*names[:_MOST_DATE_COLUMNS], *numbers[:1]]
 
 
 def _moved(day: date | None, days: int) -> date | None:

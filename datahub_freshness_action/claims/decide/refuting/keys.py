@@ -1,9 +1,10 @@
 """Tests of keys and grains: that no value, or no combination of values, repeats."""
 
+import re
 from collections.abc import Sequence
 
 from datahub_freshness_action.claims.decide import propositions as said
-from datahub_freshness_action.claims.decide.refuting.counting import ruling_on
+from datahub_freshness_action.claims.decide.refuting.counting import doubted, ruling_on
 from datahub_freshness_action.claims.decide.refuting.evidence import (
     Judgment,
     RowTest,
@@ -11,13 +12,58 @@ from datahub_freshness_action.claims.decide.refuting.evidence import (
     supported,
     unsettled,
 )
+from datahub_freshness_action.claims.decide.refuting.names import snake_case
+from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.databases.counts.questions import AllRows, Counts, Distinct, Question
+
+_OF_A_DAY = ("date", "dt", "year", "month", "week")
+_OF_A_COUNTY = ("state", "province", "region", "country")
+_PART_OF = {
+    **dict.fromkeys(("quarter", "month", "week", "period"), ("year",)),
+    "day": _OF_A_DAY,
+    "hour": ("day", *_OF_A_DAY),
+    "minute": ("hour", "day", *_OF_A_DAY),
+    **dict.fromkeys(("state", "province", "region"), ("country",)),
+    "county": _OF_A_COUNTY,
+    **dict.fromkeys(("city", "town"), ("county", *_OF_A_COUNTY)),
+}
+_AFTER_THE_WORD = re.compile(r"_(no|num|number|name|code|of_\w+)$")
 
 
 def unique(proposition: said.Unique | said.OneRowPer, schema: TableSchema) -> RowTest:
     if isinstance(proposition, said.Unique) and proposition.is_within_first:
         return _within(*proposition.columns)
-    return _together(proposition.columns, schema, is_grain=isinstance(proposition, said.OneRowPer))
+    is_grain = isinstance(proposition, said.OneRowPer)
+    test = _together(proposition.columns, schema, is_grain=is_grain)
+    return _with_wider_parts(test, proposition.columns, schema) if is_grain else test
+
+
+def _with_wider_parts(test: RowTest, names: tuple[str, ...], schema: TableSchema) -> RowTest:
+    """Beside a `year`, the `month` of "one row per month" is only a part of what is meant."""
+    parts = [c for c in map(schema.column, names) if c and c.family not in ("date", "timestamp")]
+    wholes = {word for each in parts for word in _PART_OF.get(_last_word(each.name), ())}
+    wider = [c.name for c in schema.columns if _last_word(c.name) in wholes and c.name not in names]
+    if not wider:
+        return test
+    # Text may be the whole of it, as "2020-01" is.
+    are_numbers = all(c.family == "integer" for c in parts if _last_word(c.name) in _PART_OF)
+
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        *own, with_wider = answers
+        ruling = test.conclude(own)
+        if ruling.result != "contradicted" or with_wider.failed:
+            return ruling
+        if are_numbers and with_wider.tested == own[0].tested:
+            return test.conclude([with_wider, *own[1:]])
+        return doubted(ruling, f"none does together with {', '.join(map(quoted, wider))}")
+
+    questions = [*test.questions, Distinct((*names, *wider))]
+    return test._replace(questions=questions, conclude=conclude)
+
+
+def _last_word(name: str) -> str:
+    """`month` for `order_month`, `month_no` and `month_of_year`."""
+    return _AFTER_THE_WORD.sub("", snake_case(name)).rpartition("_")[2]
 
 
 def _together(names: tuple[str, ...], schema: TableSchema, *, is_grain: bool) -> RowTest:

@@ -18,6 +18,10 @@ def plain_name(said: str) -> str:
     return "_".join(re.sub(r"[`\"\[\]]", "", said).lower().split())
 
 
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
 def is_named(dotted: str, said: str) -> bool:
     """Whether the sentence gives the end of this dotted name."""
     return f".{plain_name(dotted)}".endswith(f".{plain_name(said)}")

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from datahub_freshness_action.claims.decide import propositions as said
-from datahub_freshness_action.claims.decide.refuting import extent, keys, relations, values
-from datahub_freshness_action.claims.decide.refuting.counting import doubted, few_fail
+from datahub_freshness_action.claims.decide.refuting import extent, keys, relations, types, values
+from datahub_freshness_action.claims.decide.refuting.counting import doubted, few_fail, is_in_use
 from datahub_freshness_action.claims.decide.refuting.evidence import (
     SENSITIVE,
     CatalogEvidence,
@@ -53,7 +53,7 @@ def _if_borne_out(plan: Judgment | RowTest, *, is_list: bool) -> Judgment | RowT
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         ruling, counts = plan.conclude(answers), answers[0]
-        is_meant = values.is_in_use(counts) if is_list else few_fail(counts, 0.5)
+        is_meant = is_in_use(counts) if is_list else few_fail(counts, 0.5)
         return ruling if is_meant else doubted(ruling, _OF_ANOTHER)
 
     return plan._replace(conclude=conclude)
@@ -95,7 +95,7 @@ def _concluded(
     named = answer(test.for_exceptions)
     if isinstance(named, Unreadable) and ruling.result == "contradicted":
         return unread(named)
-    is_ruled_out = isinstance(named, Counts) and not values.is_in_use(named)
+    is_ruled_out = isinstance(named, Counts) and not is_in_use(named)
     return ruling if is_ruled_out else doubted(ruling, _EXCEPTED)
 
 
@@ -159,15 +159,15 @@ def _plan(proposition: said.Proposition, evidence: CatalogEvidence) -> Judgment 
 def _plan_for_column(proposition: said.Proposition, schema: TableSchema) -> Judgment | RowTest:
     match proposition:
         case said.HasType():
-            return values.has_type(proposition, schema)
+            return types.has_type(proposition, schema)
         case said.NotNull() | said.IsNull():
-            return values.nulls(proposition)
+            return values.nulls(proposition, schema)
         case said.Unique(columns=names) | said.OneRowPer(columns=names) if names:
             return keys.unique(proposition, schema)
         case said.OneOf() if proposition.values:
             return values.one_of(proposition, schema)
         case said.IsBoolean(column=name):
-            return values.boolean(name, schema, proposition.quote)
+            return types.boolean(name, schema, proposition.quote)
         case said.InRange():
             return values.in_range(proposition, schema)
         case said.HasLength():
