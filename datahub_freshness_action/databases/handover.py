@@ -43,7 +43,8 @@ class Handover:
     @contextmanager
     def session(self, config: DatabaseConfig, asked_at: datetime) -> Iterator[Session]:
         """It is closed if its work fails."""
-        session = self._take(config, asked_at) or Session(config)
+        # A view may turn instants into days, and its description is of what its users see.
+        session = self._take(config, asked_at) or Session(config, in_users_zone=True)
         try:
             yield session
         except BaseException:

@@ -51,7 +51,7 @@ class OverShortLimit(Exception):
 
 
 class Session:
-    def __init__(self, config: DatabaseConfig) -> None:
+    def __init__(self, config: DatabaseConfig, *, in_users_zone: bool = False) -> None:
         # Callers charge the budget in advance. A budget of 0 also stops a caller that does not.
         if config.daily_budget == 0:
             raise QueryError(OVER_BUDGET, "The `daily_budget` is 0.")
@@ -69,7 +69,10 @@ class Session:
         self._label = config.label
         self._login_seconds = _seconds_for_login(config)
         self.limits = Limits(
-            config.statement_timeout, config.lock_timeout, config.maximum_bytes_billed
+            config.statement_timeout,
+            config.lock_timeout,
+            config.maximum_bytes_billed,
+            config.timezone if in_users_zone else None,
         )
         try:
             address, configured = config.read_address(), config.read_connect_args()

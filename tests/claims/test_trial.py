@@ -537,3 +537,18 @@ def test_a_filter_with_a_semicolon_is_never_sent(court):
 
     assert trial.verdict == HELD
     assert "holds a semicolon" in trial.propositions[0].evidence
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_dates_that_are_true_in_utc_are_not_blocked_in_the_servers_zone(court, postgres, zone):
+    postgres.execute(f"""
+        ALTER DATABASE {postgres.name} SET TimeZone = '{zone}';
+        CREATE TABLE t (at timestamptz);
+        INSERT INTO t VALUES ('2020-01-01 00:00Z'), ('2020-12-31 23:59Z')
+    """)
+    urn = court.world.table(dataset_urn("postgres", f"{postgres.name}.public.t"), None, tags=())
+    database = {"platform": "postgres", "url": postgres.url, "timezone": "UTC"}
+    judge = court.judge({"databases": [database]})
+    texts = [f"Between 2020-01-01 and {last}." for last in ("2020-12-31", "2020-12-28")]
+
+    assert [court.verdict(each, "at", on=urn, judge=judge) for each in texts] == [HELD, NO]

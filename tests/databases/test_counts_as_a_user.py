@@ -1,5 +1,6 @@
 """Counts under a login's grants, and of views whose rows depend on who reads them and where."""
 
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -11,10 +12,11 @@ from datahub_freshness_action.databases.counts.questions import (
     Distinct,
     Filled,
     Matched,
+    OnDays,
 )
 from datahub_freshness_action.databases.usage import queries_sent
 from tests.databases.test_counts import count
-from tests.databases.warehouses import NOW
+from tests.databases.warehouses import NOW, only_on
 
 
 @pytest.fixture
@@ -96,3 +98,27 @@ def test_filters_narrow_both_tables(warehouse):
         answers = databases.count(urn, questions, NOW, {urn: "n < 3"})
 
     assert set(answers.values()) == {Counts(2, scope="visible")}
+
+
+@only_on("postgres", "mariadb", "duckdb")
+def test_a_view_is_counted_in_the_zone_of_its_users(warehouse):
+    # The MariaDB server is at +09:00 too. DuckDB has no server, so it goes by `timezone`.
+    warehouse.create("t", "timestamptz", "2020-03-01 14:00:00", "2020-03-01 16:00:00")
+    warehouse.execute("CREATE VIEW daily AS SELECT CAST(t.at AS date) AS on_day FROM t")
+    if warehouse.platform == "postgres":
+        warehouse.execute(f"ALTER DATABASE {warehouse.database.name} SET TimeZone = 'Asia/Tokyo'")
+    zone = "Asia/Tokyo" if warehouse.platform == "duckdb" else "UTC"
+    expected = {
+        Distinct(("on_day",)): (2, 0, 0),
+        OnDays("on_day", date(2020, 3, 2)): (2, 1, 0),
+    }
+
+    assert count(warehouse, "daily", *expected, timezone=zone) == expected
+
+
+def test_a_mysql_table_is_counted_in_utc_where_no_hour_repeats(on_mariadb):
+    on_mariadb.create("t", "timestamptz", "2020-03-01 16:00:00")
+
+    [answer] = count(on_mariadb, "t", OnDays("at", last=date(2020, 3, 1))).values()
+
+    assert answer == (1, 0, 0)

@@ -82,6 +82,9 @@ class _Counting:
         self._found, self._others, self._condition = found, others, condition
         self._count = self._engine.functions.tally.format
         self._is_sample = False
+        self._limits = session.limits
+        if self._engine.compares_local_times and not found.has(Trait.COMPUTED):
+            self._limits = session.limits._replace(users_zone=None)
 
     def answers(self, questions: Collection[Question]) -> Answers:
         answers: dict[Question, Counts | Unreadable] = {}
@@ -173,7 +176,7 @@ class _Counting:
         try:
             rows = self._select(self._found, columns, self._condition)
             sql = f"SELECT * FROM ({rows}) AS counted WHERE {NEVER}"
-            self._session.fetch(sql, self._session.limits)
+            self._session.fetch(sql, self._limits)
         except QueryError as failed:
             return _own_fault(failed) == DENIED.answer
         return False
@@ -247,7 +250,7 @@ class _Counting:
             select = self._select(self._found, columns, self._condition)
             rows = f"({self._first_rows(select, SAMPLE_ROWS) if self._is_sample else select})"
         try:
-            [row] = self._session.fetch(statement(f"{rows} AS counted"), self._session.limits)
+            [row] = self._session.fetch(statement(f"{rows} AS counted"), self._limits)
         except QueryError as failed:
             if self._is_sample or failed.fault is not TOO_SLOW or self._engine.metered:
                 raise

@@ -32,6 +32,9 @@ class Limits(NamedTuple):
     statement: timedelta
     lock: timedelta
     bytes_billed: int = sys.maxsize
+    users_zone: str | None = None
+    """If set, queries run in the server's default time zone, or in this one on an engine that has
+    none. Otherwise they run in UTC."""
 
 
 class Functions(NamedTuple):
@@ -132,6 +135,8 @@ class Engine(ABC):
     """Whether `run` can stop a statement after a fraction of a second."""
     times_out_logins = True
     """Whether the driver's connect timeout covers the whole login, and not only the socket."""
+    compares_local_times = False
+    """Whether two instants can be equal because the session's zone repeats an hour."""
     metered = False
     """Whether each query costs money."""
     caps_bytes_billed = False

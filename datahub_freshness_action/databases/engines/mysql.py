@@ -53,6 +53,7 @@ class Mysql(Engine):
     loggers = ("pymysql",)
     has_schemas = False
     times_out_logins = False
+    compares_local_times = True
     name_quotes = "``"
     kinds: ClassVar = {
         Kind.INSTANT: "timestamp",
@@ -148,7 +149,8 @@ def _settings_sql(server_version: str, limits: Limits) -> str:
         own = f"max_execution_time = {timeout} /*!80003 , information_schema_stats_expiry = 0 */"
     # Whole seconds only. Zero is no wait on MariaDB, and MySQL raises it to one.
     lock_wait = int(limits.lock.total_seconds())
-    return f"SET SESSION time_zone = '+00:00', lock_wait_timeout = {lock_wait}, {own}"
+    zone = "DEFAULT" if limits.users_zone else "'+00:00'"
+    return f"SET SESSION time_zone = {zone}, lock_wait_timeout = {lock_wait}, {own}"
 
 
 class MysqlProtocol(Mysql):

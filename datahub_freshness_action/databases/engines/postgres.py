@@ -108,9 +108,10 @@ class Postgres(Engine):
         }
 
     def run(self, connection: Connection, sql: str, limits: Limits, *, stream: bool) -> Rows:
+        zone = "" if limits.users_zone else "SET LOCAL TimeZone = UTC; "
         # These last for one transaction. Behind a pooler, a session's would reach other clients.
         settings = (
-            "SET TRANSACTION READ ONLY; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; "
+            f"SET TRANSACTION READ ONLY; SET LOCAL DateStyle = ISO; {zone}"
             f"{self.own_settings}SET LOCAL lock_timeout = {milliseconds(limits.lock)}; "
             f"SET LOCAL statement_timeout = {milliseconds(limits.statement)}"
         )
