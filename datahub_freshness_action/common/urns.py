@@ -31,14 +31,28 @@ def parse_dataset_urn(urn: str) -> DatasetName | None:
 
 def could_be_stored(urn: str) -> bool:
     """Whether DataHub takes this for a dataset's URN. It answers any other with a server error."""
-    is_text = len(urn) <= _LONGEST_URN and not re.search(r"[\x00\ud800-\udfff]", urn)
+    is_text = _is_storable_text(urn)
     return is_text and urn.count("(") == urn.count(")") and parse_dataset_urn(urn) is not None
 
 
 def dataset_urn(platform: str, name: str, env: str = "PROD") -> str:
+    return f"urn:li:dataset:(urn:li:dataPlatform:{platform},{_escaped(name)},{env})"
+
+
+def field_urn(dataset: str, field_path: str) -> str | None:
+    """Of a column's own entity. None where DataHub could store no such URN."""
+    urn = f"urn:li:schemaField:({dataset},{_escaped(field_path)})"
+    return urn if _is_storable_text(urn) else None
+
+
+def _escaped(name: str) -> str:
     for escape, character in _ESCAPES.items():
         name = name.replace(character, escape)
-    return f"urn:li:dataset:(urn:li:dataPlatform:{platform},{name},{env})"
+    return name
+
+
+def _is_storable_text(urn: str) -> bool:
+    return len(urn) <= _LONGEST_URN and not re.search(r"[\x00\ud800-\udfff]", urn)
 
 
 def entity_type(urn: str) -> str:

@@ -292,6 +292,52 @@ def test_a_term_on_the_dataset_marks_every_column_by_its_name(court):
     assert court.verdict("Between 0 and 15.", "amount") == HELD
 
 
+@pytest.mark.parametrize(
+    ("listed", "in_urn"),
+    [
+        ("amount", "amount"),
+        ("[version=2.0].[type=double].amount", "[version=2.0].[type=double].amount"),
+        ("[version=2.0].[type=double].amount", "amount"),
+        (
+            "[version=2.0].[type=decimal(9,2)].amount",
+            "[version=2.0].[type=decimal%289%2C2%29].amount",
+        ),
+    ],
+)
+def test_a_tag_on_a_columns_own_entity_marks_it(court, listed, in_urn):
+    urn = court.world.urn("orders")
+    court.put_schema(urn, {listed: "REAL", "order_id": "INTEGER"})
+    court.hub.put(f"urn:li:schemaField:({urn},{in_urn})", "globalTags", PII["globalTags"])
+
+    assert court.verdict("Between 0 and 15.", "amount") == HELD
+    assert court.verdict("Between 0 and 15.", "order_id") == YES
+
+
+def test_a_term_on_a_dbt_nodes_column_marks_the_tables_by_its_name(court):
+    urn, node = court.world.urn("orders"), dataset_urn("dbt", "shop.main.orders")
+    court.hub.put(urn, "siblings", {"siblings": [node], "primary": False})
+    court.put_schema(node, {"AMOUNT": "REAL"})
+    term = "urn:li:glossaryTerm:0c1f5c1e-7a52-4c0e-9d55-3f1b1f0e8a11"
+    info = {"name": "Confidential", "definition": "", "termSource": "INTERNAL"}
+    court.hub.put(term, "glossaryTermInfo", info)
+    terms = {"terms": [{"urn": term}], "auditStamp": STAMP}
+    court.hub.put(f"urn:li:schemaField:({node},AMOUNT)", "glossaryTerms", terms)
+
+    assert court.verdict("Between 0 and 15.", "amount") == HELD
+
+
+def test_the_columns_of_many_tables_are_read_from_the_catalog_together(court):
+    urns = [court.table(f"t{each}") for each in range(10)]
+    judge = court.judge()
+
+    def requests_for(tables):
+        before = court.hub.requests.total()
+        judge.try_all([Statement(each, "amount", "Between 0 and 15.") for each in tables])
+        return court.hub.requests.total() - before
+
+    assert requests_for(urns[1:]) <= requests_for(urns[:1])
+
+
 def test_past_its_ration_an_agent_learns_nothing_of_the_rows(court):
     asked, before = [], queries()
 

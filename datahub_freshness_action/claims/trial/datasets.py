@@ -11,7 +11,12 @@ from datahub_freshness_action.catalog.read.identity import is_model, named_sibli
 from datahub_freshness_action.claims.decide.refuting.evidence import KnownColumn, TableSchema
 from datahub_freshness_action.claims.decide.refuting.names import column_name
 from datahub_freshness_action.common.globs import Globs
-from datahub_freshness_action.common.urns import entity_id, entity_type, parse_dataset_urn
+from datahub_freshness_action.common.urns import (
+    entity_id,
+    entity_type,
+    field_urn,
+    parse_dataset_urn,
+)
 from datahub_freshness_action.databases.counts.questions import ColumnTypes, Family, family_of
 
 _SELECTION: Selection = {
@@ -24,6 +29,7 @@ _SELECTION: Selection = {
         "structuredProperties": None,
         "viewProperties": ["viewLogic"],
     },
+    "schemaField": {"globalTags": None, "glossaryTerms": ["terms"]},
     "tag": {"tagProperties": ["name"]},
     "glossaryTerm": {"glossaryTermInfo": ["name"]},
 }
@@ -71,11 +77,15 @@ class DatasetReader:
     def __init__(self, catalog: Catalog, sensitive: Globs) -> None:
         self._catalog, self._sensitive = catalog, sensitive
         self._entities: dict[str, Entity] = {}
+        self._field_entities: dict[str, list[tuple[str, Entity]]] = {}
+        """By dataset, the columns that have entities of their own. Few do."""
 
     def read(self, urns: Iterable[str]) -> dict[str, TriedDataset]:
         entities = self._load(urns)
         siblings = self._load(urn for each in entities for urn in named_siblings(each))
-        labels = (urn for e in (*entities, *siblings) for _, urns in _labels(e) for urn in urns)
+        datasets = [*entities, *siblings]
+        self._load_fields(datasets)
+        labels = (urn for each in datasets for _, urns in self._labels(each) for urn in urns)
         self._load(urn for urn in labels if _OPAQUE_ID.fullmatch(entity_id(urn)))
         return {each.urn: self._dataset(each) for each in entities}
 
@@ -92,17 +102,39 @@ class DatasetReader:
         self._entities |= self._catalog.reader.read(unread, _SELECTION)
         return [self._entities[urn] for urn in wanted]
 
+    def _load_fields(self, datasets: Iterable[Entity]) -> None:
+        wanted = {e.urn: _field_urns(e) for e in datasets if e.urn not in self._field_entities}
+        urns = (urn for fields in wanted.values() for urn in fields)
+        found = self._catalog.reader.read(urns, _SELECTION, denied_together=True)
+        for dataset, fields in wanted.items():
+            self._field_entities[dataset] = [
+                (name, found[urn])
+                for urn, name in fields.items()
+                if found[urn].presence != "absent"
+            ]
+
+    def _labels(self, dataset: Entity) -> Iterator[tuple[str | None, list[str]]]:
+        """The URNs of the tags and terms, by column in lower case. None is the whole dataset."""
+        yield None, _labels_in(dataset.aspects)
+        for field in _fields(dataset):
+            yield column_name(field["fieldPath"]).lower(), _labels_in(field)
+        for name, entity in self._field_entities[dataset.urn]:
+            yield name, _labels_in(entity.aspects)
+
+    def _marked(self, dataset: Entity) -> set[str | None]:
+        """A column whose entity DataHub would not show may carry the mark."""
+        hidden = {
+            name for name, each in self._field_entities[dataset.urn] if each.presence == "unknown"
+        }
+        labelled = self._labels(dataset)
+        return {name for name, urns in labelled if any(map(self._is_sensitive, urns))} | hidden
+
     def _dataset(self, entity: Entity) -> TriedDataset:
         named = [self._entities[urn] for urn in named_siblings(entity)]
         siblings = [each for each in named if each.is_live]
         tables = [each for each in siblings if not is_model(each.urn)]
         table = tables[0] if is_model(entity.urn) and tables else entity
-        marked = {
-            column
-            for each in (entity, *siblings)
-            for column, labels in _labels(each)
-            if any(map(self._is_sensitive, labels))
-        }
+        marked = {column for each in (entity, *siblings) for column in self._marked(each)}
         schemas = [each.aspect("schemaMetadata") for each in (entity, table)]
         fields = [(column_name(f["fieldPath"]), f) for s in schemas for f in s.get("fields", ())]
         # The table's own names and types win. A dbt node lists only what was documented.
@@ -131,17 +163,27 @@ class DatasetReader:
         )
 
 
-def _labels(dataset: Entity) -> Iterator[tuple[str | None, list[str]]]:
-    """The URNs of the tags and terms, by column in lower case. None is the whole dataset."""
-    fields = [
+def _fields(dataset: Entity) -> list[Aspect]:
+    return [
         *dataset.aspect("schemaMetadata").get("fields", ()),
         *dataset.aspect("editableSchemaMetadata").get("editableSchemaFieldInfo", ()),
     ]
-    holders = [(None, dataset.aspects), *((column_name(f["fieldPath"]).lower(), f) for f in fields)]
-    for column, holder in holders:
-        tags = [each["tag"] for each in holder.get("globalTags", {}).get("tags", ())]
-        terms = [each["urn"] for each in holder.get("glossaryTerms", {}).get("terms", ())]
-        yield column, tags + terms
+
+
+def _field_urns(dataset: Entity) -> dict[str, str]:
+    """With each column in lower case. To DataHub, a plain path is an annotated one's alias."""
+    names = {each["fieldPath"]: column_name(each["fieldPath"]) for each in _fields(dataset)}
+    return {
+        urn: name.lower()
+        for path, name in names.items()
+        for spelling in {path, name}
+        if name and (urn := field_urn(dataset.urn, spelling))
+    }
+
+
+def _labels_in(holder: Aspect) -> list[str]:
+    tags = [each["tag"] for each in holder.get("globalTags", {}).get("tags", ())]
+    return tags + [each["urn"] for each in holder.get("glossaryTerms", {}).get("terms", ())]
 
 
 def _columns(schema: Aspect) -> list[KnownColumn]:
