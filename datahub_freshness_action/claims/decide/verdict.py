@@ -25,6 +25,8 @@ class Tested:
 @dataclass(frozen=True, slots=True)
 class Trial:
     propositions: tuple[Tested, ...] = ()
+    rests_on: tuple[str, ...] = ()
+    """The other datasets whose rows or schemas it used, such as a foreign key's target."""
 
     @property
     def verdict(self) -> Verdict:

@@ -15,13 +15,20 @@ from datahub_freshness_action.claims.decide.limits import (
 from datahub_freshness_action.claims.decide.propositions import (
     ContainsOnly,
     Proposition,
+    References,
     Refreshed,
     Subject,
+    TableExists,
     Unread,
 )
 from datahub_freshness_action.claims.decide.reading.rules import read
 from datahub_freshness_action.claims.decide.refuting import rulings
-from datahub_freshness_action.claims.decide.refuting.evidence import Judgment, RowTest, contradicted
+from datahub_freshness_action.claims.decide.refuting.evidence import (
+    CatalogEvidence,
+    Judgment,
+    RowTest,
+    contradicted,
+)
 from datahub_freshness_action.claims.decide.refuting.names import column_name
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.claims.trial.datasets import (
@@ -66,6 +73,7 @@ class _Hearing:
     results: list[Tested] = field(default_factory=list)
     plans: list[Judgment | RowTest] = field(default_factory=list)
     """One for each proposition."""
+    rests_on: tuple[str, ...] = ()
 
     @property
     def row_tests(self) -> list[RowTest]:
@@ -218,6 +226,7 @@ def _decide(hearings: Sequence[_Hearing], gatherer: Gatherer) -> None:
         evidence = gatherer.evidence(dataset, said[urn])
         for hearing in group:
             hearing.plans = [rulings.plan_for(each, evidence) for each in hearing.propositions]
+            hearing.rests_on = _other_datasets(hearing, evidence)
             _keep_to_ration(hearing)
             for test in hearing.row_tests:
                 if gatherer.refusal(dataset.schema.urn):
@@ -274,6 +283,12 @@ def _from_catalog(hearing: _Hearing, gatherer: Gatherer) -> dict[int, Propositio
     }
 
 
+def _other_datasets(hearing: _Hearing, evidence: CatalogEvidence) -> tuple[str, ...]:
+    named = (p.table for p in hearing.propositions if isinstance(p, References | TableExists))
+    urns = {each.urn for name in named for each in evidence.tables[name].fitting[:1]}
+    return tuple(sorted({*urns, hearing.dataset.schema.urn} - {hearing.statement.urn}))
+
+
 def _keep_to_ration(hearing: _Hearing) -> None:
     """An answer from a profile or from the cache tells as much about the rows, so it counts too."""
     ration, tests = hearing.statement.ration, hearing.row_tests
@@ -299,4 +314,4 @@ def _is_free(answer: Counts | Unreadable) -> bool:
 
 
 def _trial_of(opened: _Hearing | Trial) -> Trial:
-    return opened if isinstance(opened, Trial) else Trial(tuple(opened.results))
+    return opened if isinstance(opened, Trial) else Trial(tuple(opened.results), opened.rests_on)
