@@ -41,6 +41,8 @@ class Trait(IntFlag):
     PARTITION = 32
     MATERIALIZED = 64
     """It is a view that stores its rows."""
+    VIEW = 128
+    """It is a plain view, on an engine that does not call all of those `COMPUTED`."""
 
 
 HOW_TO_DECLARE = "with the `freshness.column` property or a rule's `column`"

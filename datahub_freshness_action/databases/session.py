@@ -72,7 +72,8 @@ class Session:
             config.statement_timeout,
             config.lock_timeout,
             config.maximum_bytes_billed,
-            config.timezone if in_users_zone else None,
+            zone=config.timezone if in_users_zone else "UTC",
+            keeps_servers_zone=in_users_zone,
         )
         try:
             address, configured = config.read_address(), config.read_connect_args()

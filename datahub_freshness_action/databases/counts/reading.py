@@ -84,7 +84,7 @@ class _Counting:
         self._is_sample = False
         self._limits = session.limits
         if self._engine.compares_local_times and not found.has(Trait.COMPUTED):
-            self._limits = session.limits._replace(users_zone=None)
+            self._limits = session.limits._replace(zone="UTC", keeps_servers_zone=False)
 
     def answers(self, questions: Collection[Question]) -> Answers:
         answers: dict[Question, Counts | Unreadable] = {}

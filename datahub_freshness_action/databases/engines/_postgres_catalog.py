@@ -49,6 +49,7 @@ _MAY_HIDE_ROWS = f"""t.relrowsecurity
 _TRAITS_OF_TABLE = f"""{Trait.ON_REPLICA:d} * pg_is_in_recovery()::int
     + {Trait.PARTITION:d} * c.relispartition::int
     + {Trait.MATERIALIZED:d} * (c.relkind = 'm')::int
+    + {Trait.VIEW:d} * (c.relkind = 'v')::int
     + CASE WHEN c.relkind = 'v' OR c.relrowsecurity THEN ({_USED}
         SELECT bit_or((
             SELECT {Trait.COMPUTED:d} * ({_MAY_READ_THE_CLOCK})::int

@@ -32,9 +32,10 @@ class Limits(NamedTuple):
     statement: timedelta
     lock: timedelta
     bytes_billed: int = sys.maxsize
-    users_zone: str | None = None
-    """If set, queries run in the server's default time zone, or in this one on an engine that has
-    none. Otherwise they run in UTC."""
+    zone: str = "UTC"
+    """The time zone that a query runs in, on an engine that can set one for each."""
+    keeps_servers_zone: bool = False
+    """Whether the server's default comes first, if it has one."""
 
 
 class Functions(NamedTuple):

@@ -101,7 +101,7 @@ class Duckdb(Engine):
     def run(self, connection: Connection, sql: str, limits: Limits, *, stream: bool) -> Rows:
         timer = threading.Timer(limits.statement.total_seconds(), connection.interrupt)
         timer.daemon = True
-        connection.execute(f"SET TimeZone = {self.text_literal(limits.users_zone or 'UTC')}")
+        connection.execute(f"SET TimeZone = {self.text_literal(limits.zone)}")
         timer.start()
         try:
             yield from rows_of(connection.execute(sql))

@@ -108,7 +108,8 @@ class Postgres(Engine):
         }
 
     def run(self, connection: Connection, sql: str, limits: Limits, *, stream: bool) -> Rows:
-        zone = "" if limits.users_zone else "SET LOCAL TimeZone = UTC; "
+        zone = f"SET LOCAL TimeZone = {self.text_literal(limits.zone)}; "
+        zone = "" if limits.keeps_servers_zone else zone
         # These last for one transaction. Behind a pooler, a session's would reach other clients.
         settings = (
             f"SET TRANSACTION READ ONLY; SET LOCAL DateStyle = ISO; {zone}"

@@ -90,7 +90,7 @@ class Trino(Engine):
     def connect_args(self, connect_timeout: timedelta, limits: Limits) -> dict[str, Any]:
         return {
             "request_timeout": (connect_timeout.total_seconds(), limits.statement.total_seconds()),
-            "timezone": limits.users_zone or "UTC",
+            "timezone": limits.zone,
             "session_properties": {"query_max_run_time": f"{milliseconds(limits.statement)}ms"},
         }
 

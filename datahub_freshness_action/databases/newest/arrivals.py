@@ -19,7 +19,6 @@ from datahub_freshness_action.databases.newest.queries import (
     ColumnSql,
     Query,
     Steps,
-    StreamedQuery,
     Target,
 )
 from datahub_freshness_action.databases.parsing.time_text import parse_time
@@ -153,7 +152,7 @@ class _History:
         if as_array := sql.array(select):
             # A hundred of these would outlast the time that a shared statement gets.
             return as_array._replace(alone=True)
-        return StreamedQuery(grouped(sql.loadable(newest)), lambda rows: [row[0] for row in rows])
+        return sql.streamed(grouped(sql.loadable(newest)), lambda rows: [row[0] for row in rows])
 
     def _slot_sql(self) -> str:
         engine, column = self._engine, self._column

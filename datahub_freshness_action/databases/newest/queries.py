@@ -13,7 +13,9 @@ from zoneinfo import ZoneInfo
 from datahub_freshness_action.databases.engines.base import Engine
 from datahub_freshness_action.databases.newest.rule_sql import enclosed
 from datahub_freshness_action.databases.readings import Probe, Reading, Unreadable
-from datahub_freshness_action.databases.schema import Column, Trait
+from datahub_freshness_action.databases.schema import Column, Kind, Trait
+
+_OF_A_VIEW = Trait.COMPUTED | Trait.VIEW
 
 
 class Scalar(NamedTuple):
@@ -22,6 +24,8 @@ class Scalar(NamedTuple):
     sql: str
     alone: bool = False
     """It holds a rule's SQL, whose stray quote or bracket must not reach another table's."""
+    zone: str = "UTC"
+    """The time zone that it runs in."""
 
 
 class Scalars(NamedTuple):
@@ -29,6 +33,7 @@ class Scalars(NamedTuple):
 
     parts: tuple[str, ...]
     alone: bool = False
+    zone: str = "UTC"
 
     @property
     def sql(self) -> str:
@@ -40,6 +45,7 @@ class StreamedQuery(NamedTuple):
 
     sql: str
     consume: Callable[[Iterable[Sequence[Any]]], object]
+    zone: str = "UTC"
 
 
 Query = Scalar | Scalars | StreamedQuery
@@ -69,6 +75,10 @@ class ColumnSql:
         self._nth = target.probe.nth_newest
         nulls = " NULLS LAST" if target.column.has(Trait.NULLS_LAST) else ""
         self._newest_first = f"{self._column} DESC{nulls}"
+        # A view may drop an instant's zone, as `at::date` does. What is left must be in the zone
+        # that it will be read in.
+        may_be_cast = target.column.has(_OF_A_VIEW) and target.column.kind is not Kind.INSTANT
+        self._zone = target.zone.key if may_be_cast else "UTC"
 
     def between(self, low: int | date, high: int | date) -> str:
         mark = "'" if isinstance(low, date) else ""
@@ -100,7 +110,7 @@ class ColumnSql:
 
     def newest_rows(self, condition: str, count: int) -> StreamedQuery:
         sql = self._first_rows(f"{self.loadable(self._column)} AS newest_cell", condition, count)
-        return StreamedQuery(sql, lambda rows: [row[0] for row in rows])
+        return self.streamed(sql, lambda rows: [row[0] for row in rows])
 
     def newest_values(self, condition: str, count: int) -> Scalar | StreamedQuery:
         """As `newest_rows`, but it can share a statement where the engine has arrays."""
@@ -115,7 +125,7 @@ class ColumnSql:
         values = self._first_rows(f"DISTINCT {self._column}", condition, count)
         cell = f"{self.loadable(self._column)} AS newest_cell"
         sql = f"SELECT {cell}, {self._engine.present_sql} FROM ({values}) AS newest"
-        return StreamedQuery(sql, list)
+        return self.streamed(sql, list)
 
     def counts(self, conditions: Iterable[str], at_most: int) -> Scalars:
         """The order keeps a planner on the index, where it might hope to find the rows sooner."""
@@ -126,7 +136,12 @@ class ColumnSql:
         return self._engine.result_sql(expression, self._target.column.kind)
 
     def scalar(self, sql: str) -> Scalar:
-        return Scalar(sql, alone=bool(self._target.probe.filter))
+        return Scalar(sql, bool(self._target.probe.filter), self._zone)
+
+    def streamed(
+        self, sql: str, consume: Callable[[Iterable[Sequence[Any]]], object]
+    ) -> StreamedQuery:
+        return StreamedQuery(sql, consume, self._zone)
 
     def select(self, result: str, condition: str) -> str:
         return f"SELECT {result} FROM {self.source(condition)}"
@@ -147,4 +162,4 @@ class ColumnSql:
         return self._engine.nth_row_sql(select, self._newest_first, nth)
 
     def _scalars(self, *parts: str) -> Scalars:
-        return Scalars(parts, alone=bool(self._target.probe.filter))
+        return Scalars(parts, bool(self._target.probe.filter), self._zone)

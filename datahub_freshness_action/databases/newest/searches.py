@@ -19,7 +19,6 @@ from datahub_freshness_action.databases.newest.queries import (
     ColumnSql,
     Query,
     Steps,
-    StreamedQuery,
     Target,
 )
 from datahub_freshness_action.databases.newest.short_loads import (
@@ -230,7 +229,7 @@ class Search:
             groups.add_rows(rows, read)
             return groups
 
-        groups: Groups = yield StreamedQuery(sql, consume)
+        groups: Groups = yield self._sql.streamed(sql, consume)
         if isinstance(found := groups.furthest_behind(), Unreadable):
             return found
         self._times, self._groups = found

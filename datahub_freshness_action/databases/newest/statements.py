@@ -57,8 +57,10 @@ def _answer(session: Session, queries: Mapping[str, Query]) -> dict[str, Any]:
 
     def attempt(keys: Sequence[str]) -> Results:
         limits = short if len(keys) > 1 else full._replace(lock=lock_wait)
+        first = queries[keys[0]]
+        limits = limits._replace(zone=first.zone)
         try:
-            if isinstance(first := queries[keys[0]], StreamedQuery):
+            if isinstance(first, StreamedQuery):
                 yield keys[0], session.stream(first.sql, limits, first.consume)
             else:
                 yield from _in_one_statement(session, {key: queries[key] for key in keys}, limits)
@@ -69,10 +71,8 @@ def _answer(session: Session, queries: Mapping[str, Query]) -> dict[str, Any]:
                 session.engine.lookup(session).check_database()
             raise
 
-    shared = [key for key, query in queries.items() if _may_share(query)]
-    single = [key for key, query in queries.items() if not _may_share(query)]
     results: dict[str, Any] = {}
-    for batch in [*slices(shared, session.engine.tables_per_statement), *slices(single, 1)]:
+    for batch in _batches(queries, session.engine.tables_per_statement):
         results.update(isolating(batch, attempt))
 
     locked = [key for key, result in results.items() if _is_locked(result)]
@@ -100,8 +100,16 @@ def _in_one_statement(session: Session, queries: Mapping[str, Query], limits: Li
             yield key, next(values)
 
 
-def _may_share(query: Query) -> bool:
-    return not (isinstance(query, StreamedQuery) or query.alone)
+def _batches(queries: Mapping[str, Query], size: int) -> list[list[str]]:
+    """The keys of the queries that share each statement."""
+    by_zone: dict[str, list[str]] = {}
+    single = []
+    for key, query in queries.items():
+        if isinstance(query, StreamedQuery) or query.alone:
+            single.append([key])
+        else:
+            by_zone.setdefault(query.zone, []).append(key)
+    return [*(batch for keys in by_zone.values() for batch in slices(keys, size)), *single]
 
 
 def _is_locked(result: object) -> bool:
