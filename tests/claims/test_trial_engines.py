@@ -205,6 +205,21 @@ def test_what_sqlite_stores_outranks_what_it_declares(world, kind, cells, text, 
     assert shop.verdict(text, "v") == verdict
 
 
+def test_two_times_of_one_day_leave_a_daily_grain_open(shop):
+    columns = {"sku": "TEXT", "order_date": "TIMESTAMP"}
+    shop.table("t", columns, "'a', '2020-01-01 09:00:00'", "'a', '2020-01-01 17:00:00'")
+    shop.table("u", columns, "'a', '2020-01-01 09:00:00'", "'a', '2020-01-02 09:00:00'")
+
+    assert [shop.verdict("One row per sku per day.", on=each) for each in "tu"] == [HELD, YES]
+
+
+def test_a_reference_in_another_letter_case_is_left_open(shop):
+    shop.table("links", {"id": "TEXT"}, "'Ab3X'")
+    shop.table("t", {"link_id": "TEXT"}, "'aB3x'")
+
+    assert shop.verdict("Foreign key to links.id.", "link_id") == HELD
+
+
 def test_a_long_id_in_text_matches_its_number(shop):
     shop.table("posts", {"id": "BIGINT"}, "9007199254740993")
     shop.table("t", {"post_id": "TEXT"}, "'9007199254740993'")

@@ -191,7 +191,7 @@ def test_rows_are_counted_in_the_warehouses_own_sql(warehouse):
         asked.Among("at", ("a", "B", "it's")): (5, 2, 0),
         asked.Sized("at", 1, 2): (5, 1, 0),
         asked.Shaped("at", suffix="01"): (5, 4, 0),
-        asked.Matched("at", warehouse.urn("keys"), "at"): (5, 2, 0),
+        asked.Matched("at", warehouse.urn("keys"), "at"): (5, 2, 1),
     }
     # DuckDB's LIKE has no classes of characters, and it has no such collation as SQL Server's.
     if warehouse.platform == "mssql":

@@ -51,6 +51,8 @@ CASES = {
     Filled("status", Where("id", ("3", "1")), is_negated=True): (2, 1, 0),
     Distinct(("id",)): (4, 1, 0),
     Distinct(("code",)): (4, 0, 0),
+    Distinct(("at",), (("at", 4),)): (4, 1, 0),
+    Distinct(("paid", "at"), (("at", 1),)): (4, 2, 0),
     Distinct(("id", "status")): (3, 0, 0),
     Among("status", ("completed", "Return pending")): (3, 1, 0),
     Among("status", ("it's", "x'); DROP TABLE t; --", "\\", "%s {}")): (3, 2, 0),
@@ -127,6 +129,15 @@ def test_a_reference_is_matched_across_types(warehouse):
     answers = count(warehouse, "t", *(Matched("id", warehouse.urn(t), "id") for t in tables))
 
     assert list(answers.values()) == [(5, 2, 0), (5, 2, 0), (5, 0, 5), "missing_table"]
+
+
+def test_a_reference_in_another_spelling_is_doubtful(warehouse):
+    warehouse.create("t", "text", "a1", "b2", "2020-01-01", "c3", " ", column="id")
+    warehouse.create("keys", "text", "a1", "b-2", "2020-01-01 00:00:00", column="id")
+
+    [answer] = count(warehouse, "t", Matched("id", warehouse.urn("keys"), "id")).values()
+
+    assert answer == (4, 1, 2)
 
 
 def test_names_are_quoted_and_a_missing_column_fails_alone(warehouse):

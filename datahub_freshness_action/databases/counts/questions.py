@@ -69,6 +69,8 @@ class Distinct:
     """Of the rows that share a value, all but one fail."""
 
     columns: tuple[str, ...]
+    cuts: tuple[tuple[str, int], ...] = ()
+    """The columns of which only the first characters count, and how many: 10 for a time's day."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,10 @@ class OnDays:
 
 @dataclass(frozen=True)
 class Matched:
-    """The cells that the other table's column does not hold fail."""
+    """The cells that the other table's column does not hold fail.
+
+    One that it holds only in another spelling is doubtful.
+    """
 
     column: str
     urn: str
@@ -136,7 +141,7 @@ class Counts(NamedTuple):
     doubtful: int = 0
     """Neither passed nor failed."""
     scope: Literal["table", "sample", "visible", "profile"] = "table"
-    """`visible` where a policy may hide rows from our login."""
+    """`visible` where a policy or a rule's filter may hide rows from us."""
 
 
 Answers = Mapping[Question, Counts | Unreadable]

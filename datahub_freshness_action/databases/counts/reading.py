@@ -16,6 +16,7 @@ from datahub_freshness_action.databases.counts.sql import (
     all_filled,
     combined,
     join_keys,
+    keys_of,
 )
 from datahub_freshness_action.databases.errors import (
     DENIED,
@@ -93,8 +94,10 @@ class _Counting:
             try:
                 if aggregates := self._aggregates(question):
                     in_the_scan[question] = aggregates
-                else:
-                    answers[question] = self._alone(question)
+                elif isinstance(question, asked.Matched):
+                    answers[question] = self._matched(question)
+                elif isinstance(question, asked.Distinct):
+                    answers[question] = self._grouped(question)
             except Incomparable:
                 answers[question] = _INCOMPARABLE
             except QueryError as failed:
@@ -123,7 +126,7 @@ class _Counting:
             case asked.Matched():
                 return None
             case asked.Distinct():
-                if (key := combined(self._engine, cells)) is None:
+                if (key := combined(self._engine, cells, keys_of(question, cells))) is None:
                     return None
                 tested = self._count(key) if len(cells) == 1 else self._where(all_filled(cells))
                 return tested, f"{tested} - {self._count(f'DISTINCT {key}')}", "0"
@@ -181,12 +184,10 @@ class _Counting:
             return _own_fault(failed) == DENIED.answer
         return False
 
-    def _alone(self, question: Question) -> Counts:
-        if isinstance(question, asked.Matched):
-            return self._matched(question)
-        names = asked.columns_in(question)
+    def _grouped(self, question: asked.Distinct) -> Counts:
+        names = question.columns
         cells = [self._cell(self._found, name) for name in names]
-        keys, count = ", ".join(cell.exact for cell in cells), self._count("*")
+        keys, count = ", ".join(keys_of(question, cells)), self._count("*")
         start = f"SELECT sum(counted_rows), {count} FROM (SELECT {count} AS counted_rows FROM"
         end = f"WHERE {all_filled(cells)} GROUP BY {keys}) AS g"
         tested, groups = self._fetch(lambda rows: f"{start} {rows} {end}", names)
@@ -202,22 +203,30 @@ class _Counting:
         if isinstance(other, QueryError):
             raise other
         own = self._cell(self._found, question.column, "counted.")
-        key, target = join_keys(own, self._cell(other, question.target))
+        partner = self._cell(other, question.target)
+        key, target, are_loose = join_keys(own, partner)
         count = self._count("*")
         any_key = self._first_rows(self._select(other, [question.target], condition), 1)
         grouped = f"FROM {self._source(other, condition)} GROUP BY {target}"
-        known = f"SELECT {target} AS counted_key, {count} AS counted_rows {grouped}"
+        known = f"SELECT {target} AS counted_key, {count} AS counted_rows"
         # ClickHouse fills a row that has no partner with zeros, and not with nulls.
-        hits = self._where(f"o.counted_rows > 0 AND {own.value} IS NOT NULL")
+        is_hit, is_respelled = f"o.counted_rows > 0 AND {own.value} IS NOT NULL", NEVER
+        if are_loose:
+            known += f", min({partner.text}) AS counted_first, max({partner.text}) AS counted_last"
+            is_respelled = f"{is_hit} AND {own.text} <> o.counted_first"
+            is_respelled += f" AND {own.text} <> o.counted_last"
+        hits = f"{self._where(is_hit)}, {self._where(is_respelled)}"
         selected = f"{self._count(own.value)}, {hits}, (SELECT {count} FROM ({any_key}) AS a)"
-        joined = f"LEFT JOIN ({known}) AS o ON {key} = o.counted_key"
-        tested, matched, keys = self._fetch(
+        joined = f"LEFT JOIN ({known} {grouped}) AS o ON {key} = o.counted_key"
+        tested, matched, respelled, keys = self._fetch(
             lambda rows: f"SELECT {selected} FROM {rows} {joined}", [question.column]
         )
         if matched < tested and (condition or self._has_policy(other, question.target)):
             raise QueryError(_HIDDEN_KEYS, _HIDDEN_KEYS.detail)
-        # An empty table may be in the middle of a load.
-        return self._counts(tested, tested - matched) if keys else self._counts(tested, 0, tested)
+        if not keys:
+            # An empty table may be in the middle of a load.
+            return self._counts(tested, 0, tested)
+        return self._counts(tested, tested - matched, respelled)
 
     @cached_property
     def _other_tables(self) -> Tables:

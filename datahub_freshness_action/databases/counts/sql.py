@@ -12,6 +12,7 @@ from datahub_freshness_action.databases.counts.questions import (
     TRUE_WORDS,
     Among,
     Between,
+    Distinct,
     Filled,
     OnDays,
     Shaped,
@@ -113,6 +114,9 @@ class Cell:
     @property
     def _length(self) -> str:
         return self._functions.length.format(self.text)
+
+    def start(self, length: int) -> str:
+        return self._functions.substring.format(self.text, 1, length)
 
     def fits(self, glob: str) -> str:
         """On the text in lower case. The glob is ours, and has no literal that needs escaping."""
@@ -316,7 +320,7 @@ class Cell:
             case "time":
                 return fits(_ISO_DAY), fits("*[0-9]*[0-9]*") + f" AND NOT {fits('*@*')}"
             case "json":
-                first = self._functions.substring.format(self.text, 1, 1)
+                first = self.start(1)
                 is_scalar = f"{first} = '\"' OR {self.holds(('true', 'false', 'null'))}"
                 last = self._functions.substring.format(self.text, self._length, 1)
                 is_closed = (
@@ -352,10 +356,7 @@ class Cell:
         if self.family in ("date", "timestamp"):
             beyond = [f"{self.sql} {sign} {self._engine.time_literal(day)}" for sign, day in bounds]
             return Conditions(self.sql, " OR ".join(beyond) or NEVER)
-        beyond = [
-            f"{self._functions.substring.format(self.text, 1, 10)} {sign} '{day}'"
-            for sign, day in bounds
-        ]
+        beyond = [f"{self.start(10)} {sign} '{day}'" for sign, day in bounds]
         is_iso = self.fits(_ISO_DAY)
         return self._on_values(f"({' OR '.join(beyond) or NEVER}) AND {is_iso}", f"NOT {is_iso}")
 
@@ -413,28 +414,44 @@ def _any_of(characters: str) -> str:
     return known[0] if is_plain else f"[{''.join(known)}]"
 
 
-def combined(engine: Engine, cells: list[Cell]) -> str | None:
-    """The cells as one value, which is null if any is. None if the engine has no such value."""
-    if len(cells) == 1:
-        return cells[0].exact
+def keys_of(question: Distinct, cells: list[Cell]) -> list[str]:
+    cuts = map(dict(question.cuts).get, question.columns)
+    return [cell.start(cut) if cut else cell.exact for cell, cut in zip(cells, cuts, strict=True)]
+
+
+def combined(engine: Engine, cells: list[Cell], keys: list[str]) -> str | None:
+    """The keys as one value, which is null if any is. None if the engine has no such value."""
+    if len(keys) == 1:
+        return keys[0]
     if (pair := engine.functions.pair) is None:
         return None
-    return f"CASE WHEN {all_filled(cells)} THEN {reduce(pair.format, (c.exact for c in cells))} END"
+    return f"CASE WHEN {all_filled(cells)} THEN {reduce(pair.format, keys)} END"
 
 
 def all_filled(cells: list[Cell]) -> str:
     return " AND ".join(f"{cell.value} IS NOT NULL" for cell in cells)
 
 
-def join_keys(own: Cell, other: Cell) -> tuple[str, str]:
+class JoinKeys(NamedTuple):
+    own: str
+    other: str
+    are_loose: bool = False
+    """Texts that are spelled differently may be equal."""
+
+
+def join_keys(own: Cell, other: Cell) -> JoinKeys:
     """The two columns as values of one type."""
     if own.is_declared_a_number or other.is_declared_a_number:
         # SQLite lets any column hold text, and compares all values.
-        return f"coalesce({own.number}, {own.text})", f"coalesce({other.number}, {other.text})"
+        return JoinKeys(
+            f"coalesce({own.number}, {own.text})", f"coalesce({other.number}, {other.text})"
+        )
     if own.is_number or other.is_number:
-        return own.number, other.number
+        return JoinKeys(own.number, other.number)
     if own.family == other.family and own.family in ("date", "timestamp"):
-        return own.sql, other.sql
+        return JoinKeys(own.sql, other.sql)
     if own.family != other.family:
         raise Incomparable
-    return f"lower({own.text})", f"lower({other.text})"
+    # A day may be written with its midnight, and a UUID without its dashes.
+    loose = "replace(replace(lower({}), ' 00:00:00', ''), '-', '')".format
+    return JoinKeys(loose(own.text), loose(other.text), are_loose=True)

@@ -17,7 +17,7 @@ _ROWS = {
     "table": "rows",
     "sample": "sampled rows",
     "profile": "profiled rows",
-    "visible": "rows that a row policy shows",
+    "visible": "rows that a row policy or a filter shows",
 }
 
 

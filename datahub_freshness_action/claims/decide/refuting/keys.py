@@ -27,6 +27,12 @@ _PART_OF = {
     "county": _OF_A_COUNTY,
     **dict.fromkeys(("city", "town"), ("county", *_OF_A_COUNTY)),
 }
+_ISO_LENGTHS = {
+    ("timestamp", "date"): len("2020-01-31"),
+    ("timestamp", "day"): len("2020-01-31"),
+    ("timestamp", "month"): len("2020-01"),
+    ("date", "month"): len("2020-01"),
+}
 _AFTER_THE_WORD = re.compile(r"_(no|num|number|name|code|of_\w+)$")
 
 
@@ -35,7 +41,30 @@ def unique(proposition: said.Unique | said.OneRowPer, schema: TableSchema) -> Ro
         return _within(*proposition.columns)
     is_grain = isinstance(proposition, said.OneRowPer)
     test = _together(proposition.columns, schema, is_grain=is_grain)
-    return _with_wider_parts(test, proposition.columns, schema) if is_grain else test
+    if is_grain:
+        test = _with_wider_parts(test, proposition.columns, schema)
+        test = _with_whole_periods(test, proposition.columns, schema)
+    return test
+
+
+def _with_whole_periods(test: RowTest, names: tuple[str, ...], schema: TableSchema) -> RowTest:
+    """Two times in an `order_date` differ, though they are of one day."""
+    columns = filter(None, map(schema.column, names))
+    lengths = {
+        each.name: _ISO_LENGTHS.get((each.family, _last_word(each.name))) for each in columns
+    }
+    cuts = tuple((name, length) for name in names if (length := lengths.get(name)))
+    if not cuts:
+        return test
+
+    def conclude(answers: Sequence[Counts]) -> Judgment:
+        *own, by_period = answers
+        ruling = test.conclude(own)
+        if ruling.result != "supported" or by_period.failed <= own[0].failed:
+            return ruling
+        return doubted(ruling_on(by_period, "repeat a period"), "they differ in their times")
+
+    return test._replace(questions=[*test.questions, Distinct(names, cuts)], conclude=conclude)
 
 
 def _with_wider_parts(test: RowTest, names: tuple[str, ...], schema: TableSchema) -> RowTest:

@@ -43,7 +43,7 @@ class TableProfile:
         match question:
             case asked.Filled() if nulls is not None:
                 return Counts(self._rows, filled if question.is_negated else nulls, 0, "profile")
-            case asked.Distinct() if nulls is not None and "uniqueCount" in field:
+            case asked.Distinct(cuts=()) if nulls is not None and "uniqueCount" in field:
                 repeats = max(filled - field["uniqueCount"], 0)
                 is_clear = repeats > filled * _ESTIMATE_ERROR
                 return Counts(filled, repeats * is_clear, repeats * (not is_clear), "profile")
