@@ -35,7 +35,7 @@ def test_a_claim_comes_back_whole(ledger):
         "b",
         text="\0\ud800",
         cites=(Citation("a", True),),
-        trial=Trial((Result("unique", "q", "unsettled", "e", is_outage=True),), frozenset("xy")),
+        trial=Trial((Result("unique", "q", "unsettled", "e", is_outage=True),), ("x", "y")),
         revert=Revert([{"tag": "urn:li:tag:a"}], "a"),
         retried_at=(NOW,),
     ).falling(NOW)

@@ -83,7 +83,7 @@ def claim_row(claim: Claim) -> dict[str, Any]:
         "in_review": claim.review is not None,
         "is_unannounced": claim.review not in (None, claim.announced),
         "due_at": claim.due_at.timestamp() if claim.due_at else None,
-        "body": json.dumps(asdict(claim), default=_as_json),
+        "body": json.dumps(asdict(claim), default=datetime.isoformat),
     }
 
 
@@ -100,10 +100,6 @@ def claim_from(body: str) -> Claim:
     return Claim(**fields)
 
 
-def _as_json(value: datetime | frozenset[str]) -> str | list[str]:
-    return value.isoformat() if isinstance(value, datetime) else sorted(value)
-
-
 def _trial_from(fields: dict[str, Any]) -> Trial:
     propositions = tuple(Tested(**each) for each in fields["propositions"])
-    return Trial(propositions, frozenset(fields["rests_on"]))
+    return Trial(propositions, tuple(fields["rests_on"]))
