@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from datahub_freshness_action.claims.decide.admission import OUTAGE, UNSETTLED
 from datahub_freshness_action.claims.decide.claim import Claim, decided
 from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION
-from datahub_freshness_action.claims.decide.verdict import Trial
+from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.common.backoff import back_off
 
 SOONEST_RETRIAL = timedelta(seconds=30)
@@ -15,11 +15,11 @@ _HOUR = timedelta(hours=1)
 _MOST_IN_AN_HOUR = 4
 _FAILURES_TO_DRIFT = 2
 _DRIFTED = "It was supported, and has failed twice since. The data may be what is wrong."
+_UNREAD = "it can no longer be checked. A column that it is about may have been renamed or dropped"
 
 
 def after_new_data(claim: Claim, now: datetime) -> Claim:
-    is_watched = claim.trial.verdict == "SUPPORTED" or claim.status == "drifted"
-    if not (claim.stands and is_watched) or claim.task not in (None, "retrial"):
+    if not _can_drift(claim) or claim.task not in (None, "retrial"):
         return claim
     is_rested = len(claim.retried_at) < _MOST_IN_AN_HOUR or claim.retried_at[0] > now
     return claim.with_task("retrial", now if is_rested else max(now, claim.retried_at[0] + _HOUR))
@@ -53,6 +53,10 @@ def after_reinstating(claim: Claim, now: datetime) -> Claim:
     return _drifted(claim) if claim.failed_retrials >= _FAILURES_TO_DRIFT else claim
 
 
+def _can_drift(claim: Claim) -> bool:
+    return claim.stands and (claim.trial.verdict == "SUPPORTED" or claim.status == "drifted")
+
+
 def _is_over_ration(trial: Trial) -> bool:
     is_refused = any(each.evidence == OVER_RATION.evidence for each in trial.propositions)
     return is_refused and trial.verdict == "UNSUPPORTED"
@@ -73,6 +77,10 @@ def _after_outage(claim: Claim, trial: Trial, now: datetime) -> Claim:
 
 
 def _after_drift(claim: Claim, trial: Trial, now: datetime) -> Claim:
+    if trial.verdict == "UNVERIFIABLE" and _can_drift(claim):
+        # Reading depends on the columns. A text that is no longer read has not passed.
+        unread = Tested("unread", claim.trial.propositions[0].quote, "unsettled", _UNREAD, 0)
+        trial = replace(trial, propositions=(unread,))
     if trial.verdict in ("SUPPORTED", "UNVERIFIABLE"):
         recovered = replace(claim, trial=trial, failed_retrials=0)
         review = (claim.review or "").replace(_DRIFTED, "").strip() or None
