@@ -53,3 +53,19 @@ def test_a_sentence_that_can_no_longer_be_checked_drifts(claiming, world, shop, 
     rename("mark", "status")
     assert state(claiming) == ("committed", "SUPPORTED")
     assert not world.active_incidents("orders")
+
+
+def test_undoing_a_soft_delete_ends_the_drift(claiming, world, hub, wait):
+    claiming.send("orders", TRUE)
+    hub.put(world.urn("orders"), "status", {"removed": True})
+    wait()
+    assert state(claiming) == ("committed", "SUPPORTED")
+    world.report_write("orders")
+    wait()
+    assert state(claiming)[0] == "drifted"
+
+    hub.put(world.urn("orders"), "status", {"removed": False})
+    wait()
+
+    assert state(claiming) == ("committed", "SUPPORTED")
+    assert not world.active_incidents("orders")

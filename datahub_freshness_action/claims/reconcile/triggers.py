@@ -17,7 +17,7 @@ from datahub_freshness_action.freshness.api import VOCABULARY as FRESHNESS_TERMS
 _EVIDENCE = {"operation", "datasetProfile", "schemaMetadata", "upstreamLineage", "viewProperties"}
 WATCHES = {
     **SLOT_ASPECTS,
-    "dataset": {*SLOT_ASPECTS["dataset"], *DESCRIPTION_ASPECTS, *_EVIDENCE, "datasetKey"},
+    "dataset": {*SLOT_ASPECTS["dataset"], *DESCRIPTION_ASPECTS, *_EVIDENCE, "datasetKey", "status"},
 }
 _DATA_TIME = "freshness.data_time"
 
@@ -51,13 +51,21 @@ def _news_in(change: Change, agents: Globs, now: datetime) -> News | None:
     ]
     # A person's write matters only where it replaces something.
     writes = [each for each in writes if agent or each.previous]
-    has_loaded = name == "structuredProperties" and _data_time(before) != _data_time(after)
     old, new = (VOCABULARY.terms_in({name: each}) for each in (before, after))
     may_outdate = old != new or name in (*DESCRIPTION_ASPECTS, "datasetKey", "")
     had, has = set(attestations_in(old)), set(attestations_in(new))
     doubted = had ^ has if agent else {each for each in had - has if each.verdict == "CONTRADICTED"}
-    news = News(writes, name in _EVIDENCE or has_loaded, may_outdate, frozenset(doubted))
+    news = News(writes, _is_evidence(name, before, after), may_outdate, frozenset(doubted))
     return news if any(news) else None
+
+
+def _is_evidence(aspect: str, before: dict[str, object], after: dict[str, object]) -> bool:
+    if aspect == "status":
+        # Only a return counts. Retiring a dataset should raise no incident on it.
+        return not after.get("removed") and before.get("removed") is not False
+    if aspect == "structuredProperties":
+        return _data_time(before) != _data_time(after)
+    return aspect in _EVIDENCE
 
 
 def _is_an_actions_output(slot: Slot) -> bool:
