@@ -3,6 +3,7 @@
 import pytest
 
 from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
+from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for
 from datahub_freshness_action.common.errors import ExplainedError, Unavailable
@@ -78,11 +79,11 @@ def test_the_same_text_carries_no_other_change_to_what_a_person_wrote(claiming, 
     hub.put(PERSON, "corpUserInfo", {"active": True})
     owner, steward = label(claiming, "owner", PERSON, type="DATA_STEWARD")
     document = Slot("urn:li:document:runbook", "document")
-    claiming.write(owner, steward), claiming.write(document, PROSE)
+    claiming.write(owner, steward), claiming.write(document, saved_document("Runbook", PROSE))
 
     assert claiming.send(owner, steward)["status"] is None
     assert claiming.send(owner, entry_for(owner, type="BUSINESS_OWNER"))["status"] == "held"
-    assert claiming.send(document, PROSE)["status"] == "held"
+    assert claiming.send(document, saved_document("Notes", PROSE))["status"] == "held"
 
 
 def test_an_agent_may_replace_its_own_text_but_not_append_to_a_columns(claiming):

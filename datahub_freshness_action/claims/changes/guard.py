@@ -37,7 +37,7 @@ from datahub_freshness_action.claims.decide.claim import (
 )
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit, require_short
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL
-from datahub_freshness_action.claims.decide.slots import Slot, Value, text_of
+from datahub_freshness_action.claims.decide.slots import Slot, Value, merged, text_of
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import counted, printable, quoted, shortened
@@ -59,9 +59,9 @@ class SlotRequest(NamedTuple):
     """A new document has the URN `urn:li:document:`, with no id."""
     operation: Operation
     value: Value = None
-    """A text, a list of domains, or what `slots.entry_for` gives. None for a removal."""
+    """A text, a list of domains, or what `entry_for` or `saved_document` gives. None to remove."""
     details: Mapping[str, Any] | None = None
-    """Of a document: its `title`, and the URNs of its `related_assets`."""
+    """Of a document: the URNs of its `related_assets`."""
 
 
 @dataclass(frozen=True)
@@ -238,7 +238,8 @@ class WriteGuard:
             slot = claim.slot
             present = value_of(entities[slot.urn], slot)
             author = author_of(earlier, slot, present)
-            value, kept, harm = effect_of(slot, request.operation, request.value, present, author)
+            asked = merged(slot, request.value, present)
+            value, kept, harm = effect_of(slot, request.operation, asked, present, author)
             if request.operation == "append" and not present:
                 # Upstream then appends to the ingested text, and an approval must write the same.
                 kept = shown_text(self._pipeline, slot)

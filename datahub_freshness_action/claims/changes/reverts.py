@@ -14,7 +14,7 @@ from datahub_freshness_action.claims.changes.trying import try_written
 from datahub_freshness_action.claims.changes.values import read_entities, value_of, write_value
 from datahub_freshness_action.claims.decide.claim import Claim, Revert, last_standing
 from datahub_freshness_action.claims.decide.retrials import after_reinstating
-from datahub_freshness_action.claims.decide.slots import text_of
+from datahub_freshness_action.claims.decide.slots import is_same
 from datahub_freshness_action.claims.decide.standing import has_no_support
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.text import printable
@@ -84,7 +84,7 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
         if failure := write_value(pipeline, entity, claim, revert.value):
             return {slot.urn: failure.about(f"the revert of claim {claim_id}")}
         _note_reverted(pipeline, claim, revert)
-    elif claim.revert and text_of(slot, claim.revert.value) == text_of(slot, present):
+    elif claim.revert and is_same(slot, claim.revert.value, present):
         _note_reverted(pipeline, claim, claim.revert)
     else:
         is_replaced = any(each.replaces == claim_id and each.written_at for each in claims.values())

@@ -8,7 +8,7 @@ from datahub_freshness_action.claims.changes.obstacles import vanished_target
 from datahub_freshness_action.claims.changes.upkeep import settle
 from datahub_freshness_action.claims.changes.values import read_entities, value_of
 from datahub_freshness_action.claims.decide.claim import Claim, decided
-from datahub_freshness_action.claims.decide.slots import text_of
+from datahub_freshness_action.claims.decide.slots import is_same
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial, Verdict
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.errors import ExplainedError
@@ -53,7 +53,7 @@ def restore(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
     if vanished := vanished_target(pipeline, claim):
         raise ExplainedError(f"Claim {claim.id} was not restored. {vanished}")
     present = value_of(read_entities(pipeline, [claim.slot])[claim.slot.urn], claim.slot)
-    is_untouched = text_of(claim.slot, present) == text_of(claim.slot, claim.revert.value)
+    is_untouched = is_same(claim.slot, present, claim.revert.value)
     if is_untouched and (claim := _reviewed(pipeline, claim.id, _restored)).stands:
         return claim
     raise ExplainedError(

@@ -52,12 +52,9 @@ def write_value(
     pipeline: ClaimsPipeline, entity: Entity, claim: Claim, value: Value
 ) -> WriteFailure | None:
     """Replaces the claim's slot, unless anyone has changed its aspect since `entity` was read."""
-    slot, details = claim.slot, claim.details or {}
+    slot = claim.slot
     if slot.aspect is None:
         return WriteFailure("refused", "this type of entity is not known. Edit it in DataHub.")
     aspect = with_value(entity.aspect(slot.aspect), slot, value)
-    if slot.kind == "document" and claim.is_value(value) and details.get("title"):
-        assets = [{"asset": urn} for urn in details.get("related_assets") or ()]
-        aspect |= {"title": details["title"], "relatedAssets": assets}
     result = pipeline.writer.upsert([Upsert(entity, {slot.aspect: aspect})])[slot.urn]
     return result if isinstance(result, WriteFailure) else None

@@ -4,7 +4,13 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from datahub_freshness_action.claims.decide.claim import REPLACES_A_PERSONS, Claim
-from datahub_freshness_action.claims.decide.slots import Slot, Value, ownership_types, text_of
+from datahub_freshness_action.claims.decide.slots import (
+    Slot,
+    Value,
+    is_same_beside_text,
+    ownership_types,
+    text_of,
+)
 from datahub_freshness_action.claims.decide.standing import LEAST_RELIABILITY
 from datahub_freshness_action.claims.decide.verdict import Trial
 from datahub_freshness_action.common.urns import entity_id, entity_type
@@ -41,12 +47,16 @@ def effect_of(
         erases = slot.column is not None and present
         return Effect((present or "") + asked, persons, _ERASES if erases else inherited)
     text = text_of(slot, asked)
-    if persons and text == text_of(slot, present):
+    # A person's document may have a title and no text.
+    if not persons and (author or not present):
+        return Effect(asked, "", inherited)
+    if text == text_of(slot, present):
         return Effect(
             asked, persons, REPLACES_A_PERSONS if _does_more(slot, asked, present) else None
         )
-    if not persons or (author and text.startswith(persons)):
-        return Effect(asked, persons, inherited)
+    if author and text.startswith(persons):
+        only_adds = is_same_beside_text(slot, asked, present)
+        return Effect(asked, persons, inherited if only_adds else REPLACES_A_PERSONS)
     return Effect(asked, "", REPLACES_A_PERSONS)
 
 

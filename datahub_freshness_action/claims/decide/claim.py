@@ -5,7 +5,14 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from datahub_freshness_action.claims.decide.slots import Slot, Value, ownership_types, text_of
+from datahub_freshness_action.claims.decide.documents import is_saved
+from datahub_freshness_action.claims.decide.slots import (
+    Slot,
+    Value,
+    is_same,
+    ownership_types,
+    text_of,
+)
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
 
 Status = Literal["committed", "blocked", "held", "reverted", "drifted", "superseded"]
@@ -104,17 +111,18 @@ class Claim:
 
     def is_value(self, value: Value) -> bool:
         """Upstream decides what an `append` starts with, so until it has, the end is enough."""
-        text = text_of(self.slot, value)
         if self.task == "forward" and (self.details or {}).get("appends"):
-            return text.endswith(self.text) and not self.is_previous(value)
+            return text_of(self.slot, value).endswith(self.text) and not self.is_previous(value)
+        if self.task == "forward" and self.slot.kind == "document":
+            return is_saved(self.value or {}, value or {})
         # An owner to whom a person has given another type is no longer the agent's.
         is_owner = self.slot.kind == "owner" and self.written_at is not None
         if is_owner and ownership_types(value) != ownership_types(self.value):
             return False
-        return text == text_of(self.slot, self.value)
+        return is_same(self.slot, value, self.value)
 
     def is_previous(self, value: Value) -> bool:
-        return text_of(self.slot, value) == text_of(self.slot, self.previous)
+        return is_same(self.slot, value, self.previous)
 
     def with_task(self, task: Task | None, due_at: datetime | None) -> "Claim":
         return replace(self, task=task, due_at=due_at)

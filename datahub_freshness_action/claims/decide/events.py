@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.admission import effect_of
 from datahub_freshness_action.claims.decide.claim import REPLACES_A_PERSONS, Claim, last_standing
-from datahub_freshness_action.claims.decide.slots import Slot, Value, text_of
+from datahub_freshness_action.claims.decide.slots import (
+    Slot,
+    Value,
+    is_same,
+    is_same_beside_text,
+    text_of,
+)
 
 _CLOCK_SKEW = timedelta(minutes=1)
 
@@ -25,11 +31,10 @@ class SlotWrite(NamedTuple):
 
 def is_our_revert(write: SlotWrite, claims: Sequence[Claim]) -> bool:
     """Whatever its actor: our own user may fit `agents`, and with no login all users are one."""
-    text = text_of(write.slot, write.value)
     return any(
         each.revert
         and each.is_value(write.previous)
-        and text_of(each.slot, each.revert.value) == text
+        and is_same(each.slot, each.revert.value, write.value)
         for each in claims
         if each.slot == write.slot
     )
@@ -50,7 +55,7 @@ def known_as(write: SlotWrite, claims: Sequence[Claim], present: Value) -> Claim
     A value that is in the catalog now needs a claim that stands. An earlier one with the same text
     will not do, since an agent may write again what has been reverted.
     """
-    is_current = text_of(write.slot, present) == text_of(write.slot, write.value)
+    is_current = is_same(write.slot, present, write.value)
     for each in reversed(claims):
         is_in_force = each.stands or each.task in ("forward", "write")
         was_written = is_in_force or (each.written_at is not None and not is_current)
@@ -67,14 +72,15 @@ def claim_for(write: SlotWrite, claim_id: str, claims: Sequence[Claim]) -> Claim
     last = standing[-1] if standing else None
     author = last if last and last.status != "reverted" and last.is_value(write.previous) else None
     _, kept, harm = effect_of(slot, "set", write.value, write.previous, author)
-    text = text_of(slot, write.value)
-    if harm and not author and isinstance(write.previous, str) and text.startswith(write.previous):
-        kept, harm = write.previous, None
+    text, earlier = text_of(slot, write.value), text_of(slot, write.previous)
+    is_prose = slot.kind in ("description", "document")
+    if is_prose and not author and earlier and text.startswith(earlier):
+        kept, harm = earlier, None if _keeps(write, write.previous) else harm
     if author and author.fell_with:
         # It came before the revert, and so stands where a person's value was to be put back.
         due_back = last_standing(author, {each.id: each for each in written})
-        persons = "" if due_back.reinstates else text_of(slot, due_back.value)
-        harm = harm if text.startswith(persons) else REPLACES_A_PERSONS
+        persons = None if due_back.reinstates else due_back.value
+        harm = REPLACES_A_PERSONS if persons and not _keeps(write, persons) else harm
     return Claim(
         id=claim_id,
         agent=str(write.agent),
@@ -88,6 +94,13 @@ def claim_for(write: SlotWrite, claim_id: str, claims: Sequence[Claim]) -> Claim
         is_past_the_proxy=True,
         review=harm,
     )
+
+
+def _keeps(write: SlotWrite, earlier: Value) -> bool:
+    """Whether all that it does to that value is to add to its text."""
+    slot, value = write.slot, write.value
+    has_text = text_of(slot, value).startswith(text_of(slot, earlier))
+    return has_text and is_same_beside_text(slot, value, earlier)
 
 
 def after_overtaking(claim: Claim, write: SlotWrite) -> Claim:

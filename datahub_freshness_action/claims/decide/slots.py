@@ -7,12 +7,14 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+from datahub_freshness_action.claims.decide import documents
 from datahub_freshness_action.common.urns import entity_type
 
 Kind = Literal["description", "tag", "term", "owner", "domain", "property", "document"]
 Aspect = Mapping[str, Any]
 Value = Any
-"""As the aspect holds it: a text, or the slot's entries in a list. None if the slot is empty."""
+"""As the aspect holds it: a text, a whole document, or the slot's entries in a list. None if the
+slot is empty."""
 
 COLUMNS = "editableSchemaMetadata"
 # By entity type, the aspect and the field that DataHub's web app edits.
@@ -72,7 +74,7 @@ def value_in(aspect: Aspect, slot: Slot) -> Value:
     if slot.kind == "description":
         return aspect.get(_DESCRIPTIONS[entity_type(slot.urn)][1]) or None
     if slot.kind == "document":
-        return aspect.get("contents", {}).get("text") or None
+        return None if documents.is_blank(aspect) else dict(aspect)
     if slot.kind == "domain":
         return list(aspect.get("domains", ())) or None
     _, array, key = _ENTRIES[slot.kind]
@@ -85,9 +87,7 @@ def with_value(aspect: Aspect, slot: Slot, value: Value) -> dict[str, Any]:
     if slot.kind == "description":
         return {**aspect, _DESCRIPTIONS[entity_type(slot.urn)][1]: value or ""}
     if slot.kind == "document":
-        state = {"state": "PUBLISHED" if value else "UNPUBLISHED"}
-        required = {"created": _STAMP, "lastModified": _STAMP}
-        return {**required, **aspect, "status": state, "contents": {"text": value or ""}}
+        return {"created": _STAMP, "lastModified": _STAMP, **(value or documents.blanked(aspect))}
     if slot.kind == "domain":
         return {"domains": value or []}
     _, array, key = _ENTRIES[slot.kind]
@@ -103,10 +103,19 @@ def entry_for(slot: Slot, **fields: Any) -> Value:
     return [{_ENTRIES[slot.kind][2]: slot.item, **fields}]
 
 
+def merged(slot: Slot, asked: Value, present: Value) -> Value:
+    """The whole value, where a tool asks for only a part of it."""
+    if asked and present and slot.kind == "document":
+        return {**present, **asked}
+    return asked
+
+
 def text_of(slot: Slot, value: Value) -> str:
-    """What a value says, without the stamps that DataHub adds. Equal values have equal texts."""
+    """What a value says in words. Two values can have one text, so compare with `is_same`."""
     if not value or isinstance(value, str):
         return value or ""
+    if slot.kind == "document":
+        return documents.text_in(value)
     if slot.kind == "domain":
         return ", ".join(sorted(value))
     if slot.kind == "property":
@@ -114,6 +123,17 @@ def text_of(slot: Slot, value: Value) -> str:
         plain = [each if isinstance(each, str) else float(each) for each in members]
         return f"{slot.item} = {json.dumps(sorted(plain, key=str), ensure_ascii=False)}"
     return str(slot.item)
+
+
+def is_same(slot: Slot, one: Value, other: Value) -> bool:
+    """But for the stamps that DataHub adds."""
+    return text_of(slot, one) == text_of(slot, other) and is_same_beside_text(slot, one, other)
+
+
+def is_same_beside_text(slot: Slot, one: Value, other: Value) -> bool:
+    if slot.kind == "document":
+        return documents.beside_text(one or {}) == documents.beside_text(other or {})
+    return True
 
 
 def ownership_types(value: Value) -> set[str]:
@@ -130,7 +150,7 @@ def changes_in(
         slots = dict.fromkeys([*_slots(urn, aspect_name, old), *_slots(urn, aspect_name, new)])
         for slot in slots:
             previous, value = value_in(old, slot), value_in(new, slot)
-            if text_of(slot, previous) != text_of(slot, value):
+            if not is_same(slot, previous, value):
                 yield slot, previous, value
 
 

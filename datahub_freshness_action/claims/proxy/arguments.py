@@ -14,6 +14,7 @@ from pydantic_core import from_json
 
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.claims.changes.guard import SlotRequest
+from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.slots import Kind, Slot, entry_for
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import listed, quoted
@@ -269,8 +270,10 @@ class _SaveDocument(WriteCall):
     related_assets: _Texts = None
 
     def _requests(self, catalog: Catalog) -> Iterator[SlotRequest]:
-        details = {"title": self.title, "related_assets": self.related_assets or []}
-        yield SlotRequest(Slot(self.urn or _DOCUMENT, "document"), "set", self.content, details)
+        assets = self.related_assets or []
+        value = saved_document(self.title, self.content, assets, self.related_documents or ())
+        details = {"related_assets": assets}
+        yield SlotRequest(Slot(self.urn or _DOCUMENT, "document"), "set", value, details)
 
 
 WRITE_TOOLS: Mapping[str, type[WriteCall]] = {

@@ -1,0 +1,59 @@
+"""A document's value is its whole `documentInfo`, since that is what a write replaces."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Document = Mapping[str, Any]
+
+_NATIVE = {"sourceType": "NATIVE"}
+_ASKED_FOR = ("title", "status", "contents", "relatedAssets", "relatedDocuments")
+
+
+def saved_document(
+    title: str, text: str, assets: Sequence[str] = (), documents: Sequence[str] = ()
+) -> Document:
+    """What upstream's `save_document` asks for. It always publishes."""
+    return {
+        "title": title,
+        "status": {"state": "PUBLISHED"},
+        "contents": {"text": text},
+        "relatedAssets": [{"asset": urn} for urn in assets],
+        "relatedDocuments": [{"document": urn} for urn in documents],
+    }
+
+
+def is_saved(asked: Document, stored: Document) -> bool:
+    """Upstream chooses the folder and resets the other fields, so those are not compared."""
+    one, other = (
+        {name: each[name] for name in _ASKED_FOR & each.keys()} for each in (asked, stored)
+    )
+    return text_in(one) == text_in(other) and beside_text(one) == beside_text(other)
+
+
+def is_blank(document: Document) -> bool:
+    return not (text_in(document) or document.get("title") or assets_of(document))
+
+
+def blanked(document: Document) -> Document:
+    """What is left of a new document after its revert. It stays in its folder."""
+    kept = {name: each for name, each in document.items() if name not in _ASKED_FOR}
+    return kept | {"status": {"state": "UNPUBLISHED"}, "contents": {"text": ""}}
+
+
+def text_in(document: Document) -> str:
+    return str(document.get("contents", {}).get("text") or "")
+
+
+def assets_of(document: Document) -> list[str]:
+    return sorted({each["asset"] for each in document.get("relatedAssets") or ()})
+
+
+def beside_text(document: Document) -> dict[str, Any]:
+    """All else that it says, without its stamps and the defaults that a writer may leave out."""
+    said = {
+        **document,
+        "relatedAssets": assets_of(document),
+        "relatedDocuments": sorted({e["document"] for e in document.get("relatedDocuments") or ()}),
+    }
+    others = said.keys() - {"contents", "created", "lastModified"}
+    return {name: said[name] for name in others if said[name] and said[name] != _NATIVE}

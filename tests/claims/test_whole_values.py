@@ -1,0 +1,156 @@
+"""A value is more than its text: a document has a title, a state and a place."""
+
+import pytest
+
+from scripts.upstream_server import find_server
+from tests.support.claims import AGENT, PERSON, PROSE, TRUE
+from tests.support.mcp_proxy import WRITES_ON, needs_upstream, through_proxy
+
+DRAFT, INFO = "urn:li:document:draft", "documentInfo"
+STAMP = {"time": 1, "actor": PERSON}
+EDITS = [
+    {"title": "Another title"},
+    {"status": {"state": "UNPUBLISHED"}},
+    {"relatedAssets": [{"asset": "urn:li:container:shop"}]},
+    {"relatedDocuments": [{"document": "urn:li:document:other"}]},
+    {"parentDocument": {"document": "urn:li:document:folder"}},
+    {"customProperties": {"checked": "yes"}},
+]
+
+
+@pytest.fixture(autouse=True)
+def orders(claiming):
+    return claiming.table("orders")
+
+
+@pytest.fixture
+def agent(claiming):
+    upstream = {"command": [str(find_server())], "env": WRITES_ON}
+    with through_proxy(claiming.config_file(upstream=upstream)) as agent:
+        yield agent
+
+
+def save(agent, content, **others):
+    """The one claim, whatever became of it."""
+    note = {"document_type": "Note", "title": "Orders", "content": content} | others
+    return agent.call("save_document", **note).structured_content["claims"][0]
+
+
+def document(text, **fields):
+    stamps = {"created": STAMP, "lastModified": STAMP}
+    own = {"title": "Draft", "status": {"state": "PUBLISHED"}, "contents": {"text": text}}
+    return stamps | own | fields
+
+
+def edit(hub, urn, fields, actor=PERSON):
+    hub.put(urn, INFO, hub.get(urn, INFO) | fields, actor=actor)
+    return hub.get(urn, INFO)
+
+
+def in_review(claiming):
+    return claiming.json("list", "--review")["claims"]
+
+
+@needs_upstream
+def test_a_document_is_a_persons_once_they_have_changed_any_part_of_it(agent, hub):
+    for fields in EDITS:
+        urn = save(agent, PROSE)["urn"]
+        edited = edit(hub, urn, fields)
+
+        assert save(agent, "Ask sales.", urn=urn)["status"] == "held", fields
+        assert hub.get(urn, INFO) == edited
+
+
+@needs_upstream
+def test_a_held_document_is_approved_only_while_no_part_has_changed(claiming, agent, hub, orders):
+    urn = save(agent, PROSE)["urn"]
+    before = hub.get(urn, INFO)
+    text = "Contains only finalized orders."
+    held = save(agent, text, urn=urn, title="Final", related_assets=[orders])
+    edited = edit(hub, urn, {"title": "The steward's"})
+
+    assert "has changed" in claiming.run("approve", held["id"]).output
+    assert hub.get(urn, INFO) == edited
+
+    hub.put(urn, INFO, before, actor=PERSON)
+    assert claiming.run("approve", held["id"]).exit_code == 0
+    stored = hub.get(urn, INFO)
+    assert (stored["title"], stored["relatedAssets"]) == ("Final", [{"asset": orders}])
+    assert stored["parentDocument"] == before["parentDocument"]
+    assert claiming.now_is(held)["status"] == "committed"
+
+
+@needs_upstream
+def test_an_agents_new_title_for_its_own_document_can_be_taken_back(claiming, agent, hub):
+    running = claiming.start()
+    urn = save(agent, PROSE)["urn"]
+    retitled = save(agent, PROSE, urn=urn, title="Sales")
+    running.settle()
+    assert retitled["status"] == "committed"
+    assert [each["past_the_proxy"] for each in claiming.claims() if each["urn"] == urn] == [0, 0]
+
+    claiming.run("reject", retitled["id"])
+
+    assert hub.get(urn, INFO)["title"] == "Orders"
+
+
+@pytest.mark.parametrize("text", [PROSE, ""])
+def test_a_persons_draft_comes_back_whole_and_unpublished(claiming, hub, text):
+    draft = document(text, status={"state": "UNPUBLISHED"})
+    hub.put(DRAFT, INFO, draft, actor=PERSON)
+    running = claiming.start()
+    agents = document("Ask sales.", title="The agent's", **EDITS[4])
+    hub.put(DRAFT, INFO, agents, actor=AGENT)
+    running.settle()
+    [claim] = in_review(claiming)
+
+    claiming.run("reject", claim["id"])
+    running.settle()
+    assert hub.get(DRAFT, INFO) == draft
+
+    claiming.run("restore", claim["id"])
+    assert hub.get(DRAFT, INFO) == agents
+
+
+@pytest.mark.parametrize("fields", [*EDITS, EDITS[0] | {"contents": {"text": f"{PROSE} {TRUE}"}}])
+def test_a_change_beside_a_persons_text_goes_to_review(claiming, hub, fields):
+    hub.put(DRAFT, INFO, document(PROSE), actor=PERSON)
+    running = claiming.start()
+    edit(hub, DRAFT, fields, AGENT)
+    running.settle()
+    [claim] = in_review(claiming)
+
+    claiming.run("reject", claim["id"])
+
+    assert hub.get(DRAFT, INFO) == document(PROSE)
+
+
+def test_adding_to_a_persons_document_does_not_make_its_title_the_agents(claiming, hub):
+    hub.put(DRAFT, INFO, document(PROSE), actor=PERSON)
+    running = claiming.start()
+    edit(hub, DRAFT, {"contents": {"text": f"{PROSE} {TRUE}"}}, AGENT)
+    running.settle()
+    assert in_review(claiming) == []
+
+    edit(hub, DRAFT, EDITS[0], AGENT)
+    running.settle()
+    assert len(in_review(claiming)) == 1
+
+
+@pytest.mark.parametrize("is_retitled", [False, True])
+def test_a_new_document_is_emptied_unless_a_person_has_changed_it(claiming, hub, is_retitled):
+    running = claiming.start()
+    hub.put(DRAFT, INFO, document(PROSE), actor=AGENT)
+    running.settle()
+    [claim] = claiming.claims()
+    edited = edit(hub, DRAFT, EDITS[0] if is_retitled else {})
+
+    claiming.run("reject", claim["id"])
+    running.settle()
+
+    stored = hub.get(DRAFT, INFO)
+    if is_retitled:
+        assert stored == edited
+    else:
+        assert (stored["contents"]["text"], stored["status"]["state"]) == ("", "UNPUBLISHED")
+        assert [each["status"] for each in claiming.claims()] == ["reverted"]
