@@ -74,7 +74,7 @@ READINGS = [
     (None, "Updated every 15 minutes.", [said.Refreshed(quote="", every=timedelta(minutes=15))]),
     (None, "Built from `stg_orders`.", [said.BuiltFrom(quote="", table="stg_orders")]),
     (None, "For detail, see the `items` table.", [said.TableExists(quote="", table="items")]),
-    (None, "`promo_code` is never null.", [exists("promo_code")]),
+    (None, "`promo_code` is never null.", [exists("promo_code"), said.Unread(quote="")]),
     (None, "The `promo` column holds the coupon.", [exists("promo")]),
     (None, "Covers orders from January to April 2018.",
      [make(said.CoversDates, None, first=date(2018, 1, 1), last=date(2018, 4, 30))]),

@@ -148,6 +148,7 @@ class DatasetReader:
             name.name.rpartition(".")[2] if name else "",
             columns,
             enforces_types=not name or name.platform != "sqlite",
+            may_be_partial=is_model(table.urn),
             # A sibling that DataHub would not show may carry the mark.
             is_sensitive=None in marked or any(each.presence == "unknown" for each in named),
             sensitive_columns=frozenset(filter(None, marked)),
@@ -187,12 +188,14 @@ def _labels_in(holder: Aspect) -> list[str]:
 
 
 def _columns(schema: Aspect) -> list[KnownColumn]:
-    fields = {column_name(each["fieldPath"]): each for each in schema.get("fields", ())}
-    return [
-        KnownColumn(name, _family(field), _has_scale(field.get("nativeDataType", "")))
-        for name, field in fields.items()
-        if name
-    ]
+    columns: dict[str, KnownColumn] = {}
+    for field in schema.get("fields", ()):
+        name = column_name(field["fieldPath"])
+        column = KnownColumn(name, _family(field), _has_scale(field.get("nativeDataType", "")))
+        # A union's branches share a name, and so may a topic's key and its value.
+        is_mixed = columns.get(name, column).family != column.family
+        columns[name] = KnownColumn(name, "other") if is_mixed else column
+    return [column for name, column in columns.items() if name]
 
 
 def _has_scale(type_name: str) -> bool:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.read.entities import Selection
+from datahub_freshness_action.catalog.timeseries import latest_operations
 from datahub_freshness_action.claims.decide import propositions as said
 from datahub_freshness_action.claims.decide.refuting.evidence import (
     CatalogEvidence,
@@ -15,7 +16,7 @@ from datahub_freshness_action.claims.decide.refuting.evidence import (
     TableSchema,
 )
 from datahub_freshness_action.claims.decide.refuting.profiles import TableProfile
-from datahub_freshness_action.claims.decide.refuting.rulings import OF_THE_SCHEMA, plan_for
+from datahub_freshness_action.claims.decide.refuting.rulings import OF_THE_SCHEMA, plan_for, unread
 from datahub_freshness_action.claims.trial.datasets import (
     DatasetReader,
     TriedDataset,
@@ -23,7 +24,7 @@ from datahub_freshness_action.claims.trial.datasets import (
     with_current_types,
 )
 from datahub_freshness_action.claims.trial.sources import sources_of
-from datahub_freshness_action.claims.trial.tables import beside, table_named
+from datahub_freshness_action.claims.trial.tables import beside, table_at_hand, table_found
 from datahub_freshness_action.common.globs import Globs
 from datahub_freshness_action.databases.counts.questions import Answers, ColumnTypes, Question
 from datahub_freshness_action.databases.readings import Unreadable
@@ -49,8 +50,10 @@ class Gatherer:
         self._types: dict[str, ColumnTypes | Unreadable] = {}
 
     def on(self, catalog: Catalog) -> "Gatherer":
-        """For another view of the catalog. It asks no database."""
-        return Gatherer(catalog, self._sensitive, None, self._now, may_save=False)
+        """For another view of the catalog. It asks no database, but knows what one has said."""
+        other = Gatherer(catalog, self._sensitive, None, self._now, may_save=False)
+        other._types = dict(self._types)
+        return other
 
     def known_types(self, urn: str) -> ColumnTypes:
         """Those that the table has given already, if it has."""
@@ -85,6 +88,7 @@ class Gatherer:
         current = frozenset(map(str.lower, types))
         listed = {each.name.lower() for each in schema.columns if "." not in each.name}
         names = {p.table for p in propositions if isinstance(p, said.References | said.TableExists)}
+        targets = {p.target for p in propositions if isinstance(p, said.References) and p.target}
         origins = {each.table for each in propositions if isinstance(each, said.BuiltFrom)}
         has_cadence = any(isinstance(each, said.Refreshed) for each in propositions)
         return CatalogEvidence(
@@ -92,7 +96,10 @@ class Gatherer:
             self._now.date(),
             current - listed,
             frozenset(listed - current if current else ()),
-            {name: self._table(schema.urn, name) for name in sorted(names)},
+            {
+                name: self._with_columns(self._table(schema, name), targets)
+                for name in sorted(names)
+            },
             sources_of(self._catalog, dataset, origins) if origins else KnownSources(),
             self._rhythm(dataset) if has_cadence else None,
             unconfirmed,
@@ -111,28 +118,42 @@ class Gatherer:
             plans = [p for p in plans if isinstance(p, Judgment) and p.result != "supported"]
         return bool(plans)
 
-    def _table(self, urn: str, name: str) -> NamedTable:
-        table = table_named(self._catalog, self.reader, urn, name)
-        if table.fitting:
-            return self._with_columns(table)
-        if not (guesses := beside(urn, name)):
+    def _table(self, schema: TableSchema, name: str) -> NamedTable:
+        """A table beside the dataset comes before a namesake, even if it was never ingested."""
+        if not (guesses := beside(schema.urn, name)):
+            return NamedTable(is_search_complete=False)
+        if table := table_at_hand(self.reader, schema, name):
             return table
         types = self.column_types(guesses[0])
-        if isinstance(types, Unreadable):
-            return table._replace(is_in_database=False if types.reason == "missing_table" else None)
-        return table._replace(is_in_database=True)
+        if not isinstance(types, Unreadable):
+            return NamedTable(is_in_database=True)
+        table = table_found(self._catalog, self.reader, schema.urn, name)
+        if types.reason == "missing_table":
+            return table._replace(is_in_database=False)
+        return table._replace(is_remote=True)
 
-    def _with_columns(self, table: NamedTable) -> NamedTable:
-        schema, *others = table.fitting
-        if (
-            others
-            or schema.columns
-            or isinstance(types := self.column_types(schema.urn), Unreadable)
-        ):
+    def _with_columns(self, table: NamedTable, targets: Collection[str]) -> NamedTable:
+        """The table is asked if the catalog lists no columns, or lacks one that is referred to."""
+        if len(table.fitting) != 1:
             return table
-        return table._replace(fitting=(with_columns(schema, types),))
+        [schema] = table.fitting
+        lacking = {each.lower() for each in targets if not schema.column(each)}
+        if schema.columns and not lacking:
+            return table
+        if isinstance(types := self.column_types(schema.urn), Unreadable):
+            return table._replace(unconfirmed=frozenset(lacking if unread(types).is_outage else ()))
+        if not schema.columns:
+            return table._replace(fitting=(with_columns(schema, types),))
+        return table._replace(unconfirmed=frozenset(lacking.intersection(map(str.lower, types))))
 
     def _rhythm(self, dataset: TriedDataset) -> Rhythm | Unreadable | None:
+        if not isinstance(rhythm := self._measured_rhythm(dataset), Rhythm):
+            return rhythm
+        [operations] = latest_operations(self._catalog, [dataset.table.urn]).values()
+        loads = (self._now - each.happened_at for each in operations or () if each.is_load)
+        return rhythm._replace(since_load=next(loads, None))
+
+    def _measured_rhythm(self, dataset: TriedDataset) -> Rhythm | Unreadable | None:
         [stored] = freshness.read_stored(self._catalog, [dataset.table]).values()
         evidence = freshness.recorded(stored, self._now)
         data_time, measured_at = evidence.finding.data_time, evidence.measured_at

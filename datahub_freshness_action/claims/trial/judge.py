@@ -168,10 +168,19 @@ class Judge:
         if dataset and dataset.entity.presence == "unknown":
             hidden = "DataHub would not show the dataset"
             return Trial((Tested("table_exists", statement.urn, "unsettled", hidden, 0, True),))
-        if dataset is None or not dataset.entity.is_live:
+        if dataset is None or dataset.entity.presence == "absent":
             absent = "the catalog has no such dataset"
             return Trial((Tested("table_exists", statement.urn, "contradicted", absent),))
+        opened = self._open_on(statement, dataset, gatherer)
+        if dataset.entity.is_live:
+            return opened
+        # Its table may be gone or frozen, while the text is still true of what it was.
+        deleted = Tested("table_exists", statement.urn, "unsettled", "it is soft-deleted", 0)
+        return Trial((deleted,) if opened.propositions else ())
 
+    def _open_on(
+        self, statement: Statement, dataset: TriedDataset, gatherer: Gatherer
+    ) -> _Hearing | Trial:
         results = []
         if not dataset.schema.columns:
             types = gatherer.column_types(dataset.schema.urn)

@@ -1,6 +1,7 @@
 """Finds the dataset that a table's name in a sentence means."""
 
 import re
+from collections.abc import Iterable
 
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.errors import CatalogUnavailable
@@ -29,12 +30,16 @@ def beside(urn: str, said: str) -> list[str]:
     return [dataset_urn(dataset.platform, ".".join([*start, s]), dataset.env) for s in spellings]
 
 
-def table_named(catalog: Catalog, reader: DatasetReader, urn: str, said: str) -> NamedTable:
-    """The nearest wins: one beside the dataset, then one on its platform, then any."""
-    if not (guesses := beside(urn, said)):
-        return NamedTable(is_search_complete=False)
-    if near := _live(reader, guesses):
-        return NamedTable(near[:1])
+def table_at_hand(reader: DatasetReader, schema: TableSchema, said: str) -> NamedTable | None:
+    """One that a declared foreign key refers to, or else one beside the dataset."""
+    targets = _names(sorted({urn for _, urn in schema.foreign_keys}))
+    declared = _live(reader, [urn for urn, name in targets.items() if is_named(name, said)])
+    fitting = declared or _live(reader, beside(schema.urn, said))[:1]
+    return NamedTable(fitting) if fitting else None
+
+
+def table_found(catalog: Catalog, reader: DatasetReader, urn: str, said: str) -> NamedTable:
+    """The nearest wins: one in the dataset's schema, then one in its database, then any."""
     try:
         hits, has_more = datasets_matching(
             catalog.connection, noun_of(said).removesuffix("y"), _MOST_HITS
@@ -42,14 +47,20 @@ def table_named(catalog: Catalog, reader: DatasetReader, urn: str, said: str) ->
         hits += datasets_matching(catalog.connection, plain_name(said), _MOST_HITS)[0]
     except CatalogUnavailable:
         hits, has_more = [], True
-    names = {hit: dataset.name for hit in hits if (dataset := parse_dataset_urn(hit))}
+    # A copy in DEV shows neither that PROD has the table nor that it lacks it.
+    names = _names(hit for hit in hits if hit.endswith(urn[urn.rindex(",") :]))
+    has_more |= any(is_named(name, said) for hit, name in _names(hits).items() if hit not in names)
     fitting = _live(reader, [hit for hit in names if is_named(names[hit], said)]) or _live(
         reader, [hit for hit in names if "." not in said and is_like(names[hit], said)]
     )
     for start in (urn.rpartition(".")[0] + ".", urn.partition(".")[0] + "."):
         if nearer := tuple(each for each in fitting if each.urn.startswith(start)):
             return NamedTable(nearer)
-    return NamedTable(fitting, is_search_complete=not has_more)
+    return NamedTable(fitting, is_search_complete=not has_more, is_remote=True)
+
+
+def _names(urns: Iterable[str]) -> dict[str, str]:
+    return {urn: dataset.name for urn in urns if (dataset := parse_dataset_urn(urn))}
 
 
 def _live(reader: DatasetReader, urns: list[str]) -> tuple[TableSchema, ...]:

@@ -8,6 +8,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     OneOf,
     Proposition,
     Unique,
+    Unread,
 )
 from datahub_freshness_action.claims.decide.reading.cues import (
     CONDITION,
@@ -182,9 +183,10 @@ class RuleMatcher:
         return end
 
     def _for_topic(self, found: list[Proposition], topic: Topic) -> list[Proposition]:
-        """Of a column that the table lacks, all that can be tried is whether it exists."""
+        """Of a column that the schema lacks, all that can be tried is whether it exists."""
         if missing := self.missing(topic):
-            return missing if found else []
+            # It may turn out to be a nested field, or not yet ingested.
+            return [*missing, Unread(quote="")] if found else []
         if topic.is_implied:
             return list(map(if_rows_agree, found))
         is_apart = topic.is_each or len(topic.columns) < 2

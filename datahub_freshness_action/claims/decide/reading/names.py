@@ -83,6 +83,9 @@ class TableNames:
         self.subject = subject
         self._table = subject.table.lower()
         self._spelt = {column.lower(): column for column in subject.columns}
+        # In the description of `address` or of `address.zip`, "city" is `address.city`.
+        described = (subject.column or "").lower()
+        self._starts = (f"{described}.", described[: described.rfind(".") + 1], "")
         self._stemmed = {stems(column): column for column in subject.columns}
         own = stems(subject.table.rpartition("__")[2])
         self.noun = tuple(word for word in own if word not in _LAYERS) or own
@@ -113,7 +116,9 @@ class TableNames:
     def column(self, phrase: str) -> str | None:
         """A name in code must be spelt right. Plain words may differ in number and spacing."""
         spelt = bare(phrase).lower()
-        exact = self._spelt.get(spelt) or self._spelt.get(spelt.removeprefix(f"{self._table}."))
+        nearest = (f"{start}{spelt}" for start in self._starts)
+        exact = next(filter(None, map(self._spelt.get, nearest)), None)
+        exact = exact or self._spelt.get(spelt.removeprefix(f"{self._table}."))
         if exact or is_marked(phrase):
             return exact
         words, own = stems(phrase), self.subject.column

@@ -63,6 +63,8 @@ class TableSchema:
     """The last part of its name."""
     columns: tuple[KnownColumn, ...] = ()
     enforces_types: bool = True
+    may_be_partial: bool = False
+    """It is a dbt node's, which may list only the columns that are documented."""
     is_sensitive: bool = False
     sensitive_columns: frozenset[str] = frozenset()
     """In lower case."""
@@ -90,6 +92,10 @@ class NamedTable(NamedTuple):
     is_in_database: bool | None = None
     """Whether it is beside the dataset's own table. None if that is not known."""
     is_search_complete: bool = True
+    is_remote: bool = False
+    """They are only namesakes: in another database, or while one may be beside the dataset."""
+    unconfirmed: frozenset[str] = frozenset()
+    """In lower case, the columns that the first does not list, and that its table may have."""
 
 
 class Rhythm(NamedTuple):
@@ -98,6 +104,8 @@ class Rhythm(NamedTuple):
     age: timedelta
     """Of the newest data, when it was measured."""
     declared: timedelta | None
+    since_load: timedelta | None = None
+    """How long ago a load was last reported to DataHub."""
 
 
 class KnownSources(NamedTuple):

@@ -175,7 +175,7 @@ def refreshed(proposition: said.Refreshed, rhythm: Rhythm | None) -> Judgment:
     """One reading shows no rhythm, and a late load does not make the sentence false."""
     if rhythm is None:
         return unsettled("`freshness` has no current measurement of the table")
-    every, (age, declared) = proposition.every, rhythm
+    every, (age, declared, since_load) = proposition.every, rhythm
     evidence = f"the newest data was {format_duration(age)} old when it was last measured"
     is_on_time = age <= every * 1.25
     if declared is None:
@@ -193,4 +193,6 @@ def refreshed(proposition: said.Refreshed, rhythm: Rhythm | None) -> Judgment:
         # A declared cadence may only be a lenient deadline, so the measurement must agree with it.
         limit = max(every * 3, every + (_NIGHT if declared >= every * 2 else _LONG_WEEKEND))
     late = contradicted(evidence)
+    if since_load is not None and since_load <= every * 1.25:
+        return doubted(late, "a load was reported since, which may have changed no row")
     return late if age > limit else doubted(late, "a load may be late")

@@ -23,8 +23,9 @@ def snake_case(name: str) -> str:
 
 
 def is_named(dotted: str, said: str) -> bool:
-    """Whether the sentence gives the end of this dotted name."""
-    return f".{plain_name(dotted)}".endswith(f".{plain_name(said)}")
+    """Whether the sentence gives the end of this dotted name, or of this path."""
+    name, end = (f".{plain_name(each)}".replace("/", ".") for each in (dotted, said))
+    return name.endswith(end)
 
 
 def is_like(dotted: str, said: str) -> bool:

@@ -34,23 +34,26 @@ def table_exists(name: str, table: NamedTable) -> Judgment:
     if table.is_in_database:
         return supported(f"the database has {quoted(name)}")
     if table.is_in_database is False and table.is_search_complete:
-        return contradicted(f"neither the catalog nor the table's database has {quoted(name)}")
+        return contradicted(f"neither the catalog nor the table's schema has {quoted(name)}")
     return unsettled(f"no table {quoted(name)} was found, but the catalog may be incomplete")
 
 
 def references(proposition: said.References, evidence: CatalogEvidence) -> Judgment | RowTest:
     name, column = proposition.table, proposition.column
-    fitting = evidence.tables[name].fitting
-    if len(fitting) != 1:
-        return unsettled(f"{quoted(name)} fits {counted(len(fitting), 'dataset')} in the catalog")
-    [other] = fitting
+    table = evidence.tables[name]
+    if (found := len(table.fitting)) != 1:
+        hint = ". The database has it, so ingest it" if table.is_in_database else ""
+        return unsettled(f"{quoted(name)} fits {counted(found, 'dataset')} in the catalog{hint}")
+    [other] = table.fitting
     key = (proposition.target, True) if proposition.target else key_of(other, column)
     if key is None:
         return unsettled(f"the key of {quoted(other.name)} is not known. Name its column")
     target, is_the_key = key
-    is_sure = is_the_key and is_named(other.name, name.rpartition(".")[2])
+    is_sure = is_the_key and is_named(other.name, name.rpartition(".")[2]) and not table.is_remote
     if other.columns and not other.column(target):
         missing = contradicted(f"the schema of {quoted(other.name)} has no {quoted(target)}")
+        if other.may_be_partial or target.lower() in table.unconfirmed:
+            return doubted(missing, "the catalog may not list all its columns")
         return missing if is_sure else doubted(missing, "another table may be meant")
 
     def conclude(answers: Sequence[Counts]) -> Judgment:

@@ -187,8 +187,8 @@ def _column_exists(name: str, evidence: CatalogEvidence) -> Judgment:
         return unsettled(f"the catalog lists {quoted(name)}, but the table has no such column")
     if schema.column(name) or is_nested or lower in evidence.unlisted:
         return supported(f"there is a column {quoted(name)}")
-    if not schema.columns:
-        return unsettled("the dataset's columns are not known")
+    if not schema.columns or schema.may_be_partial:
+        return unsettled("not all of the dataset's columns are known")
     return contradicted(f"none of its {len(schema.columns):,} columns is {quoted(name)}")
 
 

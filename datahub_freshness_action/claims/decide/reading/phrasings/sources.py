@@ -47,7 +47,9 @@ def _built_from(match: re.Match[str], at: Setting) -> Said | None:
     found: list[Proposition] = []
     for each in named:
         name, word = each["name"], each["word"] or ""
-        if _NOT_A_NAME.fullmatch(bare(name)) or at.names.column(name) or at.names.is_table(name):
+        # `raw.orders` may be the source of `mart.orders`.
+        is_itself = at.names.is_table(name) and "." not in name
+        if _NOT_A_NAME.fullmatch(bare(name)) or at.names.column(name) or is_itself:
             continue
         if word.startswith((" column", " field")) or _NOT_A_TABLE.match(match.string, each.end()):
             continue
