@@ -154,3 +154,41 @@ def test_a_new_document_is_emptied_unless_a_person_has_changed_it(claiming, hub,
     else:
         assert (stored["contents"]["text"], stored["status"]["state"]) == ("", "UNPUBLISHED")
         assert [each["status"] for each in claiming.claims()] == ["reverted"]
+
+
+@needs_upstream
+def test_a_save_is_held_if_it_would_undo_a_persons_tag_type_or_hiding(agent, hub):
+    for aspect, value in {
+        "globalTags": {"tags": [{"tag": "urn:li:tag:sales"}, {"tag": "urn:li:tag:checked"}]},
+        "subTypes": {"typeNames": ["Runbook"]},
+        "documentSettings": {"showInGlobalContext": False},
+    }.items():
+        urn = save(agent, PROSE, topics=["orders"])["urn"]
+        save(agent, TRUE, urn=urn, document_type="FAQ")
+        assert save(agent, PROSE, urn=urn, topics=["sales"])["status"] == "committed"
+        hub.put(urn, aspect, value, actor=PERSON)
+
+        assert save(agent, TRUE, urn=urn, topics=["sales"])["status"] == "held", aspect
+        assert hub.get(urn, aspect) == value
+
+
+@needs_upstream
+def test_a_save_with_no_topics_leaves_a_persons_tag_alone(agent, hub):
+    urn = save(agent, PROSE)["urn"]
+    hub.put(urn, "globalTags", tags := {"tags": [{"tag": "urn:li:tag:checked"}]}, actor=PERSON)
+
+    assert save(agent, TRUE, urn=urn)["status"] == "committed"
+    assert hub.get(urn, "globalTags") == tags
+
+
+@needs_upstream
+def test_a_save_is_held_if_the_document_still_has_a_persons_text(claiming, agent, hub):
+    running = claiming.start()
+    urn = save(agent, PROSE)["urn"]
+    running.settle()
+    edit(hub, urn, {"customProperties": {"checked": "yes"}})
+    added = edit(hub, urn, {"contents": {"text": f"{PROSE} {TRUE}"}}, AGENT)
+    running.settle()
+
+    assert save(agent, f"{PROSE} Ask sales.", urn=urn)["status"] == "held"
+    assert hub.get(urn, INFO) == added

@@ -25,6 +25,7 @@ from datahub_freshness_action.claims.decide.admission import (
     OUTAGE,
     Operation,
     effect_of,
+    harm_of_saving,
     reasons_to_hold,
     repeats_a_fallen,
 )
@@ -35,6 +36,7 @@ from datahub_freshness_action.claims.decide.claim import (
     author_of,
     decided,
 )
+from datahub_freshness_action.claims.decide.documents import labels_in
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit, require_short
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL
 from datahub_freshness_action.claims.decide.slots import Slot, Value, merged, text_of
@@ -61,7 +63,7 @@ class SlotRequest(NamedTuple):
     value: Value = None
     """A text, a list of domains, or what `entry_for` or `saved_document` gives. None to remove."""
     details: Mapping[str, Any] | None = None
-    """Of a document: the URNs of its `related_assets`."""
+    """Of a document: its `labels`, and the URNs of its `related_assets`."""
 
 
 @dataclass(frozen=True)
@@ -246,6 +248,7 @@ class WriteGuard:
                 value = kept + value
             replaces = author.id if author else None
             claim = replace(claim, value=value, previous=present, replaces=replaces, kept=kept)
+            harm = harm or harm_of_saving(claim, labels_in(entities[slot.urn].aspects), earlier)
             harm = harm or repeats_a_fallen(claim, earlier)
             placed.append((claim, harm if slot.aspect else _UNKNOWN_TYPE))
         return placed

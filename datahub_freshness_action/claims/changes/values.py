@@ -9,6 +9,7 @@ from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.upserts import Upsert
 from datahub_freshness_action.claims.decide.attestation import DESCRIPTION_ASPECTS, descriptions_in
 from datahub_freshness_action.claims.decide.claim import Claim
+from datahub_freshness_action.claims.decide.documents import LABEL_ASPECTS
 from datahub_freshness_action.claims.decide.slots import Slot, Value, value_in, with_value
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.errors import ExplainedError
@@ -21,12 +22,13 @@ class EntityHidden(ExplainedError):
 
 
 def read_entities(pipeline: ClaimsPipeline, slots: Iterable[Slot]) -> dict[str, Entity]:
-    """With the aspects that hold these slots."""
+    """With the aspects that hold these slots, and with a document's labels."""
     selection: dict[str, dict[str, None]] = defaultdict(dict)
     urns = []
     for slot in slots:
         urns.append(slot.urn)
-        selection[entity_type(slot.urn)] |= dict.fromkeys(filter(None, [slot.aspect]))
+        labels = LABEL_ASPECTS if slot.kind == "document" else ()
+        selection[entity_type(slot.urn)] |= dict.fromkeys(filter(None, [slot.aspect, *labels]))
     entities = pipeline.catalog.reader.read(urns, selection)
     for each in entities.values():
         if each.presence == "unknown":

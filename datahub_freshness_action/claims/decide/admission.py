@@ -1,6 +1,6 @@
 """What a write would leave in its slot, and whether it may go ahead without a reviewer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from datahub_freshness_action.claims.decide.claim import REPLACES_A_PERSONS, Claim
@@ -65,6 +65,21 @@ def _does_more(slot: Slot, asked: Value, present: Value) -> bool:
     if slot.kind == "owner":
         return not ownership_types(asked) <= ownership_types(present)
     return slot.kind == "document"
+
+
+def harm_of_saving(
+    claim: Claim, present: Mapping[str, Sequence[str]], earlier: Iterable[Claim]
+) -> str | None:
+    """Upstream resets more of a document than is asked for. `present` has its labels by aspect."""
+    if claim.slot.kind != "document":
+        return None
+    written = [each for each in earlier if each.slot == claim.slot and each.written_at]
+    for aspect in claim.labels:
+        own = {label for each in (claim, *written) for label in each.labels.get(aspect, ())}
+        if not own.issuperset(present[aspect]):
+            return REPLACES_A_PERSONS
+    # Where the text began as a person's, so did the folder and the custom properties.
+    return REPLACES_A_PERSONS if claim.kept else None
 
 
 def repeats_a_fallen(claim: Claim, earlier: Iterable[Claim]) -> str | None:

@@ -105,6 +105,11 @@ class Claim:
         return (self.details or {}).get("kept_verdict")
 
     @property
+    def labels(self) -> Mapping[str, Sequence[str]]:
+        """Of a document that came through the proxy: what `saved_labels` gives."""
+        return dict((self.details or {}).get("labels", {}))
+
+    @property
     def hides_a_persons(self) -> bool:
         """It was written over a person's value, and no reviewer has ruled on that."""
         return self.written_at is not None and REPLACES_A_PERSONS in (self.review or "")

@@ -7,6 +7,8 @@ Document = Mapping[str, Any]
 
 _NATIVE = {"sourceType": "NATIVE"}
 _ASKED_FOR = ("title", "status", "contents", "relatedAssets", "relatedDocuments")
+LABEL_ASPECTS = ("globalTags", "subTypes", "documentSettings")
+"""The other aspects that `save_document` replaces."""
 
 
 def saved_document(
@@ -19,6 +21,22 @@ def saved_document(
         "contents": {"text": text},
         "relatedAssets": [{"asset": urn} for urn in assets],
         "relatedDocuments": [{"document": urn} for urn in documents],
+    }
+
+
+def saved_labels(document_type: str, topics: Sequence[str]) -> dict[str, list[str]]:
+    """By aspect, what `save_document` leaves there. With no topics it does not touch the tags."""
+    tags = {"globalTags": [f"urn:li:tag:{each}" for each in topics]} if topics else {}
+    return {"subTypes": [document_type], "documentSettings": [], **tags}
+
+
+def labels_in(aspects: Mapping[str, Mapping[str, Any]]) -> dict[str, list[str]]:
+    """In the shape of `saved_labels`."""
+    is_shown = aspects.get("documentSettings", {}).get("showInGlobalContext", True)
+    return {
+        "globalTags": [each["tag"] for each in aspects.get("globalTags", {}).get("tags", ())],
+        "subTypes": list(aspects.get("subTypes", {}).get("typeNames", ())),
+        "documentSettings": [] if is_shown else ["hidden"],
     }
 
 

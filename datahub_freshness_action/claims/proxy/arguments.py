@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.claims.changes.guard import SlotRequest
-from datahub_freshness_action.claims.decide.documents import saved_document
+from datahub_freshness_action.claims.decide.documents import saved_document, saved_labels
 from datahub_freshness_action.claims.decide.slots import Kind, Slot, entry_for
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import listed, quoted
@@ -272,7 +272,8 @@ class _SaveDocument(WriteCall):
     def _requests(self, catalog: Catalog) -> Iterator[SlotRequest]:
         assets = self.related_assets or []
         value = saved_document(self.title, self.content, assets, self.related_documents or ())
-        details = {"related_assets": assets}
+        labels = saved_labels(self.document_type, self.topics or ())
+        details = {"related_assets": assets, "labels": labels}
         yield SlotRequest(Slot(self.urn or _DOCUMENT, "document"), "set", value, details)
 
 
