@@ -1,25 +1,38 @@
 """Which changes have a claim tried again, and what the new verdict does to it."""
 
+from dataclasses import replace
+
 import pytest
 
+from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
+from datahub_freshness_action.claims.decide.documents import saved_document
+from datahub_freshness_action.claims.decide.slots import Slot
+from datahub_freshness_action.claims.reconcile.noting import note_new_evidence
+from datahub_freshness_action.common.urns import dataset_urn
 from tests.claims.trial_support import Court
-from tests.support.claims import TRUE
+from tests.support.claims import AGENT, TRUE
 
 ORDERS = {"order_id": "INTEGER", "status": "TEXT"}
 ONLY_COMPLETED = "Contains only completed orders."
+KEY, FOREIGN_KEY = ("lines", "order_id"), "Foreign key to `orders.order_id`."
 
 
 @pytest.fixture
 def shop(world):
     shop = Court(world)
     shop.table("orders", ORDERS, [(1, "completed"), (2, "completed")])
+    shop.table("lines", {"order_id": "INTEGER"}, [(1,), (2,)])
     return shop
 
 
 @pytest.fixture
-def wait(claiming, world, shop):
-    """Starts the Action. Each call gives it time for two retrials."""
-    running = claiming.start()
+def running(claiming, shop):
+    return claiming.start()
+
+
+@pytest.fixture
+def wait(running, world):
+    """Each call gives the Action time for two retrials."""
 
     def wait():
         running.settle()
@@ -69,3 +82,110 @@ def test_undoing_a_soft_delete_ends_the_drift(claiming, world, hub, wait):
 
     assert state(claiming) == ("committed", "SUPPORTED")
     assert not world.active_incidents("orders")
+
+
+def on_a_dbt_node(claiming, shop):
+    node, table = dataset_urn("dbt", "shop.main.orders"), shop.world.urn("orders")
+    shop.put_schema(node, ORDERS)
+    shop.hub.put(node, "siblings", {"siblings": [table], "primary": True})
+    shop.hub.put(table, "siblings", {"siblings": [node], "primary": False})
+    claiming.send(node, TRUE)
+
+
+def on_a_foreign_key(claiming, shop):
+    claiming.send(KEY, FOREIGN_KEY)
+
+
+def in_a_document(claiming, shop):
+    slot = Slot("urn:li:document:notes", "document")
+    shop.hub.put(slot.urn, "status", {"removed": False})
+    assets = [shop.world.urn("orders")]
+    value = saved_document("Notes", TRUE, assets)
+    request = SlotRequest(slot, "set", value, {"related_assets": assets})
+    decision = claiming.guard.decide(Caller(AGENT), [request])
+    claiming.write(slot, value, AGENT)
+    claiming.guard.confirm(decision)
+
+
+@pytest.mark.parametrize("make_claim", [on_a_dbt_node, on_a_foreign_key, in_a_document])
+def test_a_claim_follows_the_other_table_that_it_rests_on(claiming, world, shop, wait, make_claim):
+    make_claim(claiming, shop)
+    wait()
+    assert state(claiming) == ("committed", "SUPPORTED")
+
+    for order_id, expected in ((1, "drifted"), (2, "committed")):
+        world.sql("UPDATE orders SET order_id = ? WHERE rowid = 2", order_id)
+        world.report_write("orders")
+        wait()
+        assert state(claiming)[0] == expected
+
+
+def test_a_foreign_key_recovers_when_its_deleted_parent_comes_back(claiming, world, hub, wait):
+    claiming.send(KEY, FOREIGN_KEY)
+    hub.put(world.urn("orders"), "status", {"removed": True})
+    world.report_write("lines")
+    wait()
+    assert state(claiming)[0] == "drifted"
+
+    hub.put(world.urn("orders"), "status", {"removed": False})
+    wait()
+
+    assert state(claiming) == ("committed", "SUPPORTED")
+
+
+def test_a_parents_stream_of_loads_costs_a_child_a_few_trials_an_hour(claiming, world, running):
+    claiming.send(KEY, FOREIGN_KEY)
+    judge, trials = running.pipeline.judge, []
+    try_all = judge.try_all
+    judge.try_all = lambda *given, **options: trials.append(1) or try_all(*given, **options)
+
+    for _ in range(20):
+        world.advance("1m")
+        world.report_write("orders")
+        running.settle()
+
+    assert len(trials) == 4
+
+
+def test_a_parents_load_during_a_childs_trial_is_not_missed(claiming, world, running, wait):
+    claiming.send(KEY, FOREIGN_KEY)
+    judge = running.pipeline.judge
+    try_all = judge.try_all
+
+    def overtaken(*given, **options):
+        judge.try_all, trials = try_all, try_all(*given, **options)
+        world.sql("DELETE FROM orders WHERE order_id = 2")
+        world.advance("1s")
+        note_new_evidence(running.pipeline, world.urn("orders"))
+        return trials
+
+    judge.try_all = overtaken
+    world.report_write("lines")
+    wait()
+
+    assert state(claiming) == ("drifted", "CONTRADICTED")
+
+
+def test_two_processes_that_try_a_claim_at_once_count_one_failure(claiming, world, running):
+    claiming.send(KEY, FOREIGN_KEY)
+    judge = running.pipeline.judge
+    try_all = judge.try_all
+    judge.try_all = lambda *given, **more: claiming.guard.run_due() or try_all(*given, **more)
+    world.sql("DELETE FROM orders WHERE order_id = 2")
+    world.report_write("lines")
+
+    running.settle()
+
+    assert state(claiming) == ("committed", "SUPPORTED")
+
+
+def test_thousands_of_due_claims_are_taken_up_a_few_at_a_time(claiming, world, running):
+    [claim] = running.pipeline.ledger.by_id([claiming.send(KEY, FOREIGN_KEY)["id"]]).values()
+    slots = (claiming.slot(f"child_{n}") for n in range(2_000))
+    running.pipeline.ledger.add(replace(claim, id=each.urn, slot=each) for each in slots)
+
+    note_new_evidence(running.pipeline, world.urn("orders"))
+    world.advance("1m")
+
+    assert len(running.pipeline.ledger.due_urns(world.now)) == 2_001
+    assert len(running.reconciler.tick()) == 64

@@ -6,12 +6,16 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 
 from datahub_freshness_action.claims.decide.claim import Citation, Claim, Revert
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.decide.verdict import Tested as Result
 from datahub_freshness_action.claims.decide.verdict import Trial
 from datahub_freshness_action.claims.ledger.store import Ledger
+from datahub_freshness_action.claims.ledger.tables import SCHEMA
+from datahub_freshness_action.storage.database import Storage
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 
@@ -72,3 +76,27 @@ def test_pipelines_that_share_a_database_do_not_see_each_other(ledger, history_u
 
     with closing(Ledger(history_url, "other", writable=False)) as other:
         assert (other.matching(), other.agents(), other.standing_urns()) == ([], {}, set())
+
+
+def test_a_claim_is_found_by_its_other_evidence_only_while_it_stands(ledger):
+    trial = Trial((Result("references", "q", "supported", "e"),), ("parent",))
+    ledger.add([claim("a", trial=trial, status="held")])
+    assert (ledger.resting_on("parent"), ledger.urns_among(["parent"])) == ([], set())
+
+    standing = ledger.change("a", lambda each: each.committed(NOW))
+    assert ledger.resting_on("parent") == ledger.resting_on(standing.slot.urn) == [standing]
+    assert ledger.urns_among(["parent", "other"]) == {"parent"}
+
+    ledger.change("a", lambda each: each.superseded(NOW))
+    assert (ledger.resting_on("parent"), ledger.urns_among(["parent"])) == ([], set())
+
+
+def test_the_migrations_make_the_tables_as_they_are_now(history_url, tmp_path):
+    (tmp_path / "new folder").mkdir()
+    storage = Storage(history_url, SCHEMA, writable=True)
+    with closing(storage), storage.writing() as connection:
+        SCHEMA.upgrade(connection)
+        context = MigrationContext.configure(
+            connection, opts={"version_table": SCHEMA.version_table}
+        )
+        assert compare_metadata(context, SCHEMA.tables) == []

@@ -17,7 +17,11 @@ from datahub_freshness_action.claims.changes.reverts import take_back
 from datahub_freshness_action.claims.changes.trying import try_kept, try_written
 from datahub_freshness_action.claims.changes.values import read_entities, value_of, write_value
 from datahub_freshness_action.claims.decide.claim import Claim, author_of
-from datahub_freshness_action.claims.decide.retrials import after_retrial
+from datahub_freshness_action.claims.decide.retrials import (
+    after_new_data,
+    after_retrial,
+    watched_datasets,
+)
 from datahub_freshness_action.claims.decide.slots import Value
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.urns import entity_type
@@ -39,8 +43,9 @@ def settle(pipeline: ClaimsPipeline, urn: str) -> Failures:
         due = [each for each in ledger.about([urn]) if each.task and _is_due(each, now)]
         if failures or not due:
             break
-        if any(each.task == "retrial" for each in due):
-            pipeline.judge.forget(urn)
+        retried = (each for each in due if each.task == "retrial")
+        for changed in {u for each in retried for u in (urn, *watched_datasets(each))}:
+            pipeline.judge.forget(changed)
         # Newest first, so that a fallen value is not put back by the revert of a later one.
         for claim in reversed(due):
             failures |= _run_task(pipeline, claim.id, touched)
@@ -72,11 +77,10 @@ def _is_due(claim: Claim, now: datetime) -> bool:
 
 
 def _run_task(pipeline: ClaimsPipeline, claim_id: str, touched: set[str]) -> Failures:
-    ledger, now = pipeline.ledger, pipeline.clock()
+    ledger = pipeline.ledger
     claim = ledger.by_id([claim_id])[claim_id]
     if claim.task == "retrial":
-        trial = try_written(pipeline, claim, is_rationed=claim.status == "held")
-        ledger.change(claim_id, partial(after_retrial, trial=trial, now=now))
+        _retry(pipeline, claim)
     elif claim.task == "fall" and pipeline.config.dry_run:
         spared = partial(replace, fell_with=None, fell_at=None, task=None, review=_WOULD_FALL)
         ledger.change(claim_id, spared)
@@ -85,6 +89,22 @@ def _run_task(pipeline: ClaimsPipeline, claim_id: str, touched: set[str]) -> Fai
     elif claim.task:
         return retried_briefly(_write(pipeline, claim), lambda _: _write(pipeline, claim))
     return {}
+
+
+def _retry(pipeline: ClaimsPipeline, claim: Claim) -> None:
+    now = pipeline.clock()
+    trial = try_written(pipeline, claim, is_rationed=claim.status == "held")
+
+    def retried(each: Claim) -> Claim:
+        if each.retried_at != claim.retried_at:
+            # Another process has tried it meanwhile, and one failure must not count as two.
+            return each
+        after = after_retrial(each, trial, now)
+        # Another table that it watches may have changed after the trial had read it.
+        is_overtaken = each.due_at != claim.due_at
+        return after_new_data(after, now) if is_overtaken and not after.task else after
+
+    pipeline.ledger.change(claim.id, retried)
 
 
 def _write(pipeline: ClaimsPipeline, claim: Claim) -> Failures:

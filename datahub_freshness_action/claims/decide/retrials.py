@@ -8,6 +8,7 @@ from datahub_freshness_action.claims.decide.claim import Claim, decided
 from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.common.backoff import back_off
+from datahub_freshness_action.common.urns import entity_type
 
 SOONEST_RETRIAL = timedelta(seconds=30)
 _HOUR = timedelta(hours=1)
@@ -16,6 +17,14 @@ _MOST_IN_AN_HOUR = 4
 _FAILURES_TO_DRIFT = 2
 _DRIFTED = "It was supported, and has failed twice since. The data may be what is wrong."
 _UNREAD = "it can no longer be checked. A column that it is about may have been renamed or dropped"
+
+
+def watched_datasets(claim: Claim) -> set[str]:
+    """Those beside its own whose changes have it tried again."""
+    if not _can_drift(claim):
+        return set()
+    related = (claim.details or {}).get("related_assets", ())
+    return {*claim.trial.rests_on, *(urn for urn in related if entity_type(urn) == "dataset")}
 
 
 def after_new_data(claim: Claim, now: datetime) -> Claim:
@@ -90,7 +99,9 @@ def _after_drift(claim: Claim, trial: Trial, now: datetime) -> Claim:
     if claim.failed_retrials < _FAILURES_TO_DRIFT:
         # One failure may be a load that was caught half-way.
         return claim.with_task("retrial", now + 2 * SOONEST_RETRIAL)
-    return _drifted(replace(claim, trial=trial))
+    # A table that this trial did not find may come back.
+    rests_on = tuple(sorted({*claim.trial.rests_on, *trial.rests_on}))
+    return _drifted(replace(claim, trial=replace(trial, rests_on=rests_on)))
 
 
 def _drifted(claim: Claim) -> Claim:

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Executable, false, func, selec
 
 from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.claims.decide.claim import Claim, Status
+from datahub_freshness_action.claims.decide.retrials import watched_datasets
 from datahub_freshness_action.claims.decide.standing import RECENT_CLAIMS, Reliability
 from datahub_freshness_action.claims.ledger import tables
 from datahub_freshness_action.common.slices import slices
@@ -17,6 +18,7 @@ from datahub_freshness_action.storage.database import Storage
 
 _BATCH = 500
 _claims, _citations, _probes = tables.claims, tables.citations, tables.probes
+_watches = tables.watches
 _MAY_MATTER = _claims.c.due_at.is_not(None) | (_claims.c.status != "blocked")
 
 Edit = Callable[[Claim], Claim]
@@ -54,6 +56,7 @@ class Ledger:
                 added.append(claim := replace(new, number=number))
                 row = tables.claim_row(claim) | {"pipeline": self._pipeline}
                 connection.execute(_claims.insert(), row)
+                self._watch(connection, claim, before=set())
                 for cited in {*(each.id for each in claim.cites), claim.replaces} - {None}:
                     edge = {"pipeline": self._pipeline, "cited": cited, "citing": claim.id}
                     connection.execute(_citations.insert(), edge)
@@ -73,6 +76,7 @@ class Ledger:
                 if after != before:
                     row = _claims.update().where(self._ours, _claims.c.id == claim_id)
                     connection.execute(row, tables.claim_row(after))
+                    self._watch(connection, after, before=watched_datasets(before))
         return changed
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Claim]:
@@ -84,10 +88,20 @@ class Ledger:
         pieces = slices(sorted(set(urns)), _BATCH)
         return self._select(*(_claims.c.urn.in_(piece) & _MAY_MATTER for piece in pieces))
 
+    def resting_on(self, urn: str) -> list[Claim]:
+        """Those `about` it, and those on other entities that watch it."""
+        watching = select(_watches.c.claim).filter_by(pipeline=self._pipeline, urn=urn)
+        elsewhere = _claims.c.id.in_(watching) & (_claims.c.urn != urn)
+        return self._select((_claims.c.urn == urn) & _MAY_MATTER, elsewhere)
+
     def urns_among(self, urns: Iterable[str]) -> set[str]:
-        """Those for which `about` would give anything."""
-        distinct = select(_claims.c.urn).distinct().where(self._ours, _MAY_MATTER)
-        queries = (distinct.where(_claims.c.urn.in_(each)) for each in slices(list(urns), _BATCH))
+        """Those for which `resting_on` would give anything."""
+        own = select(_claims.c.urn).where(self._ours, _MAY_MATTER)
+        watched = select(_watches.c.urn).where(_watches.c.pipeline == self._pipeline)
+        queries = (
+            own.where(_claims.c.urn.in_(each)).union(watched.where(_watches.c.urn.in_(each)))
+            for each in slices(list(urns), _BATCH)
+        )
         return {row.urn for row in self._read(*queries)}
 
     def matching(
@@ -120,10 +134,10 @@ class Ledger:
         return self._select(_claims.c.is_unannounced.expression)
 
     def due_urns(self, now: datetime) -> list[str]:
-        due = (
-            select(_claims.c.urn).distinct().where(self._ours, _claims.c.due_at <= now.timestamp())
-        )
-        return sorted(row.urn for row in self._read(due))
+        """The longest overdue first."""
+        due = select(_claims.c.urn).where(self._ours, _claims.c.due_at <= now.timestamp())
+        rows = self._read(due.order_by(_claims.c.due_at, _claims.c.urn))
+        return list(dict.fromkeys(row.urn for row in rows))
 
     def with_cited(self, claims: Iterable[Claim]) -> dict[str, Claim]:
         """These, and all that they cite or replace, however indirectly."""
@@ -196,6 +210,13 @@ class Ledger:
             self._storage.migrate()
             self._is_migrated = True
         return self._storage
+
+    def _watch(self, connection: Connection, claim: Claim, before: set[str]) -> None:
+        urns, key = watched_datasets(claim), {"pipeline": self._pipeline, "claim": claim.id}
+        for urn in before - urns:
+            connection.execute(_watches.delete().filter_by(urn=urn, **key))
+        for urn in urns - before:
+            connection.execute(_watches.insert(), key | {"urn": urn})
 
     def _stored(self, connection: Connection, claim_id: str) -> Claim | None:
         body = connection.scalar(select(_claims.c.body).where(self._ours, _claims.c.id == claim_id))

@@ -61,6 +61,11 @@ citations = _table(
     "citations", Column("cited", Text, primary_key=True), Column("citing", Text, primary_key=True)
 )
 
+# The datasets beside its own whose changes have a claim tried again.
+watches = _table(
+    "watches", Column("urn", Text, primary_key=True), Column("claim", Text, primary_key=True)
+)
+
 probes = _table(
     "probes",
     Column("day", Date, primary_key=True),

@@ -26,9 +26,13 @@ from datahub_freshness_action.claims.decide.events import (
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL, after_new_data
 from datahub_freshness_action.claims.decide.slots import text_of
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
+from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.text import printable
 
 logger = logging.getLogger(__name__)
+
+# A table can have thousands of children, and the proxy waits while the ledger is written.
+_EDITS_AT_ONCE = 100
 
 
 def note_writes(pipeline: ClaimsPipeline, writes: Iterable[SlotWrite]) -> None:
@@ -40,10 +44,12 @@ def note_writes(pipeline: ClaimsPipeline, writes: Iterable[SlotWrite]) -> None:
 
 
 def note_new_evidence(pipeline: ClaimsPipeline, urn: str) -> None:
+    """A claim on another entity becomes due, and is tried by the replica that owns that entity."""
     pipeline.judge.forget(urn)
     due = partial(after_new_data, now=pipeline.clock())
-    if edits := {each.id: due for each in pipeline.ledger.about([urn]) if due(each) != each}:
-        pipeline.ledger.change_all(edits)
+    ids = [each.id for each in pipeline.ledger.resting_on(urn) if due(each) != each]
+    for piece in slices(ids, _EDITS_AT_ONCE):
+        pipeline.ledger.change_all(dict.fromkeys(piece, due))
 
 
 def _note_others(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]) -> None:

@@ -49,6 +49,8 @@ logger = logging.getLogger(__name__)
 _BETWEEN_LOOKS = timedelta(seconds=2)
 _BETWEEN_COUNTS = timedelta(seconds=30)
 _MOST_AT_ONCE = 8
+# Each job has a thread, and new events wait behind it. Further due work waits in the ledger.
+_MOST_JOBS = 64
 
 
 class ClaimsReconciler(Reconciler[ClaimsPipeline]):
@@ -109,7 +111,9 @@ class ClaimsReconciler(Reconciler[ClaimsPipeline]):
         if not _is_recent(self._counted_at, now, _BETWEEN_COUNTS):
             self._counts, self._counted_at = self._ledger.counts(), now
         self._looked_at = now
-        return {urn: "due" for urn in due if urn not in self._jobs and urn not in self._failing}
+        ready = [urn for urn in due if urn not in self._jobs and urn not in self._failing]
+        room = _MOST_JOBS - sum(not job.done() for job in self._jobs.values())
+        return dict.fromkeys(ready[: max(0, room)], "due")
 
     def after_discovery(self, walk: Walk) -> Keys:
         """No walk finds a dataset that has been deleted, or any other type of entity."""

@@ -1,4 +1,4 @@
-"""Claims, their citations, and the count of probes that each agent has used."""
+"""Claims, their citations, the datasets that they watch, and the probes that agents have used."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -23,6 +23,10 @@ def upgrade() -> None:
     op.create_table(
         "datahub_claims_citations",
         *(sa.Column(name, sa.Text, primary_key=True) for name in ("pipeline", "cited", "citing")),
+    )
+    op.create_table(
+        "datahub_claims_watches",
+        *(sa.Column(name, sa.Text, primary_key=True) for name in ("pipeline", "urn", "claim")),
     )
     op.create_table(
         "datahub_claims_probes",
