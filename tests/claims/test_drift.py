@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from datahub_freshness_action.claims.changes import review
 from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
 from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.slots import Slot
@@ -189,3 +190,64 @@ def test_thousands_of_due_claims_are_taken_up_a_few_at_a_time(claiming, world, r
 
     assert len(running.pipeline.ledger.due_urns(world.now)) == 2_001
     assert len(running.reconciler.tick()) == 64
+
+
+@pytest.fixture
+def fallen(claiming, world, wait):
+    """A true foreign key, written past the proxy while its parent was half loaded."""
+    world.sql("DELETE FROM orders WHERE order_id = 2")
+    claiming.write(KEY, FOREIGN_KEY, AGENT)
+    wait()
+    assert state(claiming) == ("reverted", "CONTRADICTED")
+    return claiming.claims()[0]
+
+
+def load_the_rest(world, wait):
+    world.sql("INSERT INTO orders VALUES (2, 'completed')")
+    world.report_write("orders")
+    wait()
+
+
+def record(claiming):
+    [agent] = claiming.json("agents")["agents"]
+    return agent["supported"], agent["contradicted"]
+
+
+def test_a_claim_that_fell_during_a_load_is_offered_for_restoring(claiming, world, wait, fallen):
+    world.report_write("orders")
+    wait()
+    assert (claiming.now_is(fallen)["review"], record(claiming)) == (None, (0, 1))
+
+    load_the_rest(world, wait)
+    assert "`restore`" in claiming.now_is(fallen)["review"]
+    assert (claiming.value(KEY), record(claiming)) == (None, (1, 0))
+
+    review.restore(claiming.pipeline(), fallen["id"])
+    wait()
+    assert (claiming.value(KEY), claiming.now_is(fallen)["review"]) == (FOREIGN_KEY, None)
+    assert not world.active_incidents("lines")
+
+
+def test_a_description_that_came_before_its_schema_is_offered_too(claiming, shop, wait):
+    topic = dataset_urn("kafka", "payments")
+    shop.put_schema(topic, ORDERS)
+    claiming.write(topic, "The `amount` column is in cents.", AGENT)
+    wait()
+    assert state(claiming) == ("reverted", "CONTRADICTED")
+
+    shop.put_schema(topic, ORDERS | {"amount": "INTEGER"})
+    wait()
+
+    assert "`restore`" in claiming.claims()[0]["review"]
+
+
+@pytest.mark.parametrize("reason", ["a day has passed", "a reviewer falsified it"])
+def test_a_fall_is_final_once(claiming, world, wait, fallen, reason):
+    if reason == "a day has passed":
+        world.advance("1d")
+    else:
+        review.falsify(claiming.pipeline(), fallen["id"])
+
+    load_the_rest(world, wait)
+
+    assert (claiming.now_is(fallen)["review"], record(claiming)) == (None, (0, 1))

@@ -20,6 +20,7 @@ from datahub_freshness_action.claims.decide.claim import Claim, author_of
 from datahub_freshness_action.claims.decide.retrials import (
     after_new_data,
     after_retrial,
+    after_writing,
     watched_datasets,
 )
 from datahub_freshness_action.claims.decide.slots import Value
@@ -64,7 +65,7 @@ def note_stored(pipeline: ClaimsPipeline, claim: Claim, value: Value) -> Claim:
         text = value if isinstance(value, str) and not each.previous else ""
         # Where there was no edited text, upstream appends to the ingested one.
         kept = each.kept or text.removesuffix(each.text)
-        return replace(each, value=value, kept=kept).committed(now)
+        return after_writing(replace(each, value=value, kept=kept), now)
 
     edits = {claim.id: stored}
     if claim.replaces:

@@ -16,19 +16,26 @@ _HOUR = timedelta(hours=1)
 _MOST_IN_AN_HOUR = 4
 _FAILURES_TO_DRIFT = 2
 _DRIFTED = "It was supported, and has failed twice since. The data may be what is wrong."
+# A claim can fall because it was tried in the middle of a load, or just before its schema came.
+_SECOND_CHANCE = timedelta(days=1)
+_FITS_NOW = (
+    "It was taken back, but it fits the evidence that came soon after. "
+    "`restore` brings it back, and `reject` leaves it out."
+)
 _UNREAD = "it can no longer be checked. A column that it is about may have been renamed or dropped"
 
 
 def watched_datasets(claim: Claim) -> set[str]:
     """Those beside its own whose changes have it tried again."""
-    if not _can_drift(claim):
+    if not (_can_drift(claim) or _fell_by_its_trial(claim)):
         return set()
     related = (claim.details or {}).get("related_assets", ())
     return {*claim.trial.rests_on, *(urn for urn in related if entity_type(urn) == "dataset")}
 
 
 def after_new_data(claim: Claim, now: datetime) -> Claim:
-    if not _can_drift(claim) or claim.task not in (None, "retrial"):
+    is_watched = _can_drift(claim) or _has_second_chance(claim, now)
+    if not is_watched or claim.task not in (None, "retrial"):
         return claim
     is_rested = len(claim.retried_at) < _MOST_IN_AN_HOUR or claim.retried_at[0] > now
     return claim.with_task("retrial", now if is_rested else max(now, claim.retried_at[0] + _HOUR))
@@ -37,6 +44,8 @@ def after_new_data(claim: Claim, now: datetime) -> Claim:
 def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
     if claim.task != "retrial":
         return claim
+    if claim.status == "reverted" and not _has_second_chance(claim, now):
+        return claim.with_task(None, now)
     if trial.is_outage:
         waited = now - (claim.retried_at[-1] if claim.retried_at else claim.made_at)
         return claim.with_task("retrial", now + back_off(waited, SOONEST_RETRIAL, _HOUR))
@@ -46,6 +55,8 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         return claim.with_task("retrial", midnight)
     retried_at = (*claim.retried_at, now)[-_MOST_IN_AN_HOUR:]
     claim = replace(claim, retried_at=retried_at).with_task(None, now)
+    if claim.status == "reverted":
+        return _after_second_chance(claim, trial)
     return (
         _after_outage(claim, trial, now)
         if claim.trial.is_outage
@@ -60,6 +71,37 @@ def after_reinstating(claim: Claim, now: datetime) -> Claim:
         # It fell meanwhile, in another process that found it superseded.
         return claim.falling(now)
     return _drifted(claim) if claim.failed_retrials >= _FAILURES_TO_DRIFT else claim
+
+
+def after_writing(claim: Claim, now: datetime) -> Claim:
+    """The catalog holds its value, so an offer to restore it has been taken up."""
+    review = None if claim.review == _FITS_NOW else claim.review
+    return replace(claim, review=review).committed(now)
+
+
+def _fell_by_its_trial(claim: Claim) -> bool:
+    """No reviewer has ruled on it. A claim that drifted does not count as contradicted."""
+    is_ruled_on = claim.was_approved or any(t.kind == "review" for t in claim.trial.propositions)
+    is_reverted = claim.status == "reverted" and claim.fell_with == claim.id
+    return is_reverted and claim.counts_as == "CONTRADICTED" and not is_ruled_on
+
+
+def _has_second_chance(claim: Claim, now: datetime) -> bool:
+    is_recent = claim.fell_at is not None and now < claim.fell_at + _SECOND_CHANCE
+    return is_recent and _fell_by_its_trial(claim)
+
+
+def _after_second_chance(claim: Claim, trial: Trial) -> Claim:
+    """Only a reviewer undoes a revert, since the text may have been false when it was written."""
+    if not _has_passed(trial, claim.trial):
+        return claim
+    return replace(claim, trial=trial, counts_as=decided(trial), review=_FITS_NOW)
+
+
+def _has_passed(trial: Trial, earlier: Trial) -> bool:
+    """A text that only names a column reads as prose once the catalog lists that column."""
+    only_named = all(each.kind == "column_exists" for each in earlier.propositions)
+    return trial.verdict == "SUPPORTED" or (trial.verdict == "UNVERIFIABLE" and only_named)
 
 
 def _can_drift(claim: Claim) -> bool:
