@@ -1,7 +1,8 @@
-"""A value is more than its text: a document has a title, a state and a place."""
+"""A value is more than its text: a document has a title and a state, and an owner has types."""
 
 import pytest
 
+from datahub_freshness_action.claims.decide.slots import Slot, entry_for, ownership_types
 from scripts.upstream_server import find_server
 from tests.support.claims import AGENT, PERSON, PROSE, TRUE
 from tests.support.mcp_proxy import WRITES_ON, needs_upstream, through_proxy
@@ -192,3 +193,74 @@ def test_a_save_is_held_if_the_document_still_has_a_persons_text(claiming, agent
 
     assert save(agent, f"{PROSE} Ask sales.", urn=urn)["status"] == "held"
     assert hub.get(urn, INFO) == added
+
+
+def owner(urn, *types):
+    slot = Slot(urn, "owner", None, PERSON)
+    return slot, [entry for each in types for entry in entry_for(slot, type=each)]
+
+
+@pytest.mark.parametrize(
+    "types",
+    [["TECHNICAL_OWNER"], ["BUSINESS_OWNER"], ["BUSINESS_OWNER", "DATA_STEWARD", "PRODUCER"]],
+)
+def test_an_agents_change_to_the_types_of_a_persons_owner_goes_to_review(claiming, orders, types):
+    slot, persons = owner(orders, "BUSINESS_OWNER", "DATA_STEWARD")
+    claiming.write(slot, persons)
+    running = claiming.start()
+    claiming.write(*owner(orders, *types), AGENT)
+    running.settle()
+    [claim] = in_review(claiming)
+
+    claiming.run("reject", claim["id"])
+    running.settle()
+
+    assert claiming.value(slot) == persons
+    assert [each["status"] for each in claiming.claims()] == ["reverted"]
+
+
+def test_a_built_in_type_is_the_same_by_its_symbol_and_by_its_urn(claiming, orders):
+    slot, persons = owner(orders, "DATA_STEWARD")
+    claiming.write(slot, persons)
+    running = claiming.start()
+    type_urn = "urn:li:ownershipType:__system__data_steward"
+
+    claiming.write(slot, entry_for(slot, type="CUSTOM", typeUrn=type_urn), AGENT)
+    running.settle()
+
+    assert claiming.claims() == []
+
+
+def test_approving_a_further_type_adds_it(claiming, hub, orders):
+    hub.put(PERSON, "corpUserInfo", {"active": True})
+    claiming.write(*owner(orders, "BUSINESS_OWNER"))
+    held = claiming.send(*owner(orders, "TECHNICAL_OWNER"))
+
+    claiming.run("approve", held["id"])
+
+    slot, both = owner(orders, "BUSINESS_OWNER", "TECHNICAL_OWNER")
+    assert claiming.value(slot) == both
+
+
+def test_a_held_removal_is_not_approved_once_a_person_has_changed_the_type(claiming, orders):
+    slot, first = owner(orders, "BUSINESS_OWNER")
+    claiming.write(slot, first)
+    held = claiming.send(slot, None, "remove")
+    claiming.write(*owner(orders, "DATA_STEWARD"))
+
+    assert "has changed" in claiming.run("approve", held["id"]).output
+    assert claiming.value(slot)
+
+
+@needs_upstream
+def test_a_second_type_for_an_agents_own_owner_is_a_claim(claiming, agent, hub, orders):
+    hub.put(PERSON, "corpUserInfo", {"active": True})
+    for each in ("BUSINESS_OWNER", "TECHNICAL_OWNER"):
+        given = {"owner_urns": PERSON, "entity_urns": orders, "ownership_type": each}
+        [claim] = agent.ok("add_owners", **given)["claims"]
+        assert claim["status"] == "committed"
+
+    claiming.run("reject", claim["id"])
+
+    slot, first = owner(orders, "BUSINESS_OWNER")
+    assert ownership_types(claiming.value(slot)) == ownership_types(first)

@@ -8,7 +8,6 @@ from datahub_freshness_action.claims.decide.slots import (
     Slot,
     Value,
     is_same_beside_text,
-    ownership_types,
     text_of,
 )
 from datahub_freshness_action.claims.decide.standing import LEAST_RELIABILITY
@@ -61,10 +60,8 @@ def effect_of(
 
 
 def _does_more(slot: Slot, asked: Value, present: Value) -> bool:
-    """The same text can come with a document's new title, or with an owner's further type."""
-    if slot.kind == "owner":
-        return not ownership_types(asked) <= ownership_types(present)
-    return slot.kind == "document"
+    """The same text can come with a document's new title, or with other types of an owner."""
+    return slot.kind == "document" or not is_same_beside_text(slot, asked, present)
 
 
 def harm_of_saving(

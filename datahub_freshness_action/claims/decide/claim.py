@@ -10,7 +10,6 @@ from datahub_freshness_action.claims.decide.slots import (
     Slot,
     Value,
     is_same,
-    ownership_types,
     text_of,
 )
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
@@ -120,10 +119,6 @@ class Claim:
             return text_of(self.slot, value).endswith(self.text) and not self.is_previous(value)
         if self.task == "forward" and self.slot.kind == "document":
             return is_saved(self.value or {}, value or {})
-        # An owner to whom a person has given another type is no longer the agent's.
-        is_owner = self.slot.kind == "owner" and self.written_at is not None
-        if is_owner and ownership_types(value) != ownership_types(self.value):
-            return False
         return is_same(self.slot, value, self.value)
 
     def is_previous(self, value: Value) -> bool:

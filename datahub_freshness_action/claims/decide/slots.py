@@ -35,6 +35,7 @@ _ENTRIES: dict[Kind, tuple[str, str, str]] = {
 }
 _ON_COLUMNS: tuple[Kind, ...] = ("tag", "term")
 _STAMP = {"time": 0, "actor": "urn:li:corpuser:unknown"}
+_BUILT_IN_TYPE = "urn:li:ownershipType:__system__"
 INGESTED, SCHEMA = "datasetProperties", "schemaMetadata"
 """As a description's `item`, these mean the text that connectors write. An agent can, by SDK."""
 _FIELDS = {COLUMNS: "editableSchemaFieldInfo", SCHEMA: "fields"}
@@ -107,6 +108,9 @@ def merged(slot: Slot, asked: Value, present: Value) -> Value:
     """The whole value, where a tool asks for only a part of it."""
     if asked and present and slot.kind == "document":
         return {**present, **asked}
+    if asked and present and slot.kind == "owner":
+        others = [e for e in present if ownership_types([e]) != ownership_types(asked)]
+        return [*others, *asked]
     return asked
 
 
@@ -133,13 +137,12 @@ def is_same(slot: Slot, one: Value, other: Value) -> bool:
 def is_same_beside_text(slot: Slot, one: Value, other: Value) -> bool:
     if slot.kind == "document":
         return documents.beside_text(one or {}) == documents.beside_text(other or {})
-    return True
+    return slot.kind != "owner" or ownership_types(one) == ownership_types(other)
 
 
 def ownership_types(value: Value) -> set[str]:
-    """DataHub may add the URN of a built-in type, so only a custom type goes by its URN."""
-    entries = value or ()
-    return {str(e.get("typeUrn") if e.get("type") == "CUSTOM" else e.get("type")) for e in entries}
+    """Their URNs. As in DataHub, the older field `type` counts only where there is no URN."""
+    return {e.get("typeUrn") or _BUILT_IN_TYPE + e.get("type", "").lower() for e in value or ()}
 
 
 def changes_in(
