@@ -298,7 +298,7 @@ def test_a_defined_word_says_only_what_it_is_defined_to(court, word, meaning, ve
         ("battery", "Charge; excludes the reserve ({}).", "up to 100"),
         ("battery", "Charge averaged over the day's samples ({}).", "at most 12"),
         ("battery", "Charge of the cell, {}.", "a boolean"),
-        ("battery", "Price ({}).", "either USD, EUR or GBP"),
+        ("maker", "Price ({}).", "either USD, EUR or GBP"),
         ("battery", "Charge. Reference values: {}.", "from 20 to 90"),
         ("grade", "Grade. Determines the tier ({}).", "either A or B"),
         ("serial", "Tag with {}.", "a 4-digit number"),
@@ -379,6 +379,22 @@ def test_a_rule_blocks_if_the_words_or_the_rows_show_that_it_is_meant(verdicts, 
 )
 def test_a_comparison_with_another_field_is_no_constant(verdicts, text, verdict):
     assert verdicts("maker", text) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("column", "text"),
+    [
+        ("day", "Always UTC."),
+        ("day", 'Always "UTC".'),
+        ("day", "Either GMT or BST."),
+        ("battery", "Either AH or WH."),
+        ("serial", "Always ASCII."),
+        ("serial", "Always `serial_no`."),
+        ("battery", "Always 255 for mains devices, because they have none."),
+    ],
+)
+def test_a_unit_or_a_case_is_not_the_columns_only_value(verdicts, column, text):
+    assert verdicts(column, text) == [HELD]
 
 
 def test_the_words_of_a_comparison_are_not_taken_for_a_value(court, verdicts):

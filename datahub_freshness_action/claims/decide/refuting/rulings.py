@@ -35,7 +35,8 @@ _PASSING = {"unreachable", "timeout", "over_budget", "min_interval"}
 def plan_for(proposition: said.Proposition, evidence: CatalogEvidence) -> Judgment | RowTest:
     plan = _plan(proposition, evidence)
     if proposition.may_be_of_another:
-        is_list = isinstance(proposition, said.OneOf) and len(proposition.values) > 1
+        listed = proposition.values if isinstance(proposition, said.OneOf) else ()
+        is_list = len(listed) > 1 or any(asked.as_number(each) is None for each in listed)
         plan = _if_borne_out(plan, is_list=is_list)
     if isinstance(plan, Judgment):
         is_of_schema = isinstance(proposition, OF_THE_SCHEMA)

@@ -142,11 +142,14 @@ def _shape_test(question: Question, fault: str, *, is_implied: bool) -> RowTest:
 
 def one_of(proposition: said.OneOf, schema: TableSchema) -> RowTest:
     values = proposition.values
+    column = schema.column(proposition.column)
+    # On a column of numbers, "USD or EUR" names its units.
+    is_numeric = column and column.family in ("integer", "number")
+    may_be_stored = [each for each in values if not (is_numeric and each.isalpha())]
     is_literal = bool(_SPELLS_OUT_VALUES.search(proposition.quote))
-    is_literal |= any(map(_LOOKS_STORED.search, values))
+    is_literal |= any(map(_LOOKS_STORED.search, may_be_stored))
     is_yes_or_no = all(folded(each) in BOOLEAN_WORDS for each in values)
     # A client may show a boolean as `t` or `Y`, but it shows text and numbers as they are.
-    column = schema.column(proposition.column)
     is_as_stored = column and column.family != "boolean"
     if is_as_stored and _SAYS_HOW_STORED.search(proposition.quote):
         is_yes_or_no, is_literal = False, True

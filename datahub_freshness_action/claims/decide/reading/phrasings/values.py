@@ -1,6 +1,7 @@
 """Rules for closed sets of values, and for booleans."""
 
 import re
+from dataclasses import replace
 
 from datahub_freshness_action.claims.decide.propositions import (
     ContainsOnly,
@@ -23,7 +24,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     number,
     pattern,
 )
-from datahub_freshness_action.claims.decide.reading.names import holds_states, stems
+from datahub_freshness_action.claims.decide.reading.names import holds_states, holds_times, stems
 from datahub_freshness_action.claims.decide.reading.subjects import is_called
 from datahub_freshness_action.claims.decide.reading.value_lists import (
     NO_OTHER,
@@ -63,7 +64,9 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
     if found.unit and not set(stems(at.column)).intersection(UNITS) <= {found.unit}:
         return Said([Unread(quote="")], found.end)
     closed = OneOf(quote="", column=at.column, values=tuple(dict.fromkeys(values)), is_sure=is_sure)
-    return Said([closed], found.end)
+    # Of a time, "GMT or BST" names its zones.
+    may_be_zones = holds_times(at.column) and all(map(str.isalpha, values))
+    return Said([replace(closed, may_be_of_another=may_be_zones)], found.end)
 
 
 _KINDS = (
@@ -264,6 +267,7 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
             for cue in ("always ", "only ", "all values are ", "y row is ", "row has the value ")
         )
         is_fixed |= match.string.startswith((" on every row", " in every row"), found.end)
+        is_fixed &= not _FOR_SOME.search(match.string, match.end(), found.end)
         return _constant(found, at, before) if literal and is_fixed else None
     if not _are_values(found, at.column, cue, is_led=is_led, is_set_off=is_set_off):
         return None
@@ -290,9 +294,17 @@ def _constant(found: ValueList, at: Setting, before: str) -> Said | None:
     if item[0] != '"' and at.names.column(item):
         return Said([Unread(quote="")], found.end)
     may_be_a_field = not _NO_FIELD.fullmatch(item) and _COMPARES.search(before)
-    return _one_of(found, at, is_sure=not may_be_a_field)
+    said = _one_of(found, at, is_sure=not may_be_a_field)
+    if not said or holds_states(at.column) or _NO_FIELD.fullmatch(item) or _IS_KEPT.search(before):
+        return said
+    # "Always UTC" names no value, unless a row holds it.
+    return said._replace(
+        propositions=[replace(each, may_be_of_another=True) for each in said.propositions]
+    )
 
 
+_IS_KEPT = pattern(r"stored as|set to|value ")
+_FOR_SOME = pattern(r" (?:for|if|when) ")
 _NO_FIELD = pattern(rf'{NUMBER}|".{{1,121}}')
 _COMPARES = pattern(r"(?:equals?|equal to|same as) $")
 _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
