@@ -251,3 +251,14 @@ def test_a_fall_is_final_once(claiming, world, wait, fallen, reason):
     load_the_rest(world, wait)
 
     assert (claiming.now_is(fallen)["review"], record(claiming)) == (None, (0, 1))
+
+
+def test_ingesting_the_column_that_a_text_names_is_no_drift(claiming, world, shop, wait):
+    world.sql("ALTER TABLE orders ADD amount INTEGER")
+    claiming.send("orders", "The `amount` column is in cents.")
+    assert state(claiming) == ("committed", "SUPPORTED")
+
+    shop.put_schema(world.urn("orders"), ORDERS | {"amount": "INTEGER"})
+    wait()
+
+    assert state(claiming) == ("committed", "UNVERIFIABLE")

@@ -128,7 +128,11 @@ def _after_outage(claim: Claim, trial: Trial, now: datetime) -> Claim:
 
 
 def _after_drift(claim: Claim, trial: Trial, now: datetime) -> Claim:
-    if trial.verdict == "UNVERIFIABLE" and _can_drift(claim):
+    if (
+        trial.verdict == "UNVERIFIABLE"
+        and _can_drift(claim)
+        and not _has_passed(trial, claim.trial)
+    ):
         # Reading depends on the columns. A text that is no longer read has not passed.
         unread = Tested("unread", claim.trial.propositions[0].quote, "unsettled", _UNREAD, 0)
         trial = replace(trial, propositions=(unread,))
