@@ -4,7 +4,7 @@ import pytest
 
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for, ownership_types
 from scripts.upstream_server import find_server
-from tests.support.claims import AGENT, PERSON, PROSE, TRUE
+from tests.support.claims import AGENT, FALSE, PERSON, PROSE, TRUE
 from tests.support.mcp_proxy import WRITES_ON, needs_upstream, through_proxy
 
 DRAFT, INFO = "urn:li:document:draft", "documentInfo"
@@ -264,3 +264,33 @@ def test_a_second_type_for_an_agents_own_owner_is_a_claim(claiming, agent, hub, 
 
     slot, first = owner(orders, "BUSINESS_OWNER")
     assert ownership_types(claiming.value(slot)) == ownership_types(first)
+
+
+@pytest.mark.parametrize(("text", "status"), [(TRUE, "committed"), (FALSE, "reverted")])
+def test_a_document_past_the_proxy_is_tried_against_its_one_dataset(
+    claiming, hub, orders, text, status
+):
+    running = claiming.start()
+    hub.put(DRAFT, INFO, document(text, relatedAssets=[{"asset": orders}]), actor=AGENT)
+    running.settle()
+
+    [claim] = claiming.claims()
+    assert (claim["status"], len(claim["propositions"])) == (status, 1)
+
+
+@pytest.mark.parametrize("name", ["orders", "never_ingested"])
+def test_a_document_is_not_taken_back_because_its_dataset_is_gone(claiming, hub, orders, name):
+    hub.put(orders, "status", {"removed": True})
+    running = claiming.start()
+    about = [{"asset": claiming.world.urn(name)}]
+    hub.put(DRAFT, INFO, document("We retired this table.", relatedAssets=about), actor=AGENT)
+    running.settle()
+
+    [claim] = claiming.claims()
+    assert (claim["status"], claim["verdict"]) == ("committed", "UNVERIFIABLE")
+
+
+@needs_upstream
+def test_the_proxy_blocks_a_document_about_a_dataset_that_never_was(claiming, agent):
+    about = [claiming.world.urn("never_ingested")]
+    assert save(agent, PROSE, related_assets=about)["status"] == "blocked"

@@ -36,7 +36,7 @@ from datahub_freshness_action.claims.decide.claim import (
     author_of,
     decided,
 )
-from datahub_freshness_action.claims.decide.documents import labels_in
+from datahub_freshness_action.claims.decide.documents import assets_of, labels_in
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit, require_short
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL
 from datahub_freshness_action.claims.decide.slots import Slot, Value, merged, text_of
@@ -63,7 +63,7 @@ class SlotRequest(NamedTuple):
     value: Value = None
     """A text, a list of domains, or what `entry_for` or `saved_document` gives. None to remove."""
     details: Mapping[str, Any] | None = None
-    """Of a document: its `labels`, and the URNs of its `related_assets`."""
+    """Of a document: its `labels`."""
 
 
 @dataclass(frozen=True)
@@ -181,9 +181,10 @@ class WriteGuard:
                 f"One call may make {counted(limit, 'change')} and cite {_MOST_CITATIONS} claims "
                 "at most. Split it."
             )
-        for slot, _, value, details in requests:
+        for slot, _, value, _ in requests:
             require_short(text_of(slot, value))
-            named = [*(details or {}).get("related_assets", ()), slot.urn, slot.item or slot.urn]
+            assets = assets_of(value or {}) if slot.kind == "document" else []
+            named = [*assets, slot.urn, slot.item or slot.urn]
             for urn in [*named, *((value or ()) if slot.kind == "domain" else ())]:
                 if not (entity_type(urn).isalnum() and urn.isprintable()):
                     raise ExplainedError(f"{quoted(urn)} is not a URN. Search for the right one.")

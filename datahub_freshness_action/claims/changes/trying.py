@@ -1,13 +1,14 @@
 """Tries claims of every kind, and finds the claims that they were built on."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from datahub_freshness_action.catalog.read import identity, lineage
-from datahub_freshness_action.catalog.read.entities import combined
+from datahub_freshness_action.catalog.read.entities import Entity, combined
 from datahub_freshness_action.claims.decide.admission import is_our_term
 from datahub_freshness_action.claims.decide.claim import Citation, Claim
+from datahub_freshness_action.claims.decide.documents import assets_of
 from datahub_freshness_action.claims.decide.echoes import repeats
 from datahub_freshness_action.claims.decide.limits import OverLimit, require_short
 from datahub_freshness_action.claims.decide.slots import Slot, text_of
@@ -28,13 +29,14 @@ def try_claims(
     for claim in claims:
         require_short(claim.text)
     named = {claim.id: named_by(claim) for claim in claims}
-    found = pipeline.catalog.reader.read((urn for urns in named.values() for urn in urns), {})
+    wanted = (urn for claim in claims for urn in (*named[claim.id], *_assets(claim)))
+    found = pipeline.catalog.reader.read(wanted, {})
     trials, statements = {}, {}
     for claim in claims:
         if missing := [urn for urn in named[claim.id] if found[urn].presence == "absent"]:
             evidence = f"The catalog has no {quoted(missing[0], 200)}."
             trials[claim.id] = Trial((Tested("exists", missing[0], "contradicted", evidence),))
-        elif statement := _statement(pipeline, claim, is_rationed=is_rationed):
+        elif statement := _statement(pipeline, claim, found, is_rationed=is_rationed):
             statements[claim.id] = statement
     may_save = not pipeline.config.dry_run
     tried = pipeline.judge.try_all(list(statements.values()), may_save=may_save)
@@ -91,16 +93,24 @@ def named_by(claim: Claim) -> list[str]:
     # DataHub shows a user, a tag or a term that has no entity, and connectors write such labels.
     elif claim.value and slot.item and not claim.is_past_the_proxy:
         urns.append(slot.item)
-    return [*urns, *(claim.details or {}).get("related_assets", ())]
+    # Past the proxy, an asset that is gone may be one that a person had related.
+    return urns if claim.is_past_the_proxy else [*urns, *_assets(claim)]
 
 
-def _statement(pipeline: ClaimsPipeline, claim: Claim, *, is_rationed: bool) -> Statement | None:
+def _assets(claim: Claim) -> list[str]:
+    return assets_of(claim.value or {}) if claim.slot.kind == "document" else []
+
+
+def _statement(
+    pipeline: ClaimsPipeline, claim: Claim, found: Mapping[str, Entity], *, is_rationed: bool
+) -> Statement | None:
     slot, config = claim.slot, pipeline.config
-    about = (
-        (claim.details or {}).get("related_assets", ()) if slot.kind == "document" else [slot.urn]
-    )
+    about = _assets(claim) if slot.kind == "document" else [slot.urn]
     datasets = [urn for urn in about if entity_type(urn) == "dataset"]
     if len(datasets) != 1 or not claim.value:
+        return None
+    # A document may well tell of a table that has been retired.
+    if slot.kind == "document" and not found[datasets[0]].is_live:
         return None
     if slot.kind in ("description", "document"):
         text = text_of(slot, claim.value).removeprefix(claim.kept)
