@@ -387,3 +387,25 @@ def test_an_approved_append_keeps_a_tables_ingested_text(claiming, hub):
 
     assert held["status"] == "held"
     assert claiming.value("orders") == "Ingested. Contains only finalized orders."
+
+
+@pytest.mark.parametrize(
+    ("kind", "urn", "name", "verdict"),
+    [
+        ("term", "glossaryTerm:3f2a1c9e-1111-4222-8333-abcdefabcdef", "Keyed", "CONTRADICTED"),
+        ("tag", "tag:3f2a1c9e-1111-4222-8333-abcdefabcdef", "keyed", "CONTRADICTED"),
+        ("term", "glossaryTerm:Sales.k1", "keyed", "CONTRADICTED"),
+        ("term", "glossaryTerm:Sales.keyed", None, "CONTRADICTED"),
+        ("term", "glossaryTerm:Sales.keyed", "Typed in", "UNVERIFIABLE"),
+        ("term", "glossaryTerm:Orders.keyed", "keyed", "SUPPORTED"),
+    ],
+)
+def test_words_know_a_label_by_its_id_and_else_by_its_name(claiming, hub, kind, urn, name, verdict):
+    claiming.config["words"] = {"keyed": FALSE, "Orders.keyed": TRUE}
+    urn, named = f"urn:li:{urn}", {"name": name} if name else {}
+    if kind == "tag":
+        hub.put(urn, "tagProperties", named)
+    else:
+        hub.put(urn, "glossaryTermInfo", named | {"definition": "", "termSource": "INTERNAL"})
+
+    assert claiming.send(*label(claiming, kind, urn))["verdict"] == verdict

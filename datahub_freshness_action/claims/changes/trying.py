@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from datahub_freshness_action.catalog.read import identity, lineage
-from datahub_freshness_action.catalog.read.entities import Entity, combined
+from datahub_freshness_action.catalog.read.entities import Entity, Selection, combined
 from datahub_freshness_action.claims.decide.admission import is_our_term
 from datahub_freshness_action.claims.decide.claim import Citation, Claim
 from datahub_freshness_action.claims.decide.documents import assets_of
@@ -20,6 +20,10 @@ from datahub_freshness_action.common.urns import entity_id, entity_type
 
 _STEPS_OF_LINEAGE, _MOST_ANCESTORS = 4, 200
 _MOST_INFERRED = 10
+_NAMES: Selection = {
+    "tag": {"tagProperties": ["name"]},
+    "glossaryTerm": {"glossaryTermInfo": ["name"]},
+}
 
 
 def try_claims(
@@ -29,8 +33,8 @@ def try_claims(
     for claim in claims:
         require_short(claim.text)
     named = {claim.id: named_by(claim) for claim in claims}
-    wanted = (urn for claim in claims for urn in (*named[claim.id], *_assets(claim)))
-    found = pipeline.catalog.reader.read(wanted, {})
+    wanted = (urn for claim in claims for urn in (*named[claim.id], *_consulted(claim)))
+    found = pipeline.catalog.reader.read(wanted, _NAMES)
     trials, statements = {}, {}
     for claim in claims:
         if missing := [urn for urn in named[claim.id] if found[urn].presence == "absent"]:
@@ -97,6 +101,11 @@ def named_by(claim: Claim) -> list[str]:
     return urns if claim.is_past_the_proxy else [*urns, *_assets(claim)]
 
 
+def _consulted(claim: Claim) -> list[str]:
+    """What its trial reads, though it need not exist."""
+    return [str(claim.slot.item)] if claim.slot.kind in ("tag", "term") else _assets(claim)
+
+
 def _assets(claim: Claim) -> list[str]:
     return assets_of(claim.value or {}) if claim.slot.kind == "document" else []
 
@@ -115,15 +124,25 @@ def _statement(
     if slot.kind in ("description", "document"):
         text = text_of(slot, claim.value).removeprefix(claim.kept)
     else:
-        names = (str(slot.item).lower(), entity_id(str(slot.item)).lower())
-        meanings = (each for word, each in config.words.items() if word.lower() in names)
-        text = next(meanings, "") if slot.kind in ("tag", "term") else ""
+        text = _meaning(found[str(slot.item)], config.words) if slot.kind in ("tag", "term") else ""
     if not is_rationed:
         return Statement(datasets[0], slot.column, text)
     day, limit = pipeline.clock().date(), config.probes_per_day
     ration = partial(pipeline.ledger.spend_probes, claim.agent, datasets[0], day=day, limit=limit)
     refund = partial(pipeline.ledger.refund_probes, claim.agent, datasets[0], day=day)
     return Statement(datasets[0], slot.column, text, ration, refund)
+
+
+def _meaning(label: Entity, words: Mapping[str, str]) -> str:
+    """Its URN and id come first, since terms in different groups can share a name."""
+    label_id = entity_id(label.urn)
+    name = label.aspect("tagProperties").get("name") or label.aspect("glossaryTermInfo").get("name")
+    # A term's id may be its path in the glossary, which ends with its name.
+    if not name and entity_type(label.urn) == "glossaryTerm":
+        name = label_id.rpartition(".")[2]
+    meanings = {word.lower(): meaning for word, meaning in words.items()}
+    names = (each.lower() for each in (label.urn, label_id, name) if each)
+    return next((meanings[each] for each in names if each in meanings), "")
 
 
 def _ancestors(pipeline: ClaimsPipeline, urn: str) -> set[str]:
