@@ -10,6 +10,7 @@ from datahub_freshness_action.claims.trial import model_reader
 from datahub_freshness_action.common.errors import ConfigError
 from datahub_freshness_action.common.language_models import make_model
 from datahub_freshness_action.common.model_settings import ModelSettings
+from tests.claims.trial_support import Court
 from tests.support.receiver import PlannedResponse, Receiver, completion
 
 RULE = "One row per order."
@@ -105,3 +106,19 @@ def test_a_failing_model_fails_no_trial_and_is_left_alone(court, server, caplog,
 def test_an_unknown_provider_is_explained():
     with pytest.raises(ConfigError, match="nobody:model cannot be used"):
         make_model(ModelSettings(name="nobody:model"))
+
+
+def test_a_claim_that_only_the_model_reads_does_not_drift_while_it_fails(claiming, world, server):
+    Court(world).table()
+    claiming.config["model"] = server.model
+    claiming.send("orders", PROSE)
+    server.answer = PlannedResponse(401, "")
+    running = claiming.start()
+
+    world.report_write("orders")
+    for _ in range(4):
+        running.settle()
+        world.advance("2m")
+
+    assert [(c["status"], c["verdict"]) for c in claiming.claims()] == [("committed", "SUPPORTED")]
+    assert len(server.requests) > 1

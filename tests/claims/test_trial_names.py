@@ -150,3 +150,12 @@ def test_a_reported_load_keeps_unchanged_rows_from_contradicting_a_cadence(court
     court.world.report_write("countries")
 
     assert [before, court.verdict("Refreshed daily.", on="countries")] == [NO, HELD]
+
+
+def test_a_column_that_a_dbt_nodes_table_lacks_rests_on_that_table(db):
+    node, table = db.ingest(db.urn("sales.orders", "dbt"), KEY), db.urn("sales.orders")
+    db.court.hub.put(node, "siblings", {"siblings": [table], "primary": True})
+
+    trial = db.hear("In cents.", "amount", on=node)
+
+    assert (trial.verdict, trial.rests_on) == (NO, (table,))

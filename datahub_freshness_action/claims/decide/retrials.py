@@ -46,7 +46,8 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         return claim
     if claim.status == "reverted" and not _has_second_chance(claim, now):
         return claim.with_task(None, now)
-    if trial.is_outage:
+    is_half_read = trial.lacks_model and trial.verdict in ("UNSUPPORTED", "UNVERIFIABLE")
+    if trial.is_outage or (is_half_read and _can_drift(claim)):
         waited = now - (claim.retried_at[-1] if claim.retried_at else claim.made_at)
         return claim.with_task("retrial", now + back_off(waited, SOONEST_RETRIAL, _HOUR))
     if claim.trial.is_outage and _is_over_ration(trial):

@@ -27,6 +27,8 @@ class Trial:
     propositions: tuple[Tested, ...] = ()
     rests_on: tuple[str, ...] = ()
     """The other datasets whose rows or schemas it used, such as a foreign key's target."""
+    lacks_model: bool = False
+    """The model gave no answer, so less of the text may have been read than at another time."""
 
     @property
     def verdict(self) -> Verdict:

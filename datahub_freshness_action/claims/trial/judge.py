@@ -74,6 +74,7 @@ class _Hearing:
     plans: list[Judgment | RowTest] = field(default_factory=list)
     """One for each proposition."""
     rests_on: tuple[str, ...] = ()
+    lacks_model: bool = False
 
     @property
     def row_tests(self) -> list[RowTest]:
@@ -173,7 +174,8 @@ class Judge:
             return Trial((Tested("table_exists", statement.urn, "contradicted", absent),))
         opened = self._open_on(statement, dataset, gatherer)
         if dataset.entity.is_live:
-            return opened
+            table = dataset.schema.urn
+            return opened if table == statement.urn else replace(opened, rests_on=(table,))
         # Its table may be gone or frozen, while the text is still true of what it was.
         deleted = Tested("table_exists", statement.urn, "unsettled", "it is soft-deleted", 0)
         return Trial((deleted,) if opened.propositions else ())
@@ -205,20 +207,22 @@ class Judge:
             )
             return Trial((Tested("column_exists", column, *ruling),))
         subject = Subject(schema.name, names or ((column,) if column else ()), column or None)
-        return _Hearing(statement, dataset, self._read(statement.text, subject), results)
-
-    def _read(self, text: str, subject: Subject) -> list[Proposition]:
         propositions = [
             each
-            for each in read(text, subject, self._config.words)
+            for each in read(statement.text, subject, self._config.words)
             if not isinstance(each, ContainsOnly) or each.columns
         ]
+        return self._with_model(_Hearing(statement, dataset, propositions, results), subject)
+
+    def _with_model(self, hearing: _Hearing, subject: Subject) -> _Hearing:
         if self._model is None:
-            return propositions
-        understood = [each for each in propositions if not isinstance(each, Unread)]
-        further = self._model.read_on(text, subject, understood)
+            return hearing
+        understood = [each for each in hearing.propositions if not isinstance(each, Unread)]
+        if (further := self._model.read_on(hearing.statement.text, subject, understood)) is None:
+            return replace(hearing, lacks_model=True)
         quoted = {each.quote for each in further}
-        return [each for each in propositions if each.quote not in quoted] + further
+        kept = [each for each in hearing.propositions if each.quote not in quoted]
+        return replace(hearing, propositions=kept + further)
 
 
 def _decide(hearings: Sequence[_Hearing], gatherer: Gatherer) -> None:
@@ -235,7 +239,7 @@ def _decide(hearings: Sequence[_Hearing], gatherer: Gatherer) -> None:
         evidence = gatherer.evidence(dataset, said[urn])
         for hearing in group:
             hearing.plans = [rulings.plan_for(each, evidence) for each in hearing.propositions]
-            hearing.rests_on = _other_datasets(hearing, evidence)
+            hearing.rests_on += _named_datasets(hearing, evidence)
             _keep_to_ration(hearing)
             for test in hearing.row_tests:
                 if gatherer.refusal(dataset.schema.urn):
@@ -292,10 +296,10 @@ def _from_catalog(hearing: _Hearing, gatherer: Gatherer) -> dict[int, Propositio
     }
 
 
-def _other_datasets(hearing: _Hearing, evidence: CatalogEvidence) -> tuple[str, ...]:
+def _named_datasets(hearing: _Hearing, evidence: CatalogEvidence) -> tuple[str, ...]:
     named = (p.table for p in hearing.propositions if isinstance(p, References | TableExists))
     urns = {each.urn for name in named for each in evidence.tables[name].fitting[:1]}
-    return tuple(sorted({*urns, hearing.dataset.schema.urn} - {hearing.statement.urn}))
+    return tuple(sorted(urns - {hearing.statement.urn, *hearing.rests_on}))
 
 
 def _keep_to_ration(hearing: _Hearing) -> None:
@@ -323,4 +327,6 @@ def _is_free(answer: Counts | Unreadable) -> bool:
 
 
 def _trial_of(opened: _Hearing | Trial) -> Trial:
-    return opened if isinstance(opened, Trial) else Trial(tuple(opened.results), opened.rests_on)
+    if isinstance(opened, Trial):
+        return opened
+    return Trial(tuple(opened.results), opened.rests_on, opened.lacks_model)

@@ -36,14 +36,16 @@ class ModelReader:
 
     def read_on(
         self, text: str, subject: Subject, read: Sequence[Proposition]
-    ) -> list[Proposition]:
-        """Further propositions, within the limit. If the model fails, there are none."""
+    ) -> list[Proposition] | None:
+        """Further propositions, within the limit. None if the model fails."""
         quoted = {each.quote for each in read}
         quotes = dict.fromkeys(each.quote for each in sentences(text, TableNames(subject)))
         left = [each for each in quotes if each not in quoted][:_MOST_SENTENCES]
         room = MOST_PROPOSITIONS - len(read)
-        if not left or room <= 0 or self._is_paused():
+        if not left or room <= 0:
             return []
+        if self._is_paused():
+            return None
         prompt = {
             "table": subject.table,
             "columns": subject.columns[:_MOST_COLUMNS],
@@ -58,7 +60,7 @@ class ModelReader:
             # A provider's message can quote the request, and with it a key.
             cause = error if isinstance(error, ExplainedError) else type(error).__name__
             logger.warning("The model gave no answer, so only rules read for a minute: %s", cause)
-            return []
+            return None
         return believed(answer, left, subject)[:room]
 
     def _is_paused(self) -> bool:
