@@ -2,6 +2,7 @@
 
 import pytest
 
+from datahub_freshness_action.claims.decide.retrials import watched_datasets
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for, ownership_types
 from scripts.upstream_server import find_server
 from tests.support.claims import AGENT, FALSE, PERSON, PROSE, TRUE
@@ -294,3 +295,14 @@ def test_a_document_is_not_taken_back_because_its_dataset_is_gone(claiming, hub,
 def test_the_proxy_blocks_a_document_about_a_dataset_that_never_was(claiming, agent):
     about = [claiming.world.urn("never_ingested")]
     assert save(agent, PROSE, related_assets=about)["status"] == "blocked"
+
+
+@needs_upstream
+def test_a_document_is_watched_with_its_dataset_however_it_came(claiming, agent, hub, orders):
+    running = claiming.start()
+    saved = save(agent, TRUE, related_assets=[orders])
+    hub.put(DRAFT, INFO, document(TRUE, relatedAssets=[{"asset": orders}]), actor=AGENT)
+    running.settle()
+
+    claims = claiming.pipeline().ledger.about([saved["urn"], DRAFT])
+    assert [watched_datasets(each) for each in claims] == [{orders}, {orders}]

@@ -63,7 +63,7 @@ class SlotRequest(NamedTuple):
     value: Value = None
     """A text, a list of domains, or what `entry_for` or `saved_document` gives. None to remove."""
     details: Mapping[str, Any] | None = None
-    """Of a document: its `labels`."""
+    """Of a document: its `labels`, and the URNs of its `related_assets`."""
 
 
 @dataclass(frozen=True)

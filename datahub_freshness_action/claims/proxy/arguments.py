@@ -273,7 +273,7 @@ class _SaveDocument(WriteCall):
         assets = self.related_assets or []
         value = saved_document(self.title, self.content, assets, self.related_documents or ())
         labels = saved_labels(self.document_type, self.topics or ())
-        details = {"labels": labels}
+        details = {"related_assets": assets, "labels": labels}
         yield SlotRequest(Slot(self.urn or _DOCUMENT, "document"), "set", value, details)
 
 
