@@ -2,6 +2,9 @@
 
 import pytest
 
+from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
+from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT
+from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.retrials import watched_datasets
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for, ownership_types
 from scripts.upstream_server import find_server
@@ -306,3 +309,28 @@ def test_a_document_is_watched_with_its_dataset_however_it_came(claiming, agent,
 
     claims = claiming.pipeline().ledger.about([saved["urn"], DRAFT])
     assert [watched_datasets(each) for each in claims] == [{orders}, {orders}]
+
+
+def test_a_new_document_that_is_heard_of_before_its_readback_is_one_claim(claiming, hub):
+    running = claiming.start()
+    request = SlotRequest(Slot(NEW_DOCUMENT, "document"), "set", saved_document("Draft", PROSE))
+    decision = claiming.guard.decide(Caller(AGENT), [request])
+    hub.put(DRAFT, INFO, document(PROSE), actor=AGENT)
+    running.settle()
+
+    claiming.guard.confirm(decision, new_urn=DRAFT)
+
+    assert [each["past_the_proxy"] for each in claiming.claims()] == [False]
+
+
+def test_a_document_that_keeps_a_fallen_text_falls_too(claiming):
+    slot = Slot(DRAFT, "document")
+    running = claiming.start()
+    for text in (PROSE, f"{PROSE} Ask sales."):
+        claiming.write(slot, document(text), AGENT)
+        running.settle()
+    [first] = [each for each in claiming.claims() if each["text"] == PROSE]
+
+    claiming.run("reject", first["id"])
+
+    assert claiming.value(slot) is None

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.claim import Claim, decided
+from datahub_freshness_action.claims.decide.slots import text_of
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
 
 RECENT_CLAIMS = 20
@@ -115,9 +116,9 @@ def has_no_support(claim: Claim, cited: Mapping[str, Claim]) -> bool:
 
 def _still_says(claim: Claim, earlier: Claim) -> bool:
     """Whether it keeps that text whole. "Between 1 and 20" does not say "between 1 and 2"."""
-    said = earlier.text.strip()
-    if not (said and earlier.value and isinstance(claim.value, str)):
+    said, text = earlier.text.strip(), text_of(claim.slot, claim.value)
+    if not (said and earlier.value and claim.slot.kind in ("description", "document")):
         return False
     if said.endswith((".", "!", "?")) or (claim.details or {}).get("appends"):
-        return said in claim.value
-    return bool(re.search(re.escape(said) + r"(?:[.!?;]?\s*(?:\n|$)|[.!?;]\s)", claim.value))
+        return said in text
+    return bool(re.search(re.escape(said) + r"(?:[.!?;]?\s*(?:\n|$)|[.!?;]\s)", text))

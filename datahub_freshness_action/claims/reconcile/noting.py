@@ -95,7 +95,10 @@ def _is_being_forwarded(pipeline: ClaimsPipeline, write: SlotWrite) -> bool:
     if write.slot.kind != "document":
         return False
     unwritten = pipeline.ledger.unfinished()
-    return any(each.task == "forward" and each.value == write.value for each in unwritten)
+    return any(
+        e.task == "forward" and e.slot.kind == "document" and e.is_value(write.value)
+        for e in unwritten
+    )
 
 
 def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Claim:
