@@ -282,8 +282,9 @@ def test_no_value_is_tested_in_a_sensitive_column(court):
     assert court.verdict("Never null.", "amount", judge=judge) == NO
 
 
-def test_a_term_on_the_dataset_marks_every_column_by_its_name(court):
-    term = "urn:li:glossaryTerm:0c1f5c1e-7a52-4c0e-9d55-3f1b1f0e8a11"
+@pytest.mark.parametrize("term_id", ["0c1f5c1e-7a52-4c0e-9d55-3f1b1f0e8a11", "Classes.c3"])
+def test_a_term_on_the_dataset_marks_every_column_by_its_name(court, term_id):
+    term = f"urn:li:glossaryTerm:{term_id}"
     info = {"name": "Confidential", "definition": "", "termSource": "INTERNAL"}
     court.hub.put(term, "glossaryTermInfo", info)
     terms = {"terms": [{"urn": term}], "auditStamp": STAMP}

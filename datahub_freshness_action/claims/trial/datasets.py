@@ -40,8 +40,6 @@ _FAMILIES: dict[str, Family] = {
     "EnumType": "text",
     "DateType": "date",
 }
-# A tag or term that was made in DataHub's web app has such an id, and its name in an aspect.
-_OPAQUE_ID = re.compile(r"[0-9a-f-]{32,36}")
 
 
 @dataclass(frozen=True)
@@ -85,14 +83,11 @@ class DatasetReader:
         siblings = self._load(urn for each in entities for urn in named_siblings(each))
         datasets = [*entities, *siblings]
         self._load_fields(datasets)
-        labels = (urn for each in datasets for _, urns in self._labels(each) for urn in urns)
-        self._load(urn for urn in labels if _OPAQUE_ID.fullmatch(entity_id(urn)))
+        self._load(urn for each in datasets for _, urns in self._labels(each) for urn in urns)
         return {each.urn: self._dataset(each) for each in entities}
 
     def names_of(self, label: str) -> list[str]:
-        """The id of a tag or a term, and its name where the id says nothing."""
-        if not _OPAQUE_ID.fullmatch(entity_id(label)):
-            return [entity_id(label)]
+        """The id of a tag or a term, and its name. The id may be a UUID, or an earlier name."""
         [entity] = self._load([label])
         return [entity_id(label), *(a["name"] for a in entity.aspects.values() if "name" in a)]
 
