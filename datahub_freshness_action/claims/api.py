@@ -15,7 +15,7 @@ from datahub_freshness_action.claims.decide.attestation import (
 )
 from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.decide.refuting.names import column_name
-from datahub_freshness_action.claims.decide.slots import text_of
+from datahub_freshness_action.claims.decide.slots import for_review
 from datahub_freshness_action.claims.decide.standing import RECENT_CLAIMS
 from datahub_freshness_action.claims.decide.verdict import Verdict
 from datahub_freshness_action.claims.vocabulary import VOCABULARY, attestations_in
@@ -34,9 +34,9 @@ __all__ = [
     "contradictions_in",
     "description_verdicts",
     "descriptions_in",
+    "for_review",
     "open_ledger",
     "place_of",
-    "text_of",
 ]
 
 

@@ -311,6 +311,19 @@ def test_a_document_is_watched_with_its_dataset_however_it_came(claiming, agent,
     assert [watched_datasets(each) for each in claims] == [{orders}, {orders}]
 
 
+def test_a_reviewer_is_shown_a_change_beside_the_text(claiming, hub):
+    hub.put(DRAFT, INFO, document(PROSE, title="Mine"), actor=PERSON)
+    running = claiming.start()
+    edit(hub, DRAFT, {"title": "The agent's"}, AGENT)
+    running.settle()
+    [claim] = in_review(claiming)
+
+    shown = claiming.run("show", claim["id"]).output
+
+    assert "title: The agent's" in shown
+    assert "title: Mine" in shown
+
+
 def test_a_new_document_that_is_heard_of_before_its_readback_is_one_claim(claiming, hub):
     running = claiming.start()
     request = SlotRequest(Slot(NEW_DOCUMENT, "document"), "set", saved_document("Draft", PROSE))

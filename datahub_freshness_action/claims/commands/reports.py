@@ -6,7 +6,7 @@ from typing import Any
 from datahub_freshness_action.claims.changes.messages import place_of
 from datahub_freshness_action.claims.commands.index import IndexReport
 from datahub_freshness_action.claims.decide.claim import Claim
-from datahub_freshness_action.claims.decide.slots import text_of
+from datahub_freshness_action.claims.decide.slots import for_review
 from datahub_freshness_action.claims.decide.standing import RECENT_CLAIMS, CollapseIndex
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.text import aligned, counted, printable, shortened
@@ -49,8 +49,8 @@ def claim_text(claim: Claim, facts: Mapping[str, Any], cited_by: Sequence[Claim]
     rows = [
         ("Claim", f"{claim.id}, on {place_of(claim)}"),
         ("Agent", f"{claim.agent}, {way}, at {format_instant(claim.made_at)}"),
-        ("Text", claim.text if claim.value else "(a removal)"),
-        ("Replaces", text_of(claim.slot, claim.previous)),
+        ("Text", for_review(claim.slot, claim.value) or "(a removal)"),
+        ("Replaces", for_review(claim.slot, claim.previous)),
         ("Verdict", claim.trial.verdict),
         *(("", f"{e.result}: {e.quote} {e.evidence}") for e in claim.trial.propositions),
         ("Status", claim.status or "not written"),

@@ -129,6 +129,18 @@ def text_of(slot: Slot, value: Value) -> str:
     return str(slot.item)
 
 
+def for_review(slot: Slot, value: Value) -> str:
+    """Its text, and what else a reviewer would write or undo with it."""
+    more = []
+    if value and slot.kind == "document":
+        state = value.get("status", {}).get("state", "").lower()
+        more = [f"title: {value.get('title') or 'none'}", state, *documents.assets_of(value)]
+    elif slot.kind == "owner":
+        more = [each.removeprefix(_BUILT_IN_TYPE) for each in sorted(ownership_types(value))]
+    details = "; ".join(filter(None, more))
+    return f"{text_of(slot, value)} ({details})".strip() if details else text_of(slot, value)
+
+
 def is_same(slot: Slot, one: Value, other: Value) -> bool:
     """But for the stamps that DataHub adds."""
     return text_of(slot, one) == text_of(slot, other) and is_same_beside_text(slot, one, other)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from datahub_freshness_action.claims.api import RECENT_CLAIMS, Claim, place_of, text_of
+from datahub_freshness_action.claims.api import RECENT_CLAIMS, Claim, for_review, place_of
 from datahub_freshness_action.common.text import printable, shortened
 from datahub_freshness_action.common.urns import short_name
 from datahub_freshness_action.console.pages import (
@@ -45,7 +45,8 @@ def claims_routes(sources: ConsoleSources, templates: Templates) -> APIRouter:
     templates.filters |= {
         "place": place_of,
         "claim_tone": _tone,
-        "replaced": lambda claim: text_of(claim.slot, claim.previous),
+        "written": lambda claim: for_review(claim.slot, claim.value) or claim.text,
+        "replaced": lambda claim: for_review(claim.slot, claim.previous),
     }
     if ledger is None or kept is None or index is None:
         return routes
