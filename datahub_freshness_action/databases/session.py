@@ -72,8 +72,8 @@ class Session:
             config.statement_timeout,
             config.lock_timeout,
             config.maximum_bytes_billed,
-            zone=config.timezone if in_users_zone else "UTC",
-            keeps_servers_zone=in_users_zone,
+            is_local=in_users_zone,
+            local_zone=config.timezone,
         )
         try:
             address, configured = config.read_address(), config.read_connect_args()
@@ -110,17 +110,21 @@ class Session:
     def fetch(self, sql: str, limits: Limits) -> list[Sequence[Any]]:
         return self._query(sql, limits, list, stream=False)
 
-    def fetch_if_allowed(self, sql: str | None) -> list[Sequence[Any]]:
+    def fetch_if_allowed(
+        self, sql: str | None, limits: Limits | None = None
+    ) -> list[Sequence[Any]]:
         """No rows if the engine has no such query, or refuses it."""
-        return self.fetch_unless_refused(sql) or []
+        return self.fetch_unless_refused(sql, limits) or []
 
-    def fetch_unless_refused(self, sql: str | None) -> list[Sequence[Any]] | None:
+    def fetch_unless_refused(
+        self, sql: str | None, limits: Limits | None = None
+    ) -> list[Sequence[Any]] | None:
         """None if the engine refuses the query, and no rows if it has no such query.
 
         A timeout is raised all the same, or a busy server could turn bad news into good.
         """
         try:
-            return self.fetch(sql, self.limits) if sql else []
+            return self.fetch(sql, limits or self.limits) if sql else []
         except QueryError as failed:
             if failed.fault.whole_database or failed.fault in TIMEOUTS:
                 raise

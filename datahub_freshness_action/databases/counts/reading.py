@@ -85,7 +85,7 @@ class _Counting:
         self._is_sample = False
         self._limits = session.limits
         if self._engine.compares_local_times and not found.has(Trait.COMPUTED):
-            self._limits = session.limits._replace(zone="UTC", keeps_servers_zone=False)
+            self._limits = session.limits._replace(is_local=False)
 
     def answers(self, questions: Collection[Question]) -> Answers:
         answers: dict[Question, Counts | Unreadable] = {}
@@ -215,6 +215,8 @@ class _Counting:
             known += f", min({partner.text}) AS counted_first, max({partner.text}) AS counted_last"
             is_respelled = f"{is_hit} AND {own.text} <> o.counted_first"
             is_respelled += f" AND {own.text} <> o.counted_last"
+            # Of three spellings or more, it may be one in the middle.
+            is_respelled += " AND (o.counted_rows < 3 OR o.counted_first = o.counted_last)"
         hits = f"{self._where(is_hit)}, {self._where(is_respelled)}"
         selected = f"{self._count(own.value)}, {hits}, (SELECT {count} FROM ({any_key}) AS a)"
         joined = f"LEFT JOIN ({known} {grouped}) AS o ON {key} = o.counted_key"

@@ -32,10 +32,14 @@ class Limits(NamedTuple):
     statement: timedelta
     lock: timedelta
     bytes_billed: int = sys.maxsize
-    zone: str = "UTC"
-    """The time zone that a query runs in, on an engine that can set one for each."""
-    keeps_servers_zone: bool = False
-    """Whether the server's default comes first, if it has one."""
+    is_local: bool = False
+    """Whether a query runs in the server's default time zone, as its users' do, and not in UTC."""
+    local_zone: str = "UTC"
+    """That zone, on an engine that has no default."""
+
+    @property
+    def zone(self) -> str:
+        return self.local_zone if self.is_local else "UTC"
 
 
 class Functions(NamedTuple):

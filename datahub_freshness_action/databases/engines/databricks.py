@@ -90,7 +90,7 @@ class Databricks(Engine):
             "query_tags": {"application": LABEL},
             "session_configuration": {
                 "STATEMENT_TIMEOUT": str(seconds(limits.statement)),
-                **({} if limits.keeps_servers_zone else {"TIMEZONE": "UTC"}),
+                **({} if limits.is_local else {"TIMEZONE": "UTC"}),
             },
         }
 

@@ -149,17 +149,8 @@ def _settings_sql(server_version: str, limits: Limits) -> str:
         own = f"max_execution_time = {timeout} /*!80003 , information_schema_stats_expiry = 0 */"
     # Whole seconds only. Zero is no wait on MariaDB, and MySQL raises it to one.
     lock_wait = int(limits.lock.total_seconds())
-    return f"SET SESSION time_zone = {_zone_sql(limits)}, lock_wait_timeout = {lock_wait}, {own}"
-
-
-def _zone_sql(limits: Limits) -> str:
-    if limits.keeps_servers_zone:
-        return "DEFAULT"
-    if limits.zone == "UTC":
-        return "'+00:00'"
-    # A server knows zones by name only if its tables of them were loaded.
-    name = ENGINE.text_literal(limits.zone)
-    return f"IF(CONVERT_TZ(NOW(), '+00:00', {name}) IS NULL, @@global.time_zone, {name})"
+    zone = "DEFAULT" if limits.is_local else "'+00:00'"
+    return f"SET SESSION time_zone = {zone}, lock_wait_timeout = {lock_wait}, {own}"
 
 
 class MysqlProtocol(Mysql):

@@ -108,8 +108,7 @@ class Postgres(Engine):
         }
 
     def run(self, connection: Connection, sql: str, limits: Limits, *, stream: bool) -> Rows:
-        zone = f"SET LOCAL TimeZone = {self.text_literal(limits.zone)}; "
-        zone = "" if limits.keeps_servers_zone else zone
+        zone = "" if limits.is_local else "SET LOCAL TimeZone = UTC; "
         # These last for one transaction. Behind a pooler, a session's would reach other clients.
         settings = (
             f"SET TRANSACTION READ ONLY; SET LOCAL DateStyle = ISO; {zone}"

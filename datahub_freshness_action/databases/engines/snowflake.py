@@ -82,7 +82,7 @@ class Snowflake(Engine):
                 "QUERY_TAG": LABEL,
                 "QUOTED_IDENTIFIERS_IGNORE_CASE": False,
                 "STATEMENT_TIMEOUT_IN_SECONDS": seconds(limits.statement),
-                **({} if limits.keeps_servers_zone else {"TIMEZONE": "UTC"}),
+                **({} if limits.is_local else {"TIMEZONE": "UTC"}),
             },
         }
 

@@ -214,7 +214,7 @@ class Measurement:
         target = Target(table_sql, column_sql, column, probe, zone, keys_sql, clock.chosen_as)
         if column.has(Trait.COMPUTED):
             search = Search(target, session.engine, self._now)
-            self._computed[urn] = Source(found.table, column.name)
+            self._computed[urn] = Source(found.table, column.name, is_local=target.is_local)
             self._as_hidden_view[urn] = search.as_hidden_view
             return search.steps()
         creation = clock.creation

@@ -49,6 +49,8 @@ class Source(NamedTuple):
     table: Table
     column: str = ""
     query: str | None = None
+    is_local: bool = False
+    """It was read in the server's default time zone."""
 
 
 class _Step(NamedTuple):
@@ -99,7 +101,7 @@ class _Trace:
     def follow(self, sources: Mapping[str, Source]) -> dict[str, Traced | QueryError]:
         self._traced = dict.fromkeys(sources, Traced())
         steps, seen, failed = set[_Step](), set[_Step](), dict[str, QueryError]()
-        for key, (table, column, query) in sources.items():
+        for key, (table, column, query, _) in sources.items():
             step = _Step(key, table, 0 if query else column.lower(), table.schema)
             steps.update(self._through(_View(table.schema, query), step) if query else [step])
         # Round a cycle of views the formula grows, so it does not make a step new.
@@ -173,7 +175,8 @@ def _is_a_stand_in(
     if not (is_present or altered):
         return False
     asked = [enclosed(_newest_sql(session, source)), session.engine.present_sql, *sorted(altered)]
-    rows = session.fetch_if_allowed(f"SELECT {', '.join(asked)}")
+    limits = session.limits._replace(is_local=source.is_local)
+    rows = session.fetch_if_allowed(f"SELECT {', '.join(asked)}", limits)
     if not rows or reading.nearest_future:
         return is_present
     newest, present, *stand_ins = map(CellReader(None).read, rows[0])

@@ -6,7 +6,7 @@ used.
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -24,8 +24,8 @@ class Scalar(NamedTuple):
     sql: str
     alone: bool = False
     """It holds a rule's SQL, whose stray quote or bracket must not reach another table's."""
-    zone: str = "UTC"
-    """The time zone that it runs in."""
+    is_local: bool = False
+    """It runs in the server's default time zone, and not in UTC."""
 
 
 class Scalars(NamedTuple):
@@ -33,7 +33,7 @@ class Scalars(NamedTuple):
 
     parts: tuple[str, ...]
     alone: bool = False
-    zone: str = "UTC"
+    is_local: bool = False
 
     @property
     def sql(self) -> str:
@@ -45,7 +45,7 @@ class StreamedQuery(NamedTuple):
 
     sql: str
     consume: Callable[[Iterable[Sequence[Any]]], object]
-    zone: str = "UTC"
+    is_local: bool = False
 
 
 Query = Scalar | Scalars | StreamedQuery
@@ -64,6 +64,15 @@ class Target:
     keys_sql: tuple[str, ...] = ()
     chosen_as: str = ""
 
+    @property
+    def is_local(self) -> bool:
+        """A view may drop an instant's zone, as `at::date` does.
+
+        A `timezone` other than UTC is that of the values that its users see, so we must see those.
+        """
+        may_be_cast = self.column.has(_OF_A_VIEW) and self.column.kind is not Kind.INSTANT
+        return may_be_cast and self.zone.utcoffset(None) != timedelta(0)
+
 
 class ColumnSql:
     """Each query is narrowed by the rule's `filter`."""
@@ -75,10 +84,6 @@ class ColumnSql:
         self._nth = target.probe.nth_newest
         nulls = " NULLS LAST" if target.column.has(Trait.NULLS_LAST) else ""
         self._newest_first = f"{self._column} DESC{nulls}"
-        # A view may drop an instant's zone, as `at::date` does. What is left must be in the zone
-        # that it will be read in.
-        may_be_cast = target.column.has(_OF_A_VIEW) and target.column.kind is not Kind.INSTANT
-        self._zone = target.zone.key if may_be_cast else "UTC"
 
     def between(self, low: int | date, high: int | date) -> str:
         mark = "'" if isinstance(low, date) else ""
@@ -136,12 +141,12 @@ class ColumnSql:
         return self._engine.result_sql(expression, self._target.column.kind)
 
     def scalar(self, sql: str) -> Scalar:
-        return Scalar(sql, bool(self._target.probe.filter), self._zone)
+        return Scalar(sql, bool(self._target.probe.filter), self._target.is_local)
 
     def streamed(
         self, sql: str, consume: Callable[[Iterable[Sequence[Any]]], object]
     ) -> StreamedQuery:
-        return StreamedQuery(sql, consume, self._zone)
+        return StreamedQuery(sql, consume, self._target.is_local)
 
     def select(self, result: str, condition: str) -> str:
         return f"SELECT {result} FROM {self.source(condition)}"
@@ -162,4 +167,4 @@ class ColumnSql:
         return self._engine.nth_row_sql(select, self._newest_first, nth)
 
     def _scalars(self, *parts: str) -> Scalars:
-        return Scalars(parts, bool(self._target.probe.filter), self._zone)
+        return Scalars(parts, bool(self._target.probe.filter), self._target.is_local)

@@ -58,7 +58,7 @@ def _answer(session: Session, queries: Mapping[str, Query]) -> dict[str, Any]:
     def attempt(keys: Sequence[str]) -> Results:
         limits = short if len(keys) > 1 else full._replace(lock=lock_wait)
         first = queries[keys[0]]
-        limits = limits._replace(zone=first.zone)
+        limits = limits._replace(is_local=first.is_local)
         try:
             if isinstance(first, StreamedQuery):
                 yield keys[0], session.stream(first.sql, limits, first.consume)
@@ -102,13 +102,13 @@ def _in_one_statement(session: Session, queries: Mapping[str, Query], limits: Li
 
 def _batches(queries: Mapping[str, Query], size: int) -> list[list[str]]:
     """The keys of the queries that share each statement."""
-    by_zone: dict[str, list[str]] = {}
+    by_zone: dict[bool, list[str]] = {}
     single = []
     for key, query in queries.items():
         if isinstance(query, StreamedQuery) or query.alone:
             single.append([key])
         else:
-            by_zone.setdefault(query.zone, []).append(key)
+            by_zone.setdefault(query.is_local, []).append(key)
     return [*(batch for keys in by_zone.values() for batch in slices(keys, size)), *single]
 
 
