@@ -115,6 +115,8 @@ def test_untidy_values_neither_block_the_truth_nor_pass_a_falsehood(shop):
         (FLOAT, ["'NaN'", "1"], "Always a whole number.", HELD),
         (FLOAT, ["'NaN'", "0", "1"], "Either 0 or 1.", HELD),
         ("INTEGER", ["1"], "Stored as a float.", HELD),
+        ("DECIMAL(10,2)", ["20000.00"], "At most 19999.99.", NO),
+        ("DECIMAL(10,2)", ["20000.00"], "One of 9999.99 or 19999.99.", NO),
         ("TEXT", ["'1'"], "Account number (BIGINT).", HELD),
         ("TIMESTAMP", ["'2020-01-05 10:00:00'"], "Type: DATE", HELD),
     ]
@@ -218,6 +220,8 @@ def test_a_reference_in_another_letter_case_is_left_open(shop):
     shop.table("t", {"link_id": "TEXT"}, "'aB3x'")
 
     assert shop.verdict("Foreign key to links.id.", "link_id") == HELD
+    shop.execute("INSERT INTO links VALUES ('aB3x'), ('ab3x'), ('AB3X')")
+    assert shop.verdict("Foreign key to links.id.", "link_id") == YES
 
 
 def test_a_long_id_in_text_matches_its_number(shop):

@@ -39,7 +39,7 @@ def verdicts(court):
         "<p>Set at the depot.</p><p>Never null.</p>",
         "<p>Set at the depot</p><ul><li>Never&nbsp;null</li></ul>",
         "Set at the depot.<br/>Never null.",
-        "Set at the depot.\n> Never null.",
+        "Set at the depot.\n> **Note:** never null.",
         "Set at the depot.\n- [x] Never null",
         "Set at the depot \u00b7 Never null",
         "[Required] Set at the depot",
@@ -68,7 +68,12 @@ def test_a_rule_beside_a_columns_name_is_tried(verdicts, layout):
 
 @pytest.mark.parametrize(
     "text",
-    ["~~Never null.~~ Optional.", "Optional. <del>Never null.</del>", "<!-- Never null. -->"],
+    [
+        "~~Never null.~~ Optional.",
+        "Optional. <del>Never null.</del>",
+        "<!-- Never null. -->",
+        '<span style="text-decoration: line-through">Never null.</span>',
+    ],
 )
 def test_what_is_struck_through_is_not_said(verdicts, text):
     assert verdicts(("courier", text)) == [PROSE]
@@ -109,12 +114,45 @@ def test_a_glossary_is_a_list_of_the_columns_values(verdicts, lead, entry, betwe
         "Status.\n{}\n- other: it went wrong",
         "Status.\n{}\n\nAnything else means that it went wrong.",
         "Status.\n{}\n\nSee the wiki for the full list.",
+        "Status.\n{}\n\nThese are the usual three.",
+        "Status (list not exhaustive).\n{}",
+        "Status.\n{}, and so on",
+        "Status.\n{}\n- otherwise: it went wrong",
     ],
 )
 def test_a_glossary_of_some_of_the_values_blocks_nothing(verdicts, layout):
     entries = "\n".join(f"- {each}: a step" for each in STATUSES[:3])
 
     assert verdicts(("status", layout.format(entries))) == [HELD]
+
+
+def test_a_glossary_does_not_vouch_for_a_rule_in_a_gloss(verdicts):
+    entries = "\n".join(f"{each} = a step" for each in STATUSES)
+
+    assert verdicts(("status", f"Status.\n{entries}. Never null.")) == [HELD]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "S1-S3: by van. S4-S5: by truck.",
+        "Size: S1-S3 (van), S4-S5 (truck).",
+        "From S1 to S3. Pallets are 4XL.",
+    ],
+)
+def test_one_band_of_codes_is_not_all_of_them(court, text):
+    court.table(
+        "loads", {"size": "TEXT"}, [("S1",), ("S2",), ("S3",), ("4XL" if "4XL" in text else "S4",)]
+    )
+
+    assert court.verdict(text, "size", on="loads") == HELD
+
+
+@pytest.mark.parametrize("layout", ["Key columns: `{}` (PK), `{}` (PK).", "- `{}`: PK\n- `{}`: PK"])
+def test_columns_that_are_each_marked_as_the_key_are_one_key(court, layout):
+    court.table("stops", dict.fromkeys("abc", "INTEGER"), [(1, 1, 1), (1, 2, 1), (2, 1, 1)])
+
+    assert [court.verdict(layout.format("a", each), on="stops") for each in "bc"] == [YES, NO]
 
 
 def test_a_glossary_that_explains_few_of_the_rows_blocks_nothing(verdicts):
@@ -127,6 +165,8 @@ def test_a_glossary_that_explains_few_of_the_rows_blocks_nothing(verdicts):
         "| Value | Meaning |\n|---|---|\n| -1 | unknown |\n| -9 | withheld |",
         "- Origin: the scanner\n- Counted: at each hub\n- Audited: yearly",
         "- source: scanner\n- owner: logistics\n- pii: none found",
+        "Synonyms: halts | calls | hops",
+        "upstream: scanner\nretention: two years",
     ],
 )
 def test_sentinels_and_properties_are_no_glossary(verdicts, entries):

@@ -64,6 +64,8 @@ class Cell:
         is_numeric = family_of(column.type_name) in ("integer", "number")
         self.is_declared_a_number = self._is_untyped and is_numeric
         self._has_fractions = family_of(column.type_name) == "number"
+        is_exact = any(each in column.type_name.lower() for each in ("decimal", "numeric", "fixed"))
+        self._is_float = self._has_fractions and not is_exact
         self.sql = alias + engine.quote_name(column.name)
 
     @property
@@ -142,7 +144,7 @@ class Cell:
             # Most cells are spelled as the question is, and need no folding.
             tests.append(f"{self._stored} IN ({', '.join(map(self._literal, values))})")
         if numbers:
-            inexact = [n for n in map(Decimal, sorted(numbers)) if self._has_fractions or n % 1]
+            inexact = [n for n in map(Decimal, sorted(numbers)) if self._is_float or n % 1]
             equal = [f"{self.number} IN ({', '.join(sorted(numbers))})"]
             equal += map(self._is_nearly, inexact)
             tests.append(f"(({' OR '.join(equal)}) AND {self.number} IS NOT NULL)")
@@ -212,15 +214,18 @@ class Cell:
             no_number = f"{is_text} AND {no_number}"
         if self.family == "integer" or not beyond:
             return self._on_values(outside, no_number)
-        is_excused = " OR ".join(self._is_nearly(bound) for _, bound in bounds if bound is not None)
+        is_excused = " OR ".join(
+            self._is_nearly(bound, may_be_widened=True) for _, bound in bounds if bound is not None
+        )
         return self._on_values(
             f"({outside}) AND NOT ({is_excused})",
             f"({no_number}) OR (({outside}) AND ({is_excused}))",
         )
 
-    def _is_nearly(self, bound: Decimal) -> str:
-        # A fraction may have passed through a float of four bytes on its way here.
-        is_single = (self.family == "number" and not self.is_number) or bound % 1
+    def _is_nearly(self, bound: Decimal, *, may_be_widened: bool = False) -> str:
+        """A fraction in a float may have been one of four bytes on its way here."""
+        is_single = self.family == "number" and not self.is_number
+        is_single |= may_be_widened and self._is_float and bool(bound % 1)
         error = max(_LEAST_ERROR, abs(bound) * (_SINGLE_ERROR if is_single else _DOUBLE_ERROR))
         around = f"BETWEEN {bound - error:f} AND {bound + error:f}"
         return f"({self.number} {around} AND {self.number} <> {bound:f})"
@@ -342,7 +347,9 @@ class Cell:
 
     def _numeric_shape(self, *, is_whole: bool) -> tuple[str, str]:
         passes = f"{self.number} IS NOT NULL"
-        if is_whole:
+        if is_whole and not self._is_float:
+            passes += f" AND {self.number} = {self._functions.whole.format(self.number)}"
+        elif is_whole:
             nearest = self._functions.whole.format(f"{self.number} + {_LEAST_ERROR:f}")
             passes += f" AND abs({self.number} - {nearest}) <= {_LEAST_ERROR:f}"
         # Such as `1,200`, `1e5` and `$5`.

@@ -21,6 +21,7 @@ from datahub_freshness_action.claims.decide.reading.exceptions import is_limited
 from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
+    any_word,
     bare,
     pattern,
 )
@@ -76,6 +77,7 @@ _APPLIES_TO_SOME = pattern(
     r"|\bapplies only\b"
 )
 _SOME_OF_THE_ROWS = pattern(r"(?!all |the |number )(?:\w{1,20} ){1,2}?(\w{2,30}s) ")
+_OF_THE_LIST = any_word(r"these|those|list(?:ed)?|exhaustive|partial|see|above|more|others?")
 _NO_OTHERS = pattern(
     rf"(?:^|[.;] | and )(?:(?:there are )?{NO_OTHER}"
     r"|nothing else(?: is \w{4,12})?|(?:this|the) (?:list|set) is (?:exhaustive|complete|closed))"
@@ -108,13 +110,18 @@ def heed_caveats(read: Sequence[ParsedSentence], names: TableNames) -> Iterator[
         for each in _doubt_borrowed_keys(found):
             is_limited = isinstance(each, limited) and not getattr(each, "when", None)
             is_limited |= may_be_negative and isinstance(each, InRange) and (each.low or 0) >= 0
-            is_limited |= is_limited_by(rest, each, names)
+            is_limited |= is_limited_by(rest, each, names) or _may_be_partial(each, rest)
             if has_exception or is_limited or any(may_break(value, each) for value in special):
                 yield replace(each, is_sure=False)
             elif isinstance(each, OneOf) and len(found) == 1 and _NO_OTHERS.search(nearby):
                 yield replace(each, is_sure=True)
             else:
                 yield each
+
+
+def _may_be_partial(found: Proposition, rest: Sequence[str]) -> bool:
+    """No words call a glossary complete, so any remark on it may say that it is not."""
+    return isinstance(found, OneOf) and found.is_implied and any(map(_OF_THE_LIST.search, rest))
 
 
 def _limited_by(earlier: str, names: TableNames) -> tuple[type[Proposition], ...]:
@@ -138,6 +145,18 @@ def _doubt_borrowed_keys(found: Sequence[Proposition]) -> Iterator[Proposition]:
             borrowed.update(each.columns)
         is_borrowed = is_key or (isinstance(each, NotNull) and each.column in borrowed)
         yield replace(each, is_sure=False) if is_borrowed else each
+
+
+def join_marked_keys(found: Sequence[Proposition]) -> list[Proposition]:
+    """A table has one primary key, so several columns that are marked as it are its parts."""
+    marked = [each for each in found if isinstance(each, Unique) and each.is_marked_primary]
+    columns = tuple(dict.fromkeys(name for each in marked for name in each.columns))
+    return [
+        replace(each, columns=columns)
+        if isinstance(each, Unique) and each.is_marked_primary
+        else each
+        for each in found
+    ]
 
 
 def doubt_rival_lengths(found: Sequence[Proposition]) -> list[Proposition]:

@@ -7,7 +7,7 @@ so it is contradicted only if most of the rows hold one of its entries.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from datahub_freshness_action.claims.decide.propositions import OneOf
+from datahub_freshness_action.claims.decide.propositions import OneOf, Proposition, Unread
 from datahub_freshness_action.claims.decide.reading import prose
 from datahub_freshness_action.claims.decide.reading.cues import HEDGE, OPEN_LIST
 from datahub_freshness_action.claims.decide.reading.marks import (
@@ -34,8 +34,13 @@ _PROPERTY = pattern(
     r"|owner|steward|pii|sensitivity|classification|description|definition|meaning|purpose|usage"
     r"|notes?|caveats?|formula|logic|refresh|updated|cadence|grain|time ?zone|currency|references"
     r"|integer|string|boolean|timestamp|lowercase|uppercase|positive|negative|non-negative"
+    r"|uuid|primary key|mandatory|alphanumeric|nullability|uniqueness"
 )
 _OF_SOME = pattern(r"[,(]|\b(?:includ\w{1,3}|like|some|several|key|important|sentinels?)\b")
+_GOES_ON = pattern(
+    r"^(?:else|otherwise)\b|^\S{1,64}[+/]|\.\.|\b(?:exhaustive|up to|and (?:up|above))\b"
+)
+_RULE_WORD = pattern(r"\b(?:(?:never|not) null|(?:is|are) unique|primary key)\b")
 _FEWEST_IN_A_SENTENCE = 3
 
 
@@ -45,6 +50,8 @@ class Glossary(NamedTuple):
     """The value that each starts with, as it is written."""
     lead: str
     """The words before the colon that leads into it, if there is one."""
+    items: tuple[str, ...]
+    """The entries with their glosses."""
 
 
 def of_items(items: Sequence[str], lead: str, column: str, names: TableNames) -> Glossary | None:
@@ -52,7 +59,13 @@ def of_items(items: Sequence[str], lead: str, column: str, names: TableNames) ->
     entries = [found[1] for item in items if (found := _ENTRY.match(item))]
     if len(entries) < len(items) or not _are_values(entries, column, names):
         return None
-    return Glossary(column, tuple(entries), lead)
+    # Such as "Synonyms:" or "Components:".
+    is_of_another = (
+        lead and " " not in lead and not prose.says_only_what_it_is(lead, Topic((column,)))
+    )
+    if is_of_another and not (_is_coded(column) or _is_coded(lead)):
+        return None
+    return Glossary(column, tuple(entries), lead, tuple(items))
 
 
 def in_sentence(text: str, column: str, names: TableNames) -> Glossary | None:
@@ -64,19 +77,25 @@ def in_sentence(text: str, column: str, names: TableNames) -> Glossary | None:
         is_bare = mark == " | " and all(" " not in item for item in items)
         entries = items if is_bare else [m[1] for item in items if (m := _GLOSSED.match(item))]
         if len(entries) == len(items) >= _FEWEST_IN_A_SENTENCE:
-            return of_items(entries, before, column, names)
+            found = of_items(entries, before, column, names)
+            return found and found._replace(items=tuple(items))
     return None
 
 
-def as_rule(glossary: Glossary, names: TableNames, *, follows_definition: bool) -> OneOf:
-    column, entries, lead = glossary
+def as_rules(
+    glossary: Glossary, names: TableNames, *, follows_definition: bool
+) -> list[Proposition]:
+    """A rule in a gloss may be about the column or about one value, so it is held."""
+    column, entries, lead, items = glossary
     listed = [each for each in entries if is_quoted(each) or each.lower() not in NO_VALUE]
     is_whole = _is_about_all(lead, Topic((column,)), names, is_first=follows_definition)
     values = tuple(dict.fromkeys(map(bare, listed)))
     # In "1 = low; 4 = middle; 7 = top", the numbers between those are values too.
     has_gaps = _are_numbers(values) and not _are_consecutive(values)
     is_sure = is_whole and not has_gaps and (len(listed) > 2 or all(map(is_quoted, listed)))
-    return OneOf(quote="", column=column, values=values, is_sure=is_sure, is_implied=True)
+    is_sure &= not any(cue.search(item) for item in items for cue in (OPEN_LIST, _GOES_ON))
+    found = OneOf(quote="", column=column, values=values, is_sure=is_sure, is_implied=True)
+    return [found, Unread(quote="")] if any(map(_RULE_WORD.search, items)) else [found]
 
 
 def _is_about_all(lead: str, topic: Topic, names: TableNames, *, is_first: bool) -> bool:
@@ -106,10 +125,12 @@ def _are_values(entries: Sequence[str], column: str, names: TableNames) -> bool:
         return False
     if _are_numbers(values := [*map(bare, listed)]):
         # Others are likely to be sentinels, as in "-1: unknown; -9: refused".
-        return _is_coded(column) or (_are_consecutive(values) and bool({"0", "1"} & {*values}))
-    # Words with a capital, as in "Origin: the gateway", are more often labels.
-    has_labels = any(each.istitle() and not looks_stored(each) for each in listed)
-    return not has_labels or (_is_coded(column) and len(listed) > 2)
+        is_a_run = len(values) > 2 and _are_consecutive(values) and bool({"0", "1"} & {*values})
+        return _is_coded(column) or is_a_run
+    # Two plain words, or words with a capital as in "Origin: the gateway", are more often labels.
+    plain = [each for each in listed if not looks_stored(each)]
+    signs = _is_coded(column) + (len(listed) > 2) + (not any(map(str.istitle, plain)))
+    return not plain or signs > 1
 
 
 def _is_coded(column: str) -> bool:

@@ -9,7 +9,7 @@ from datahub_freshness_action.claims.decide.reading.marks import pattern
 
 _TAGS = {
     **dict.fromkeys(("br", "/ul", "/ol", "/table"), "\n"),
-    **dict.fromkeys(("p", "/p", "div", "/div", "blockquote", "/blockquote"), "\n\n"),
+    **dict.fromkeys(("p", "/p", "div", "/div"), "\n\n"),
     **dict.fromkeys(("ul", "ol", "/li", "table", "thead", "/thead", "tbody", "/tbody"), ""),
     **dict.fromkeys(("td", "th", "/tr", "span", "/span", "a", "/a"), ""),
     **dict.fromkeys(("/td", "/th"), " | "),
@@ -21,14 +21,15 @@ _TAGS = {
     "tr": "\n| ",
 }
 _MARKUP = pattern(
-    r"(?P<withdrawn>~~[^~\n]{1,400}+~~|<(?:s|del)>[^<]{1,400}+</(?:s|del)>|<!--[^>]{0,400}+>)"
+    r"(?P<withdrawn>~~[^~\n]{1,400}+~~|<(?:s|del)>[^<]{1,400}+</(?:s|del)>|<!--[^>]{0,400}+>"
+    r"|<span [^<>]{0,200}?line-through[^<>]{0,200}+>[^<]{1,400}+</span>)"
     r"|`[^`\n]{1,120}+`|(?P<mark>['\"])[<&][^'\"\n]{1,120}+(?P=mark)"
     r"|<(?P<tag>/?[a-z]{1,10}+[1-6]?)(?: [^<>]{0,400}+|/)?>"
     r"|(?P<entity>&(?:[a-z]{2,8}|#\d{1,7}|#x[\da-f]{1,6});)"
 )
 _CELL_BREAK = pattern(r"<br ?/?>")
-# "> 0" is a comparison.
-_BLOCK_QUOTE = pattern(r"^(?:> ?){1,3}(?=$|[a-z*_#]|- )")
+# Any other block quote may be of words that the writer disowns.
+_CALLOUT = pattern(r"^> (?=\*{0,2}(?:note|important|warning)\*{0,2}:)")
 _CHECKED = pattern(r"(?<=^[-*] )\[x\] ")
 _TABLE_RULE = pattern(r":?-{3,80}+:?(?: ?\| ?:?-{3,80}+:?){1,40}+")
 _GLOSSED = pattern(
@@ -43,7 +44,7 @@ def as_markdown(text: str) -> list[str]:
     # A break in a table's cell does not end the row.
     rows = (_CELL_BREAK.sub("; ", line) if line[:1] == "|" else line for line in text.splitlines())
     lines = _MARKUP.sub(_plain, "\n".join(rows)).splitlines()
-    lines = [_CHECKED.sub("", _BLOCK_QUOTE.sub("", line)) for line in lines]
+    lines = [_CHECKED.sub("", _CALLOUT.sub("", line)) for line in lines]
     return list(_with_bullets(list(_with_borders(lines))))
 
 

@@ -36,7 +36,7 @@ _JARGON = ("A", "I", "ID", "PK", "FK", "ISO", "NULL", "PII", "URL", "UTC", "UUID
 _DAY = pattern(r"\d{4}-\d\d-\d\d")
 _YEAR = pattern(r"\d{4}")
 _LENGTH = pattern(r"[1-9][\d,]{0,23}")
-_WORD = pattern(r"(?<![\w-])[^\W\d][\w-]{1,40}+")
+_WORD = pattern(r"(?<![\w-])(?:[^\W\d][\w-]{1,40}+|\d{1,8}+[^\W\d]\w{0,40}+)")
 _NUMBER = pattern(NUMBER)
 _VALUE = pattern(
     rf"{QUOTED}|(?<![\w.-])(?:{_DAY.pattern}|{NUMBER}|n/a|(?-i:[A-Z][A-Z\d_]{{0,30}})"

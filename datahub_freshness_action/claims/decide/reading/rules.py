@@ -25,6 +25,7 @@ from datahub_freshness_action.claims.decide.reading.caveats import (
     doubt_rival_lengths,
     doubt_rival_ranges,
     heed_caveats,
+    join_marked_keys,
 )
 from datahub_freshness_action.claims.decide.reading.clauses import ClauseReader, ReadSentence
 from datahub_freshness_action.claims.decide.reading.digressions import heed_digressions
@@ -61,7 +62,8 @@ def _read(
     text: str, names: TableNames, meanings: Mapping[str, Sequence[Proposition]]
 ) -> list[Proposition]:
     parsed, suspects = _by_sentence(text, names, meanings)
-    found = _distinct(doubt_rival_lengths(doubt_rival_ranges(list(heed_caveats(parsed, names)))))
+    found = join_marked_keys(list(heed_caveats(parsed, names)))
+    found = _distinct(doubt_rival_lengths(doubt_rival_ranges(found)))
     # The mere words of a rule, with nothing else read, are taken for prose.
     if not any(each.is_sure or not isinstance(each, Unread) for each in found):
         return [Unread(quote=quote) for quote in suspects[:1]]
@@ -86,8 +88,8 @@ def _by_sentence(
             home = last = Topic((owner,) if owner else ())
         if sentence.glossary:
             is_next = not parsed or parsed[-1].defines
-            rule = glossaries.as_rule(sentence.glossary, names, follows_definition=is_next)
-            said = ReadSentence([rule], [], home, last, defines=False)
+            rules = glossaries.as_rules(sentence.glossary, names, follows_definition=is_next)
+            said = ReadSentence(rules, [], home, last, defines=False)
         else:
             said = reader.read(
                 sentence.text,

@@ -32,7 +32,8 @@ def _key(columns: tuple[str, ...], *, is_sure: bool = True) -> list[Proposition]
 def _primary_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     noun = re.sub(r" (?:table|model|dimension|fact)$", "", match["noun"] or "row")
     is_own = noun in ("table", "model", "dataset") or at.names.is_table(noun)
-    return _key((at.column,)) if is_own or at.names.is_own(noun) else None
+    key = Unique(quote="", columns=(at.column,), is_marked_primary=True)
+    return [key, NotNull(quote="", column=at.column)] if is_own or at.names.is_own(noun) else None
 
 
 @RULES.about_column(

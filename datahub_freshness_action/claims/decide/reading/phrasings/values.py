@@ -181,7 +181,11 @@ def _numbered_codes(match: re.Match[str], at: Setting) -> list[Proposition] | No
     """Levels from L1 to L5 may be stored as their numbers, or have steps such as L3a."""
     numbers = range(int(match[2]), int(match[3]) + 1)
     values = tuple(f"{match[1]}{each:0{len(match[2])}}" for each in numbers)
-    return [OneOf(quote="", column=at.column, values=values, is_implied=True)] if values else None
+    # In "L1-L5: staff" and "L1-L5 (staff), L6-L7 (managers)", it is one band of several.
+    after = match.string[match.end() : match.end() + 200]
+    is_sure = not after.startswith(":") and match[1] not in after
+    found = OneOf(quote="", column=at.column, values=values, is_sure=is_sure, is_implied=True)
+    return [found] if values else None
 
 
 _CODE = rf"{QUOTED}|[01]|(?-i:[YNTF])"
