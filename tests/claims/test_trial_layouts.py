@@ -148,7 +148,14 @@ def test_one_band_of_codes_is_not_all_of_them(court, text):
     assert court.verdict(text, "size", on="loads") == HELD
 
 
-@pytest.mark.parametrize("layout", ["Key columns: `{}` (PK), `{}` (PK).", "- `{}`: PK\n- `{}`: PK"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Key columns: `{}` (PK), `{}` (PK).",
+        "- `{}`: PK\n- `{}`: PK",
+        "Composite key: `{}` (trip), `{}` (stop).",
+    ],
+)
 def test_columns_that_are_each_marked_as_the_key_are_one_key(court, layout):
     court.table("stops", dict.fromkeys("abc", "INTEGER"), [(1, 1, 1), (1, 2, 1), (2, 1, 1)])
 

@@ -77,7 +77,9 @@ _APPLIES_TO_SOME = pattern(
     r"|\bapplies only\b"
 )
 _SOME_OF_THE_ROWS = pattern(r"(?!all |the |number )(?:\w{1,20} ){1,2}?(\w{2,30}s) ")
-_OF_THE_LIST = any_word(r"these|those|list(?:ed)?|exhaustive|partial|see|above|more|others?")
+_OF_THE_LIST = any_word(
+    r"these|those|list(?:ed)?|exhaustive|partial|see|above|more|others?|normal|later"
+)
 _NO_OTHERS = pattern(
     rf"(?:^|[.;] | and )(?:(?:there are )?{NO_OTHER}"
     r"|nothing else(?: is \w{4,12})?|(?:this|the) (?:list|set) is (?:exhaustive|complete|closed))"

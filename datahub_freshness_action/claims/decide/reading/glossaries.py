@@ -40,7 +40,7 @@ _OF_SOME = pattern(r"[,(]|\b(?:includ\w{1,3}|like|some|several|key|important|sen
 _GOES_ON = pattern(
     r"^(?:else|otherwise)\b|^\S{1,64}[+/]|\.\.|\b(?:exhaustive|up to|and (?:up|above))\b"
 )
-_RULE_WORD = pattern(r"\b(?:(?:never|not) null|(?:is|are) unique|primary key)\b")
+_RULE_WORD = pattern(r"\b(?:(?:never|not|always) null|unique|primary key)\b")
 _FEWEST_IN_A_SENTENCE = 3
 
 

@@ -1,7 +1,7 @@
 """Reads a list of nouns that stand for columns, such as "customer and day"."""
 
 from datahub_freshness_action.claims.decide.propositions import ColumnExists, Proposition
-from datahub_freshness_action.claims.decide.reading.marks import WORD, bare, pattern
+from datahub_freshness_action.claims.decide.reading.marks import ASIDE, WORD, bare, pattern
 from datahub_freshness_action.claims.decide.reading.names import (
     TableNames,
     is_marked,
@@ -23,6 +23,7 @@ _NEXT_PART = pattern(
     r"| (?:on|of|in|for|at) (?:one|a single) "
 )
 _PART = pattern(rf"(?:the |an? |each )?(?:(?:unique|distinct|single|individual) )?({NOUN})")
+_ASIDE_IN_A_LIST = pattern(rf" {ASIDE}(?=,?(?: and| \+)? `)")
 _COMBINATION = pattern(r"(?:the |each |every )?(?:unique )?(?:(?:combination|pair) (?:of )?)?\(?")
 _AFTER_PARTS = pattern(r"(?:\)|s\b)?(?: (?:combination|pair|together|columns?|values))?")
 
@@ -41,7 +42,8 @@ def parts(text: str, start: int, names: TableNames) -> tuple[list[str], int]:
             break
         nouns.append(part[1])
         end = part.end()
-        if not (separator := _NEXT_PART.match(text, end)):
+        aside = _ASIDE_IN_A_LIST.match(text, end) if is_marked(part[1]) else None
+        if not (separator := _NEXT_PART.match(text, aside.end() if aside else end)):
             break
         link, place = separator[0], separator.end()
     if text.startswith("'s ", end):
