@@ -69,20 +69,67 @@ def test_a_sentence_that_can_no_longer_be_checked_drifts(claiming, world, shop, 
     assert not world.active_incidents("orders")
 
 
-def test_undoing_a_soft_delete_ends_the_drift(claiming, world, hub, wait):
+def test_a_claim_on_a_soft_deleted_dataset_waits_for_its_return(claiming, world, hub, wait):
     claiming.send("orders", TRUE)
     hub.put(world.urn("orders"), "status", {"removed": True})
-    wait()
-    assert state(claiming) == ("committed", "SUPPORTED")
+    world.sql("UPDATE orders SET order_id = 1")
     world.report_write("orders")
     wait()
-    assert state(claiming)[0] == "drifted"
+    assert state(claiming) == ("committed", "SUPPORTED")
 
     hub.put(world.urn("orders"), "status", {"removed": False})
     wait()
 
-    assert state(claiming) == ("committed", "SUPPORTED")
-    assert not world.active_incidents("orders")
+    assert state(claiming) == ("drifted", "CONTRADICTED")
+
+
+@pytest.mark.parametrize("kind", ["description", "document"])
+def test_a_soft_delete_shields_no_false_claim(claiming, world, hub, wait, kind):
+    orders, false = world.urn("orders"), "`status` is unique."
+    hub.put(orders, "status", {"removed": True})
+    if kind == "document":
+        claiming.write(Slot("urn:li:document:a", kind), saved_document("A", false, [orders]), AGENT)
+    else:
+        claiming.write("orders", false, AGENT)
+    wait()
+    assert state(claiming) == ("committed", "UNSUPPORTED")
+
+    hub.put(orders, "status", {"removed": False})
+    world.advance("1h")
+    wait()
+
+    assert state(claiming) == ("reverted", "CONTRADICTED")
+
+
+def test_guesses_past_the_proxy_in_an_outage_are_rationed(claiming, world, shop):
+    claiming.config["probes_per_day"] = 1
+    running = claiming.start()
+    aside = world.path.rename(world.directory / "aside.db")
+    for limit in (1, 2, 3):
+        value = saved_document("A", f"`order_id` is at least -{limit}.", [world.urn("orders")])
+        claiming.write(Slot(f"urn:li:document:d{limit}", "document"), value, AGENT)
+    running.settle()
+
+    aside.rename(world.path)
+    world.advance("1h")
+    running.settle()
+
+    assert sorted(c["verdict"] for c in claiming.claims()) == ["SUPPORTED", *["UNSUPPORTED"] * 2]
+
+
+def test_a_second_chance_is_rationed(claiming, world, shop):
+    claiming.config["probes_per_day"] = 1
+    running = claiming.start()
+    world.sql("DELETE FROM orders WHERE order_id = 2")
+    claiming.write(KEY, FOREIGN_KEY, AGENT)
+    running.settle()
+
+    load_the_rest(world, running.settle)
+    for _ in range(3):
+        world.advance("1m")
+        running.settle()
+
+    assert state(claiming) == ("reverted", "CONTRADICTED")
 
 
 def on_a_dbt_node(claiming, shop):
@@ -102,7 +149,7 @@ def in_a_document(claiming, shop):
     shop.hub.put(slot.urn, "status", {"removed": False})
     assets = [shop.world.urn("orders")]
     value = saved_document("Notes", TRUE, assets)
-    request = SlotRequest(slot, "set", value, {"related_assets": assets})
+    request = SlotRequest(slot, "set", value)
     decision = claiming.guard.decide(Caller(AGENT), [request])
     claiming.write(slot, value, AGENT)
     claiming.guard.confirm(decision)
@@ -220,10 +267,11 @@ def test_a_claim_that_fell_during_a_load_is_offered_for_restoring(claiming, worl
 
     load_the_rest(world, wait)
     assert "`restore`" in claiming.now_is(fallen)["review"]
-    assert (claiming.value(KEY), record(claiming)) == (None, (1, 0))
+    assert (claiming.value(KEY), record(claiming)) == (None, (0, 1))
 
     review.restore(claiming.pipeline(), fallen["id"])
     wait()
+    assert record(claiming) == (1, 0)
     assert (claiming.value(KEY), claiming.now_is(fallen)["review"]) == (FOREIGN_KEY, None)
     assert not world.active_incidents("lines")
 

@@ -2,11 +2,14 @@
 
 import pytest
 
+from datahub_freshness_action.claims.changes import review
 from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
 from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT
 from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.retrials import watched_datasets
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for, ownership_types
+from datahub_freshness_action.claims.proxy.arguments import NotUnderstood, parse_call
+from datahub_freshness_action.common.errors import ExplainedError
 from scripts.upstream_server import find_server
 from tests.support.claims import AGENT, FALSE, PERSON, PROSE, TRUE
 from tests.support.mcp_proxy import WRITES_ON, needs_upstream, through_proxy
@@ -178,6 +181,65 @@ def test_a_save_is_held_if_it_would_undo_a_persons_tag_type_or_hiding(agent, hub
 
 
 @needs_upstream
+def test_repeating_a_persons_tag_does_not_make_it_the_agents(agent, hub):
+    urn = save(agent, PROSE)["urn"]
+    hub.put(urn, "globalTags", {"tags": [{"tag": "urn:li:tag:pii"}]}, actor=PERSON)
+
+    assert save(agent, TRUE, urn=urn, topics=["pii", "sales"])["status"] == "committed"
+    assert save(agent, PROSE, urn=urn, topics=["sales"])["status"] == "held"
+
+
+@needs_upstream
+def test_labels_that_came_with_an_unchanged_text_are_the_agents(agent):
+    urn = save(agent, PROSE)["urn"]
+    save(agent, PROSE, urn=urn, topics=["sales"])
+
+    assert save(agent, TRUE, urn=urn, topics=["orders"])["status"] == "committed"
+
+
+@needs_upstream
+def test_an_approval_does_not_give_the_agent_a_persons_folder(claiming, agent, hub):
+    urn = save(agent, PROSE)["urn"]
+    edit(hub, urn, EDITS[4])
+    claiming.run("approve", save(agent, TRUE, urn=urn)["id"])
+
+    assert save(agent, PROSE, urn=urn)["status"] == "held"
+    assert hub.get(urn, INFO)["parentDocument"] == EDITS[4]["parentDocument"]
+
+
+@needs_upstream
+def test_restore_does_not_bring_back_a_deleted_document(claiming, agent, hub):
+    claim = save(agent, PROSE)
+    claiming.run("reject", claim["id"])
+    hub.put(claim["urn"], "status", {"removed": True}, actor=PERSON)
+
+    with pytest.raises(ExplainedError, match="has been deleted"):
+        review.restore(claiming.pipeline(), claim["id"])
+
+
+@pytest.mark.parametrize(
+    "more", [{"topics": ["x" * 201]}, {"topics": ["x"] * 101}, {"related_documents": ["Q3 notes"]}]
+)
+def test_a_documents_topics_and_relations_are_checked_at_once(more):
+    note = {"document_type": "Note", "title": "Orders", "content": PROSE}
+
+    with pytest.raises(NotUnderstood, match=next(iter(more))):
+        parse_call("save_document", note | more)
+
+
+def test_an_owner_that_keeps_a_fallen_type_falls_too(claiming, orders):
+    running = claiming.start()
+    for types in (["TECHNICAL_OWNER"], ["TECHNICAL_OWNER", "BUSINESS_OWNER"]):
+        claiming.write(*owner(orders, *types), AGENT)
+        running.settle()
+    [first] = [each for each in claiming.claims() if each["status"] == "superseded"]
+
+    claiming.run("falsify", first["id"])
+
+    assert claiming.value(owner(orders)[0]) is None
+
+
+@needs_upstream
 def test_a_save_with_no_topics_leaves_a_persons_tag_alone(agent, hub):
     urn = save(agent, PROSE)["urn"]
     hub.put(urn, "globalTags", tags := {"tags": [{"tag": "urn:li:tag:checked"}]}, actor=PERSON)
@@ -314,14 +376,13 @@ def test_a_document_is_watched_with_its_dataset_however_it_came(claiming, agent,
 def test_a_reviewer_is_shown_a_change_beside_the_text(claiming, hub):
     hub.put(DRAFT, INFO, document(PROSE, title="Mine"), actor=PERSON)
     running = claiming.start()
-    edit(hub, DRAFT, {"title": "The agent's"}, AGENT)
+    edit(hub, DRAFT, {"title": "The agent's"} | EDITS[5], AGENT)
     running.settle()
     [claim] = in_review(claiming)
 
     shown = claiming.run("show", claim["id"]).output
 
-    assert "title: The agent's" in shown
-    assert "title: Mine" in shown
+    assert all(each in shown for each in ('title: "The agent\'s"', 'title: "Mine"', "checked"))
 
 
 def test_a_new_document_that_is_heard_of_before_its_readback_is_one_claim(claiming, hub):

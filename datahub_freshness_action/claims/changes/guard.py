@@ -28,6 +28,7 @@ from datahub_freshness_action.claims.decide.admission import (
     harm_of_saving,
     reasons_to_hold,
     repeats_a_fallen,
+    with_added_labels,
 )
 from datahub_freshness_action.claims.decide.claim import (
     NEW_DOCUMENT,
@@ -63,7 +64,7 @@ class SlotRequest(NamedTuple):
     value: Value = None
     """A text, a list of domains, or what `entry_for` or `saved_document` gives. None to remove."""
     details: Mapping[str, Any] | None = None
-    """Of a document: its `labels`, and the URNs of its `related_assets`."""
+    """Of a document: its `labels`."""
 
 
 @dataclass(frozen=True)
@@ -249,7 +250,9 @@ class WriteGuard:
                 value = kept + value
             replaces = author.id if author else None
             claim = replace(claim, value=value, previous=present, replaces=replaces, kept=kept)
-            harm = harm or harm_of_saving(claim, labels_in(entities[slot.urn].aspects), earlier)
+            labels = labels_in(entities[slot.urn].aspects)
+            claim = with_added_labels(claim, labels)
+            harm = harm or harm_of_saving(claim, labels, earlier)
             harm = harm or repeats_a_fallen(claim, earlier)
             placed.append((claim, harm if slot.aspect else _UNKNOWN_TYPE))
         return placed
@@ -284,6 +287,8 @@ def _new_id() -> str:
 
 
 def _changes_nothing(claim: Claim) -> bool:
+    if claim.replaces and claim.added_labels:
+        return False
     return claim.status is None and bool(claim.slot.aspect) and claim.is_previous(claim.value)
 
 

@@ -16,7 +16,9 @@ _NO_SUPPORT = (
 
 def vanished_target(pipeline: ClaimsPipeline, claim: Claim) -> str | None:
     slot, otherwise = claim.slot, ", or reject the claim." if claim.status == "held" else "."
-    for urn, entity in pipeline.catalog.reader.read(named_by(claim), {}).items():
+    # A document that was new exists once it has been written.
+    needed = [*named_by(claim), *([slot.urn] if claim.written_at else [])]
+    for urn, entity in pipeline.catalog.reader.read(needed, {}).items():
         if entity.presence == "absent" or (entity.presence == "removed" and urn == slot.urn):
             return f"{quoted(urn, 200)} has been deleted. Bring it back in DataHub first{otherwise}"
     # A removal may clear what a dropped column has left behind.

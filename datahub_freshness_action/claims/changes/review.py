@@ -114,7 +114,8 @@ def _restored(claim: Claim, now: datetime) -> Claim:
     trial, (previous, replaces) = Trial(_own_propositions(claim)), claim.revert
     # Only a claim that was supported can drift, and drift never counts.
     counts_as: Verdict | None = "SUPPORTED" if claim.failed_retrials else decided(trial)
-    counts_as = claim.counts_as if trial == claim.trial else counts_as
+    is_cleared = claim.counts_as == "CONTRADICTED" and trial.verdict != "CONTRADICTED"
+    counts_as = claim.counts_as if trial == claim.trial and not is_cleared else counts_as
     claim = replace(claim, trial=trial, counts_as=counts_as, was_approved=True)
     claim = replace(claim, fell_with=None, fell_at=None, previous=previous, replaces=replaces)
     return claim.with_task("write", now)

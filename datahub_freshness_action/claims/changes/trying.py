@@ -118,8 +118,8 @@ def _statement(
     datasets = [urn for urn in about if entity_type(urn) == "dataset"]
     if len(datasets) != 1 or not claim.value:
         return None
-    # A document may well tell of a table that has been retired.
-    if slot.kind == "document" and not found[datasets[0]].is_live:
+    # A document may well tell of a table that is gone.
+    if slot.kind == "document" and found[datasets[0]].presence == "absent":
         return None
     if slot.kind in ("description", "document"):
         text = text_of(slot, claim.value).removeprefix(claim.kept)

@@ -94,7 +94,9 @@ def _run_task(pipeline: ClaimsPipeline, claim_id: str, touched: set[str]) -> Fai
 
 def _retry(pipeline: ClaimsPipeline, claim: Claim) -> None:
     now = pipeline.clock()
-    trial = try_written(pipeline, claim, is_rationed=claim.status == "held")
+    # Only a watch for drift is free, since it asks nothing that the agent has not been told.
+    is_free = claim.stands and not claim.trial.is_outage
+    trial = try_written(pipeline, claim, is_rationed=not is_free)
 
     def retried(each: Claim) -> Claim:
         if each.retried_at != claim.retried_at:

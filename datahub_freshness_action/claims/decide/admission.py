@@ -1,9 +1,11 @@
 """What a write would leave in its slot, and whether it may go ahead without a reviewer."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from datahub_freshness_action.claims.decide.claim import REPLACES_A_PERSONS, Claim
+from datahub_freshness_action.claims.decide.documents import reset_by_saving
 from datahub_freshness_action.claims.decide.slots import (
     Slot,
     Value,
@@ -64,19 +66,30 @@ def _does_more(slot: Slot, asked: Value, present: Value) -> bool:
     return slot.kind == "document" or not is_same_beside_text(slot, asked, present)
 
 
+def with_added_labels(claim: Claim, present: Mapping[str, Sequence[str]]) -> Claim:
+    """A label does not become an agent's because its save repeats it."""
+    if not claim.labels:
+        return claim
+    added = [
+        each for name, asked in claim.labels.items() for each in asked if each not in present[name]
+    ]
+    return replace(claim, details={**(claim.details or {}), "added_labels": added})
+
+
 def harm_of_saving(
     claim: Claim, present: Mapping[str, Sequence[str]], earlier: Iterable[Claim]
 ) -> str | None:
     """Upstream resets more of a document than is asked for. `present` has its labels by aspect."""
     if claim.slot.kind != "document":
         return None
-    written = [each for each in earlier if each.slot == claim.slot and each.written_at]
-    for aspect in claim.labels:
-        own = {label for each in (claim, *written) for label in each.labels.get(aspect, ())}
-        if not own.issuperset(present[aspect]):
-            return REPLACES_A_PERSONS
-    # Where the text began as a person's, so did the folder and the custom properties.
-    return REPLACES_A_PERSONS if claim.kept else None
+    sent = [e for e in earlier if e.slot == claim.slot and e.written_at]
+    own = {label for each in sent for label in each.added_labels}
+    lost = {label for name, asked in claim.labels.items() for label in {*present[name]} - {*asked}}
+    # Such as its folder and its custom properties.
+    reset = reset_by_saving(claim.previous or {})
+    for each in sent:
+        reset -= reset_by_saving(each.value or {}) - reset_by_saving(each.previous or {})
+    return REPLACES_A_PERSONS if claim.kept or reset or lost - own else None
 
 
 def repeats_a_fallen(claim: Claim, earlier: Iterable[Claim]) -> str | None:

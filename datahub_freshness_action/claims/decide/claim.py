@@ -109,6 +109,11 @@ class Claim:
         return dict((self.details or {}).get("labels", {}))
 
     @property
+    def added_labels(self) -> Sequence[str]:
+        """Those that the document did not have."""
+        return list((self.details or {}).get("added_labels", ()))
+
+    @property
     def hides_a_persons(self) -> bool:
         """It was written over a person's value, and no reviewer has ruled on that."""
         return self.written_at is not None and REPLACES_A_PERSONS in (self.review or "")

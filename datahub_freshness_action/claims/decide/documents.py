@@ -1,5 +1,6 @@
 """A document's value is its whole `documentInfo`, since that is what a write replaces."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -46,6 +47,12 @@ def is_saved(asked: Document, stored: Document) -> bool:
         {name: each[name] for name in _ASKED_FOR & each.keys()} for each in (asked, stored)
     )
     return text_in(one) == text_in(other) and beside_text(one) == beside_text(other)
+
+
+def reset_by_saving(document: Document) -> set[str]:
+    """The fields that a save does not ask for, each with its value."""
+    fields = beside_text(document).items()
+    return {json.dumps(each, sort_keys=True) for each in fields if each[0] not in _ASKED_FOR}
 
 
 def is_blank(document: Document) -> bool:

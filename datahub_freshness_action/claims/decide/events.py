@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.admission import effect_of
 from datahub_freshness_action.claims.decide.claim import REPLACES_A_PERSONS, Claim, last_standing
-from datahub_freshness_action.claims.decide.documents import assets_of
 from datahub_freshness_action.claims.decide.slots import (
     Slot,
     Value,
@@ -82,7 +81,6 @@ def claim_for(write: SlotWrite, claim_id: str, claims: Sequence[Claim]) -> Claim
         due_back = last_standing(author, {each.id: each for each in written})
         persons = None if due_back.reinstates else due_back.value
         harm = REPLACES_A_PERSONS if persons and not _keeps(write, persons) else harm
-    assets = assets_of(write.value or {}) if slot.kind == "document" else []
     return Claim(
         id=claim_id,
         agent=str(write.agent),
@@ -93,7 +91,6 @@ def claim_for(write: SlotWrite, claim_id: str, claims: Sequence[Claim]) -> Claim
         previous=write.previous,
         replaces=author.id if author else None,
         kept=kept,
-        details={"related_assets": assets} if assets else None,
         is_past_the_proxy=True,
         review=harm,
     )

@@ -5,6 +5,7 @@ from datetime import datetime, time, timedelta
 
 from datahub_freshness_action.claims.decide.admission import OUTAGE, UNSETTLED
 from datahub_freshness_action.claims.decide.claim import Claim, decided
+from datahub_freshness_action.claims.decide.documents import assets_of
 from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.common.backoff import back_off
@@ -29,7 +30,7 @@ def watched_datasets(claim: Claim) -> set[str]:
     """Those beside its own whose changes have it tried again."""
     if not (_can_drift(claim) or _fell_by_its_trial(claim)):
         return set()
-    related = (claim.details or {}).get("related_assets", ())
+    related = assets_of(claim.value or {}) if claim.slot.kind == "document" else []
     return {*claim.trial.rests_on, *(urn for urn in related if entity_type(urn) == "dataset")}
 
 
@@ -46,7 +47,7 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         return claim
     if claim.status == "reverted" and not _has_second_chance(claim, now):
         return claim.with_task(None, now)
-    is_half_read = trial.lacks_model and trial.verdict in ("UNSUPPORTED", "UNVERIFIABLE")
+    is_half_read = trial.lacks_model and trial.verdict != "CONTRADICTED"
     if trial.is_outage or (is_half_read and _can_drift(claim)):
         waited = now - (claim.retried_at[-1] if claim.retried_at else claim.made_at)
         return claim.with_task("retrial", now + back_off(waited, SOONEST_RETRIAL, _HOUR))
@@ -84,7 +85,9 @@ def _fell_by_its_trial(claim: Claim) -> bool:
     """No reviewer has ruled on it. A claim that drifted does not count as contradicted."""
     is_ruled_on = claim.was_approved or any(t.kind == "review" for t in claim.trial.propositions)
     is_reverted = claim.status == "reverted" and claim.fell_with == claim.id
-    return is_reverted and claim.counts_as == "CONTRADICTED" and not is_ruled_on
+    return (
+        is_reverted and claim.counts_as == claim.trial.verdict == "CONTRADICTED" and not is_ruled_on
+    )
 
 
 def _has_second_chance(claim: Claim, now: datetime) -> bool:
@@ -93,10 +96,10 @@ def _has_second_chance(claim: Claim, now: datetime) -> bool:
 
 
 def _after_second_chance(claim: Claim, trial: Trial) -> Claim:
-    """Only a reviewer undoes a revert, since the text may have been false when it was written."""
+    """Only a reviewer undoes a revert or clears its agent, who may have supplied the evidence."""
     if not _has_passed(trial, claim.trial):
         return claim
-    return replace(claim, trial=trial, counts_as=decided(trial), review=_FITS_NOW)
+    return replace(claim, trial=trial, review=_FITS_NOW)
 
 
 def _has_passed(trial: Trial, earlier: Trial) -> bool:

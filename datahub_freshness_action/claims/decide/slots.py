@@ -133,11 +133,11 @@ def for_review(slot: Slot, value: Value) -> str:
     """Its text, and what else a reviewer would write or undo with it."""
     more = []
     if value and slot.kind == "document":
-        state = value.get("status", {}).get("state", "").lower()
-        more = [f"title: {value.get('title') or 'none'}", state, *documents.assets_of(value)]
+        fields = sorted(documents.beside_text(value).items())
+        more = [f"{name}: {json.dumps(each, ensure_ascii=False)}" for name, each in fields]
     elif slot.kind == "owner":
         more = [each.removeprefix(_BUILT_IN_TYPE) for each in sorted(ownership_types(value))]
-    details = "; ".join(filter(None, more))
+    details = "; ".join(more)
     return f"{text_of(slot, value)} ({details})".strip() if details else text_of(slot, value)
 
 

@@ -15,7 +15,7 @@ from pydantic_core import from_json
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.claims.changes.guard import SlotRequest
 from datahub_freshness_action.claims.decide.documents import saved_document, saved_labels
-from datahub_freshness_action.claims.decide.slots import Kind, Slot, entry_for
+from datahub_freshness_action.claims.decide.slots import Kind, Slot, entry_for, ownership_types
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import listed, quoted
 from datahub_freshness_action.common.urns import entity_type
@@ -53,6 +53,10 @@ _Text = Annotated[str, Field(min_length=1)]
 _Urn = Annotated[str, Field(pattern=r"^urn:li:\w+:.*\S$", max_length=2_000)]
 _Urns = Annotated[list[_Urn], Field(min_length=1), BeforeValidator(_as_list)]
 _Texts = Annotated[list[str] | None, BeforeValidator(_as_list)]
+_MOST_RELATED = 100
+_Related = Annotated[list[_Urn] | None, Field(max_length=_MOST_RELATED), BeforeValidator(_as_list)]
+_Topic = Annotated[str, Field(max_length=200)]
+_Topics = Annotated[list[_Topic] | None, Field(max_length=_MOST_RELATED), BeforeValidator(_as_list)]
 
 
 class WriteCall(BaseModel):
@@ -195,8 +199,7 @@ class _RemoveOwners(WriteCall):
         selection = {entity_type(urn): {"ownership": None} for urn in self.entity_urns}
         for entity in catalog.reader.read(self.entity_urns, selection).values():
             for each in entity.aspect("ownership").get("owners", ()):
-                built_in = f"{_OWNERSHIP_TYPE}__system__{each['type'].lower()}"
-                is_other = each.get("typeUrn", built_in) != self.ownership_type
+                is_other = ownership_types([each]) != {self.ownership_type}
                 if is_other and each["owner"] in self.owner_urns:
                     raise NotUnderstood(
                         f"{quoted(each['owner'])} is also an owner of another type. Leave out "
@@ -265,16 +268,15 @@ class _SaveDocument(WriteCall):
     content: Annotated[str, Field(pattern=r"\S")]
     # Upstream would rewrite an id with other characters, and so change another document.
     urn: Annotated[str, Field(pattern=rf"^{_DOCUMENT}[^\s:(),]+$")] | None = None
-    topics: _Texts = None
-    related_documents: _Texts = None
-    related_assets: _Texts = None
+    topics: _Topics = None
+    related_documents: _Related = None
+    related_assets: _Related = None
 
     def _requests(self, catalog: Catalog) -> Iterator[SlotRequest]:
         assets = self.related_assets or []
         value = saved_document(self.title, self.content, assets, self.related_documents or ())
         labels = saved_labels(self.document_type, self.topics or ())
-        details = {"related_assets": assets, "labels": labels}
-        yield SlotRequest(Slot(self.urn or _DOCUMENT, "document"), "set", value, details)
+        yield SlotRequest(Slot(self.urn or _DOCUMENT, "document"), "set", value, {"labels": labels})
 
 
 WRITE_TOOLS: Mapping[str, type[WriteCall]] = {

@@ -176,8 +176,8 @@ class Judge:
         if dataset.entity.is_live:
             table = dataset.schema.urn
             return opened if table == statement.urn else replace(opened, rests_on=(table,))
-        # Its table may be gone or frozen, while the text is still true of what it was.
-        deleted = Tested("table_exists", statement.urn, "unsettled", "it is soft-deleted", 0)
+        # The text may be true of what the table was. It is tried if the dataset comes back.
+        deleted = Tested("table_exists", statement.urn, "unsettled", "it is soft-deleted", 0, True)
         return Trial((deleted,) if opened.propositions else ())
 
     def _open_on(
