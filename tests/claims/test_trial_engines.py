@@ -115,6 +115,7 @@ def test_untidy_values_neither_block_the_truth_nor_pass_a_falsehood(shop):
         (FLOAT, ["'NaN'", "1"], "Always a whole number.", HELD),
         (FLOAT, ["'NaN'", "0", "1"], "Either 0 or 1.", HELD),
         ("INTEGER", ["1"], "Stored as a float.", HELD),
+        ("TEXT", ["'1'"], f"One of '1' or '{'9' * 30}'.", YES),
         ("DECIMAL(10,2)", ["20000.00"], "At most 19999.99.", NO),
         ("DECIMAL(10,2)", ["20000.00"], "One of 9999.99 or 19999.99.", NO),
         ("TEXT", ["'1'"], "Account number (BIGINT).", HELD),

@@ -144,7 +144,7 @@ class Cell:
             # Most cells are spelled as the question is, and need no folding.
             tests.append(f"{self._stored} IN ({', '.join(map(self._literal, values))})")
         if numbers:
-            inexact = [n for n in map(Decimal, sorted(numbers)) if self._is_float or n % 1]
+            inexact = [n for n in map(Decimal, sorted(numbers)) if self._is_float or n != int(n)]
             equal = [f"{self.number} IN ({', '.join(sorted(numbers))})"]
             equal += map(self._is_nearly, inexact)
             tests.append(f"(({' OR '.join(equal)}) AND {self.number} IS NOT NULL)")
@@ -225,7 +225,7 @@ class Cell:
     def _is_nearly(self, bound: Decimal, *, may_be_widened: bool = False) -> str:
         """A fraction in a float may have been one of four bytes on its way here."""
         is_single = self.family == "number" and not self.is_number
-        is_single |= may_be_widened and self._is_float and bool(bound % 1)
+        is_single |= may_be_widened and self._is_float and bound != int(bound)
         error = max(_LEAST_ERROR, abs(bound) * (_SINGLE_ERROR if is_single else _DOUBLE_ERROR))
         around = f"BETWEEN {bound - error:f} AND {bound + error:f}"
         return f"({self.number} {around} AND {self.number} <> {bound:f})"

@@ -208,7 +208,8 @@ def _parts(sentence: Sentence, column: str | None, names: TableNames) -> list[Se
     )
     if not found or not _may_lead_a_glossary(found.lead):
         return [sentence]
-    return _with_glossary([replace(sentence, text=found.lead)][: bool(found.lead)], sentence, found)
+    lead = [replace(sentence, text=found.lead)] if found.lead else []
+    return _with_glossary(lead, sentence, found)
 
 
 def _with_glossary(
@@ -239,13 +240,12 @@ def _read_group(
     of_columns = says_columns or (known * 2 > len(heads) and names.subject.column is None)
     is_hedged = bool(HEDGE.search(last.text[-80:]))
     if column and not (of_columns or is_hedged) and _may_lead_a_glossary(title):
-        is_of_values = header and (
-            names.column(header[0]) == column or _OF_VALUES.search(header[0])
-        )
-        items = [*map(_as_value, heads)] if is_of_values else [] if header else heads
+        is_of_values = any(names.column(h) == column or _OF_VALUES.search(h) for h in header[:1])
+        items = [_as_value(each) for each in heads if is_of_values] if header else heads
         if glossary := glossaries.of_items(items, title.rstrip(":"), column, names):
             quote = " ".join(entry.text for entry in entries)
             return _with_glossary(before, Sentence(quote, ""), glossary)
+        # A table of numbers that is no glossary lists sentinels.
         if is_of_values and all(map(_WHOLE_NUMBER.fullmatch, heads)):
             return before
     if not says_columns and _is_set_aside(title):
