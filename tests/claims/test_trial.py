@@ -327,6 +327,15 @@ def test_a_term_on_a_dbt_nodes_column_marks_the_tables_by_its_name(court):
     assert court.verdict("Between 0 and 15.", "amount") == HELD
 
 
+def test_a_dbt_nodes_mark_counts_though_the_tables_lineage_was_ingested_before_it(court):
+    urn, node = court.world.urn("orders"), dataset_urn("dbt", "shop.main.orders")
+    court.world.set_upstreams(urn, node)
+    court.hub.put(node, "globalTags", {"tags": [{"tag": "urn:li:tag:pii"}]})
+
+    assert court.hub.get(urn, "siblings")["siblings"] == []
+    assert court.verdict("Between 0 and 15.", "amount") == HELD
+
+
 def test_the_columns_of_many_tables_are_read_from_the_catalog_together(court):
     urns = [court.table(f"t{each}") for each in range(10)]
     judge = court.judge()

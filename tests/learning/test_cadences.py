@@ -292,6 +292,17 @@ def test_a_dbt_seed_is_not_read_and_hides_no_root_cause(shop):
     assert shop.finding("mart")["role"] == "root_cause"
 
 
+def test_a_seed_is_known_though_its_tables_lineage_was_ingested_before_it(shop):
+    shop.table("countries", shop.loads("1d", 30, last="5d"))
+    table, hub = shop.world.urn("countries"), shop.world.hub
+    node = table.replace("dataPlatform:sqlite", "dataPlatform:dbt")
+    shop.world.set_upstreams(table, node)
+    hub.put(node, "subTypes", {"typeNames": ["Seed"]})
+
+    assert hub.get(table, "siblings")["siblings"] == []
+    assert shop.condition("countries") == "static"
+
+
 def test_a_partition_is_left_to_its_parent(shop, on_postgres):
     on_postgres.execute(
         "CREATE TABLE t (loaded_at timestamptz) PARTITION BY RANGE (loaded_at);"

@@ -60,9 +60,12 @@ def may_be_misspelled(entity: Entity) -> bool:
 def named_siblings(entity: Entity) -> list[str]:
     if "siblings" not in entity.aspects:
         return []
-    return [
-        urn for urn in aspects.sibling_datasets(entity.aspects["siblings"]) if urn != entity.urn
-    ]
+    named = aspects.sibling_datasets(entity.aspects["siblings"])
+    if named or is_dbt(entity.urn):
+        return [urn for urn in named if urn != entity.urn]
+    # DataHub leaves the list empty for good if a table's lineage arrives before its dbt node.
+    nodes = list(filter(is_dbt, aspects.upstream_datasets(entity.aspect("upstreamLineage"))))
+    return nodes if len(nodes) == 1 else []
 
 
 class Identity:

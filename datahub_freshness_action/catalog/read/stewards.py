@@ -8,7 +8,7 @@ from datahub_freshness_action.catalog.read.entities import Entity, EntityReader,
 from datahub_freshness_action.catalog.read.identity import named_siblings
 
 _SELECTION: Selection = {
-    "dataset": dict.fromkeys(["ownership", "domains", "globalTags", "siblings"]),
+    "dataset": dict.fromkeys(["ownership", "domains", "globalTags", "siblings", "upstreamLineage"]),
     "domain": {"domainProperties": ["name"]},
 }
 

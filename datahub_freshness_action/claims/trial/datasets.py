@@ -24,6 +24,7 @@ _SELECTION: Selection = {
         "schemaMetadata": ["fields", "primaryKeys", "foreignKeys"],
         "editableSchemaMetadata": ["editableSchemaFieldInfo"],
         "siblings": ["siblings"],
+        "upstreamLineage": ["upstreams"],
         "globalTags": None,
         "glossaryTerms": ["terms"],
         "structuredProperties": None,
