@@ -11,7 +11,7 @@ from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.reconcile.noting import note_new_evidence
 from datahub_freshness_action.common.urns import dataset_urn
 from tests.claims.trial_support import Court
-from tests.support.claims import AGENT, TRUE
+from tests.support.claims import AGENT, TRUE, trials_during_twenty_loads
 
 ORDERS = {"order_id": "INTEGER", "status": "TEXT"}
 ONLY_COMPLETED = "Contains only completed orders."
@@ -183,14 +183,8 @@ def test_a_foreign_key_recovers_when_its_deleted_parent_comes_back(claiming, wor
 
 def test_a_parents_stream_of_loads_costs_a_child_a_few_trials_an_hour(claiming, world, running):
     claiming.send(KEY, FOREIGN_KEY)
-    judge, trials = running.pipeline.judge, []
-    try_all = judge.try_all
-    judge.try_all = lambda *given, **options: trials.append(1) or try_all(*given, **options)
 
-    for _ in range(20):
-        world.advance("1m")
-        world.report_write("orders")
-        running.settle()
+    trials = trials_during_twenty_loads(running, world)
 
     assert len(trials) == 4
 

@@ -9,7 +9,7 @@ from datahub_freshness_action.catalog.incidents import incident_urn
 from datahub_freshness_action.claims.changes import review
 from datahub_freshness_action.claims.changes.incidents import raise_incident
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for
-from tests.support.claims import AGENT, FALSE, PERSON, PROSE, TRUE
+from tests.support.claims import AGENT, FALSE, PERSON, PROSE, TRUE, trials_during_twenty_loads
 from tests.support.processes import eventually
 
 OTHER_PROSE, MORE_PROSE = "The auditors sample it.", "The board reads it."
@@ -335,14 +335,8 @@ def test_a_claim_drifts_at_its_second_failure_and_recovers_with_the_data(claimin
 def test_a_stream_of_loads_costs_a_few_trials_an_hour(claiming, world):
     running = claiming.start()
     claiming.send("orders", TRUE)
-    judge, trials = running.pipeline.judge, []
-    try_all = judge.try_all
-    judge.try_all = lambda *given, **options: trials.append(1) or try_all(*given, **options)
 
-    for _ in range(20):
-        world.advance("1m")
-        world.report_write("orders")
-        running.settle()
+    trials = trials_during_twenty_loads(running, world)
 
     assert len(trials) == 4
 

@@ -37,10 +37,16 @@ from datahub_freshness_action.claims.decide.claim import (
     author_of,
     decided,
 )
-from datahub_freshness_action.claims.decide.documents import assets_of, labels_in
+from datahub_freshness_action.claims.decide.documents import labels_in
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit, require_short
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL
-from datahub_freshness_action.claims.decide.slots import Slot, Value, merged, text_of
+from datahub_freshness_action.claims.decide.slots import (
+    Slot,
+    Value,
+    merged,
+    related_assets,
+    text_of,
+)
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import counted, printable, quoted, shortened
@@ -184,8 +190,7 @@ class WriteGuard:
             )
         for slot, _, value, _ in requests:
             require_short(text_of(slot, value))
-            assets = assets_of(value or {}) if slot.kind == "document" else []
-            named = [*assets, slot.urn, slot.item or slot.urn]
+            named = [*related_assets(slot, value), slot.urn, slot.item or slot.urn]
             for urn in [*named, *((value or ()) if slot.kind == "domain" else ())]:
                 if not (entity_type(urn).isalnum() and urn.isprintable()):
                     raise ExplainedError(f"{quoted(urn)} is not a URN. Search for the right one.")

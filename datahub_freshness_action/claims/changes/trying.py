@@ -5,25 +5,21 @@ from dataclasses import replace
 from functools import partial
 
 from datahub_freshness_action.catalog.read import identity, lineage
-from datahub_freshness_action.catalog.read.entities import Entity, Selection, combined
+from datahub_freshness_action.catalog.read.entities import Entity, combined
 from datahub_freshness_action.claims.decide.admission import is_our_term
 from datahub_freshness_action.claims.decide.claim import Citation, Claim
-from datahub_freshness_action.claims.decide.documents import assets_of
 from datahub_freshness_action.claims.decide.echoes import repeats
 from datahub_freshness_action.claims.decide.limits import OverLimit, require_short
-from datahub_freshness_action.claims.decide.slots import Slot, text_of
+from datahub_freshness_action.claims.decide.slots import Slot, related_assets, text_of
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
+from datahub_freshness_action.claims.trial.datasets import LABEL_NAMES
 from datahub_freshness_action.claims.trial.judge import Statement
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.common.urns import entity_id, entity_type
 
 _STEPS_OF_LINEAGE, _MOST_ANCESTORS = 4, 200
 _MOST_INFERRED = 10
-_NAMES: Selection = {
-    "tag": {"tagProperties": ["name"]},
-    "glossaryTerm": {"glossaryTermInfo": ["name"]},
-}
 
 
 def try_claims(
@@ -34,7 +30,7 @@ def try_claims(
         require_short(claim.text)
     named = {claim.id: named_by(claim) for claim in claims}
     wanted = (urn for claim in claims for urn in (*named[claim.id], *_consulted(claim)))
-    found = pipeline.catalog.reader.read(wanted, _NAMES)
+    found = pipeline.catalog.reader.read(wanted, LABEL_NAMES)
     trials, statements = {}, {}
     for claim in claims:
         if missing := [urn for urn in named[claim.id] if found[urn].presence == "absent"]:
@@ -98,23 +94,20 @@ def named_by(claim: Claim) -> list[str]:
     elif claim.value and slot.item and not claim.is_past_the_proxy:
         urns.append(slot.item)
     # Past the proxy, an asset that is gone may be one that a person had related.
-    return urns if claim.is_past_the_proxy else [*urns, *_assets(claim)]
+    return urns if claim.is_past_the_proxy else [*urns, *related_assets(slot, claim.value)]
 
 
 def _consulted(claim: Claim) -> list[str]:
     """What its trial reads, though it need not exist."""
-    return [str(claim.slot.item)] if claim.slot.kind in ("tag", "term") else _assets(claim)
-
-
-def _assets(claim: Claim) -> list[str]:
-    return assets_of(claim.value or {}) if claim.slot.kind == "document" else []
+    slot = claim.slot
+    return [str(slot.item)] if slot.kind in ("tag", "term") else related_assets(slot, claim.value)
 
 
 def _statement(
     pipeline: ClaimsPipeline, claim: Claim, found: Mapping[str, Entity], *, is_rationed: bool
 ) -> Statement | None:
     slot, config = claim.slot, pipeline.config
-    about = _assets(claim) if slot.kind == "document" else [slot.urn]
+    about = related_assets(slot, claim.value) if slot.kind == "document" else [slot.urn]
     datasets = [urn for urn in about if entity_type(urn) == "dataset"]
     if len(datasets) != 1 or not claim.value:
         return None

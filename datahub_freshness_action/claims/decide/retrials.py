@@ -5,8 +5,8 @@ from datetime import datetime, time, timedelta
 
 from datahub_freshness_action.claims.decide.admission import OUTAGE, UNSETTLED
 from datahub_freshness_action.claims.decide.claim import Claim, decided
-from datahub_freshness_action.claims.decide.documents import assets_of
 from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION
+from datahub_freshness_action.claims.decide.slots import related_assets
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.common.backoff import back_off
 from datahub_freshness_action.common.urns import entity_type
@@ -30,7 +30,7 @@ def watched_datasets(claim: Claim) -> set[str]:
     """Those beside its own whose changes have it tried again."""
     if not (_can_drift(claim) or _fell_by_its_trial(claim)):
         return set()
-    related = assets_of(claim.value or {}) if claim.slot.kind == "document" else []
+    related = related_assets(claim.slot, claim.value)
     return {*claim.trial.rests_on, *(urn for urn in related if entity_type(urn) == "dataset")}
 
 

@@ -129,6 +129,11 @@ def text_of(slot: Slot, value: Value) -> str:
     return str(slot.item)
 
 
+def related_assets(slot: Slot, value: Value) -> list[str]:
+    """Only a document has any."""
+    return documents.assets_of(value or {}) if slot.kind == "document" else []
+
+
 def for_review(slot: Slot, value: Value) -> str:
     """Its text, and what else a reviewer would write or undo with it."""
     more = []

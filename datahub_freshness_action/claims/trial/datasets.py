@@ -19,6 +19,10 @@ from datahub_freshness_action.common.urns import (
 )
 from datahub_freshness_action.databases.counts.questions import ColumnTypes, Family, family_of
 
+LABEL_NAMES: Selection = {
+    "tag": {"tagProperties": ["name"]},
+    "glossaryTerm": {"glossaryTermInfo": ["name"]},
+}
 _SELECTION: Selection = {
     "dataset": {
         "schemaMetadata": ["fields", "primaryKeys", "foreignKeys"],
@@ -31,8 +35,7 @@ _SELECTION: Selection = {
         "viewProperties": ["viewLogic"],
     },
     "schemaField": {"globalTags": None, "glossaryTerms": ["terms"]},
-    "tag": {"tagProperties": ["name"]},
-    "glossaryTerm": {"glossaryTermInfo": ["name"]},
+    **LABEL_NAMES,
 }
 _FAMILIES: dict[str, Family] = {
     "BooleanType": "boolean",

@@ -122,7 +122,7 @@ class Gatherer:
         """A table beside the dataset comes before a namesake, even if it was never ingested."""
         if not (guesses := beside(schema.urn, name)):
             return NamedTable(is_search_complete=False)
-        if table := table_at_hand(self.reader, schema, name):
+        if table := table_at_hand(self.reader, schema, name, guesses):
             return table
         types = self.column_types(guesses[0])
         if not isinstance(types, Unreadable):

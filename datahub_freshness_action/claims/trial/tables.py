@@ -30,11 +30,13 @@ def beside(urn: str, said: str) -> list[str]:
     return [dataset_urn(dataset.platform, ".".join([*start, s]), dataset.env) for s in spellings]
 
 
-def table_at_hand(reader: DatasetReader, schema: TableSchema, said: str) -> NamedTable | None:
-    """One that a declared foreign key refers to, or else one beside the dataset."""
+def table_at_hand(
+    reader: DatasetReader, schema: TableSchema, said: str, neighbours: list[str]
+) -> NamedTable | None:
+    """One that a declared foreign key refers to, or else one of those `beside` the dataset."""
     targets = _names(sorted({urn for _, urn in schema.foreign_keys}))
     declared = _live(reader, [urn for urn, name in targets.items() if is_named(name, said)])
-    fitting = declared or _live(reader, beside(schema.urn, said))[:1]
+    fitting = declared or _live(reader, neighbours)[:1]
     return NamedTable(fitting) if fitting else None
 
 
