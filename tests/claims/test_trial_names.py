@@ -93,6 +93,14 @@ def test_the_other_table_outranks_its_outdated_schema(db):
     assert db.verdict("Foreign key to `customers.code`.", "customer_id") == NO
 
 
+def test_a_table_in_another_schema_that_was_never_ingested_is_not_called_absent(db):
+    db.create("crm.contacts", KEY, "1")
+
+    assert db.verdict("See the `contacts` table.") == HELD
+    assert db.verdict("See the `sales.contacts` table.") == NO
+    assert db.verdict("See the `leads` table.") == NO
+
+
 def test_a_file_is_named_by_the_end_of_its_path(db):
     db.ingest(dataset_urn("s3", "bucket/raw/click_events"), KEY)
 

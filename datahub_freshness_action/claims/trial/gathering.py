@@ -15,6 +15,7 @@ from datahub_freshness_action.claims.decide.refuting.evidence import (
     Rhythm,
     TableSchema,
 )
+from datahub_freshness_action.claims.decide.refuting.names import plain_name
 from datahub_freshness_action.claims.decide.refuting.profiles import TableProfile
 from datahub_freshness_action.claims.decide.refuting.rulings import OF_THE_SCHEMA, plan_for, unread
 from datahub_freshness_action.claims.trial.datasets import (
@@ -128,9 +129,17 @@ class Gatherer:
         if not isinstance(types, Unreadable):
             return NamedTable(is_in_database=True)
         table = table_found(self._catalog, self.reader, schema.urn, name)
-        if types.reason == "missing_table":
-            return table._replace(is_in_database=False)
-        return table._replace(is_remote=True)
+        if types.reason != "missing_table":
+            return table._replace(is_remote=True)
+        if not table.fitting and self._may_be_in_another_schema(schema.urn, name):
+            return table
+        return table._replace(is_in_database=False)
+
+    def _may_be_in_another_schema(self, urn: str, name: str) -> bool:
+        if "." in name or not self._counter:
+            return False
+        answer = self._counter.has_table_named(urn, plain_name(name), save=self._may_save)
+        return isinstance(answer, Unreadable) or answer
 
     def _with_columns(self, table: NamedTable, targets: Collection[str]) -> NamedTable:
         """The table is asked if the catalog lists no columns, or lacks one that is referred to."""
