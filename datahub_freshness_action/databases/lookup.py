@@ -51,6 +51,12 @@ class Lookup:
         """The rows of `Engine.views_sql`."""
         return self._session.fetch_if_allowed(self._engine.views_sql(tables))
 
+    def may_have_table(self, name: str) -> bool:
+        """In any schema. A warehouse is not asked, since it lists them slowly or for money."""
+        return self._engine.is_warehouse or bool(
+            self._ask(self._engine.namesakes_sql(name.lower()))
+        )
+
     def check_database(self) -> None:
         """Raises a fault of the whole database, if it fails a query that reads no table."""
         for_whole_database(

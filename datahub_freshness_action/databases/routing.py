@@ -19,7 +19,6 @@ from datahub_freshness_action.databases.counts.questions import (
 )
 from datahub_freshness_action.databases.jobs import Job, TableRequest, Urgency
 from datahub_freshness_action.databases.readings import Probe, Reading, TimedReading, Unreadable
-from datahub_freshness_action.databases.schema import Table
 
 if TYPE_CHECKING:
     from datahub_freshness_action.databases.server import Server
@@ -114,14 +113,14 @@ class Databases:
             now,
         )
 
-    def has_table_named(self, urn: str, name: str, now: datetime) -> bool | Unreadable:
-        """In any schema beside that table's, on an engine whose list of views covers them all."""
+    def may_have_table(self, urn: str, name: str, now: datetime) -> bool | Unreadable:
+        """In any schema beside that table's."""
         if (place := self._locate(urn)) is None:
             return _NO_DATABASE
         return self._open(place.entry).examine(
             place.database,
             place.table,
-            lambda session, _: bool(session.engine.lookup(session).views([Table(None, name)])),
+            lambda session, _: session.engine.lookup(session).may_have_table(name),
             now,
         )
 

@@ -101,6 +101,24 @@ def test_a_table_in_another_schema_that_was_never_ingested_is_not_called_absent(
     assert db.verdict("See the `leads` table.") == NO
 
 
+def test_a_dropped_table_that_the_catalog_still_lists_supports_nothing(db):
+    refunds = db.table("sales.refunds", KEY, "1")
+    texts = [("See the `refunds` table.",), ("Has an `id` column.", None, refunds)]
+    before = [db.verdict(*each) for each in texts]
+
+    db.postgres.execute("DROP TABLE sales.refunds")
+
+    assert (before, [db.verdict(*each) for each in texts]) == ([YES, YES], [HELD, HELD])
+
+
+def test_a_soft_deleted_source_supports_nothing(db):
+    source = db.table("raw.sales", KEY, "1")
+    db.court.world.set_upstreams(db.urn("sales.orders"), source)
+    db.court.hub.put(source, "status", {"removed": True})
+
+    assert db.verdict("Built from `raw.sales`.") == HELD
+
+
 def test_a_file_is_named_by_the_end_of_its_path(db):
     db.ingest(dataset_urn("s3", "bucket/raw/click_events"), KEY)
 

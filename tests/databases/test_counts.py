@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
+from uuid import uuid4
 
 import pytest
 
@@ -157,6 +158,19 @@ def test_the_types_of_a_tables_columns_are_known(warehouse):
 
     families = [family_of(types[name]) for name in ("id", "status", "amount", "at")]
     assert families == ["integer", "text", "number", "timestamp"]
+
+
+@only_on("postgres", "duckdb", "mariadb", "mysql", "clickhouse", "trino")
+def test_a_table_is_found_by_its_name_in_any_schema(warehouse, engine_name):
+    name = f"Far_{uuid4().hex}"
+    warehouse.create("t", "integer", 1)
+    warehouse.execute(f"CREATE {'DATABASE' if engine_name == 'clickhouse' else 'SCHEMA'} {name}")
+    warehouse.execute(f'CREATE VIEW {name}."{name}" AS SELECT 1 AS id')
+
+    with warehouse.open() as databases:
+        found = [databases.may_have_table(warehouse.urn("t"), n, NOW) for n in (name, f"{name}'")]
+
+    assert found == [True, False]
 
 
 @only_on("sqlite", "postgres", "duckdb")

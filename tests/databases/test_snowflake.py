@@ -12,7 +12,7 @@ from datahub_freshness_action.databases.engines._snowflake_show import ShowLooku
 from datahub_freshness_action.databases.engines.snowflake import Snowflake
 from datahub_freshness_action.databases.readings import Probe
 from tests.databases import test_every_engine as suite
-from tests.databases.warehouses import Warehouse, outcome, utc
+from tests.databases.warehouses import NOW, Warehouse, outcome, utc
 
 pytestmark = pytest.mark.filterwarnings("ignore:Arrow output")
 
@@ -130,3 +130,10 @@ def test_a_view_of_a_table_that_the_role_sees_is_read_once(warehouse):
     warehouse.execute("CREATE VIEW v AS SELECT at FROM t")
 
     assert warehouse.read("v").sql.count("FROM") == 1
+
+
+def test_a_table_is_not_called_absent_from_schemas_that_were_not_listed(warehouse):
+    warehouse.create("t", "date", "2026-03-01")
+
+    with warehouse.open() as databases:
+        assert databases.may_have_table(warehouse.urn("t"), "elsewhere", NOW) is True

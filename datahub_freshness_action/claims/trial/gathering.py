@@ -17,7 +17,12 @@ from datahub_freshness_action.claims.decide.refuting.evidence import (
 )
 from datahub_freshness_action.claims.decide.refuting.names import plain_name
 from datahub_freshness_action.claims.decide.refuting.profiles import TableProfile
-from datahub_freshness_action.claims.decide.refuting.rulings import OF_THE_SCHEMA, plan_for, unread
+from datahub_freshness_action.claims.decide.refuting.rulings import (
+    OF_THE_SCHEMA,
+    is_missing,
+    plan_for,
+    unread,
+)
 from datahub_freshness_action.claims.trial.datasets import (
     DatasetReader,
     TriedDataset,
@@ -90,6 +95,9 @@ class Gatherer:
         listed = {each.name.lower() for each in schema.columns if "." not in each.name}
         names = {p.table for p in propositions if isinstance(p, said.References | said.TableExists)}
         targets = {p.target for p in propositions if isinstance(p, said.References) and p.target}
+        tables = {n: self._with_columns(self._table(schema, n), targets) for n in sorted(names)}
+        for name in {each.table for each in propositions if isinstance(each, said.TableExists)}:
+            tables[name] = tables[name]._replace(is_dropped=self._are_dropped(tables[name].fitting))
         origins = {each.table for each in propositions if isinstance(each, said.BuiltFrom)}
         has_cadence = any(isinstance(each, said.Refreshed) for each in propositions)
         return CatalogEvidence(
@@ -97,10 +105,7 @@ class Gatherer:
             self._now.date(),
             current - listed,
             frozenset(listed - current if current else ()),
-            {
-                name: self._with_columns(self._table(schema, name), targets)
-                for name in sorted(names)
-            },
+            tables,
             sources_of(self._catalog, dataset, origins) if origins else KnownSources(),
             self._rhythm(dataset) if has_cadence else None,
             unconfirmed,
@@ -129,16 +134,22 @@ class Gatherer:
         if not isinstance(types, Unreadable):
             return NamedTable(is_in_database=True)
         table = table_found(self._catalog, self.reader, schema.urn, name)
-        if types.reason != "missing_table":
+        if not is_missing(types):
             return table._replace(is_remote=True)
         if not table.fitting and self._may_be_in_another_schema(schema.urn, name):
             return table
         return table._replace(is_in_database=False)
 
+    def _are_dropped(self, listed: Sequence[TableSchema]) -> bool:
+        """The catalog keeps a dropped table until an ingestion removes it."""
+        if not listed or (self._counter and self._counter.has_budget(listed[0].urn)):
+            return False
+        return all(is_missing(self.column_types(each.urn)) for each in listed)
+
     def _may_be_in_another_schema(self, urn: str, name: str) -> bool:
         if "." in name or not self._counter:
             return False
-        answer = self._counter.has_table_named(urn, plain_name(name), save=self._may_save)
+        answer = self._counter.may_have_table(urn, plain_name(name), save=self._may_save)
         return isinstance(answer, Unreadable) or answer
 
     def _with_columns(self, table: NamedTable, targets: Collection[str]) -> NamedTable:

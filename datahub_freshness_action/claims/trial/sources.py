@@ -40,13 +40,13 @@ def sources_of(catalog: Catalog, dataset: TriedDataset, wanted: set[str]) -> Kno
 
 
 def _generations(catalog: Catalog, urn: str) -> Iterator[set[str]]:
-    graph = lineage.Lineage(catalog.cache(_LINEAGE, lineage.RELATIONSHIPS, lambda: None))
+    cache = catalog.cache(_LINEAGE, lineage.RELATIONSHIPS, lambda: None)
+    graph = lineage.Lineage(cache)
     seen, frontier = {urn}, {urn}
     while frontier and len(seen) <= _MOST_ANCESTORS:
-        frontier = {
-            u for each in graph.upstreams(sorted(frontier)).values() for u in each.urns
-        } - seen
-        seen |= frontier
+        named = {u for each in graph.upstreams(sorted(frontier)).values() for u in each.urns} - seen
+        seen |= named
+        frontier = {each.urn for each in cache.read(sorted(named)) if each.presence != "removed"}
         yield {dataset.name for dataset in map(parse_dataset_urn, frontier) if dataset}
 
 

@@ -272,6 +272,11 @@ class Engine(ABC):
             f"WHERE lower(TABLE_SCHEMA) IN ({self.text_literals(schemas)})"
         )
 
+    def namesakes_sql(self, name: str) -> str:
+        """Gives a row if any schema has a table or a view whose lower case this is."""
+        literal = self.text_literal(name)
+        return f"SELECT 1 FROM {self.tables_view} WHERE lower(TABLE_NAME) = {literal}"
+
     def check_sql(self) -> str:
         """Reads no table, and fails only if the whole database cannot be used."""
         return self.columns_sql([Table("freshness_check", "freshness_check")])

@@ -140,6 +140,10 @@ class Postgres(Engine):
     def views_sql(self, tables: Sequence[Table]) -> str:
         return _postgres_catalog.views_sql(self.name_literals(tables))
 
+    def namesakes_sql(self, name: str) -> str:
+        # `information_schema` leaves out materialized views, and what our login may not read.
+        return f"{_postgres_catalog.TABLES_SQL} AND lower(c.relname) = {self.text_literal(name)}"
+
     def replica_in(self, row: Sequence[Any], now: datetime) -> Replica:
         return Replica(row[0])
 

@@ -101,6 +101,9 @@ class Sqlite(Engine):
             f"WHERE type = 'view' AND name COLLATE NOCASE IN ({self.name_literals(tables)})"
         )
 
+    def namesakes_sql(self, name: str) -> str:
+        return f"{self.tables_sql} AND lower(name) = {self.text_literal(name)}"
+
     def kind_of(self, type_name: str) -> Kind:
         return Kind.ANY_TIME if type_name.upper().startswith(("DATE", "TIMESTAMP")) else Kind.ANY
 

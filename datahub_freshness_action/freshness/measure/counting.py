@@ -83,13 +83,13 @@ class RowCounter:
             self._pipeline.budgets.refund(unread, now)
         return {**refused, **types}
 
-    def has_table_named(self, urn: str, name: str, *, save: bool) -> bool | Unreadable:
+    def may_have_table(self, urn: str, name: str, *, save: bool) -> bool | Unreadable:
         """In another schema of that table's database. It counts against the budget."""
         now = self._pipeline.clock()
         with self._lock:
             if refusal := self.refusal(urn) or self._pay([urn], now, save=save).get(urn):
                 return refusal
-        return self._databases.has_table_named(urn, name, now)
+        return self._databases.may_have_table(urn, name, now)
 
     def count(self, asked: Mapping[str, Collection[Question]], *, save: bool) -> dict[str, Answers]:
         """By URN. Without `save`, only this process remembers what was spent."""

@@ -96,6 +96,8 @@ class NamedTable(NamedTuple):
     """They are only namesakes: in another database, or while one may be beside the dataset."""
     unconfirmed: frozenset[str] = frozenset()
     """In lower case, the columns that the first does not list, and that its table may have."""
+    is_dropped: bool = False
+    """Their databases have none of them."""
 
 
 class Rhythm(NamedTuple):

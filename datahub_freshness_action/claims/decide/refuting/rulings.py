@@ -107,8 +107,15 @@ def unread(answer: Unreadable) -> Judgment:
     )
 
 
+def is_missing(answer: object) -> bool:
+    return isinstance(answer, Unreadable) and answer.reason == "missing_table"
+
+
 def unless_outdated(ruling: Judgment, unconfirmed: Unreadable | None) -> Judgment:
-    """The catalog's schema may be old, so it contradicts nothing while the table is unreachable."""
+    """The catalog's schema may be old. So it contradicts nothing while the table is unreachable,
+    and supports nothing once the table is gone."""
+    if ruling.result == "supported" and is_missing(unconfirmed):
+        return unsettled("the catalog lists the table, but its database does not have it")
     if ruling.result == "contradicted" and unconfirmed and unread(unconfirmed).is_outage:
         return unread(unconfirmed)
     return ruling
