@@ -114,6 +114,11 @@ def test_untidy_values_neither_block_the_truth_nor_pass_a_falsehood(shop):
         (FLOAT, ["'NaN'"], "Always greater than 100.", HELD),
         (FLOAT, ["'NaN'", "1"], "Always a whole number.", HELD),
         (FLOAT, ["'NaN'", "0", "1"], "Either 0 or 1.", HELD),
+        (FLOAT, ["0.10000000149011612"], "One of 0.1 or 0.2.", YES),
+        (FLOAT, ["20000"], "One of 9999.99 or 19999.99.", NO),
+        ("NUMERIC", ["(1.0 / 3) * 3", "(0.1 + 0.2) * 10"], "Always a whole number.", YES),
+        ("NUMERIC", ["(1.0 / 3) * 3", "(0.1 + 0.2) * 10"], "One of 1 or 3.", YES),
+        ("TEXT", ["'3.0000000000000004'", "'-2'"], "Always a whole number.", YES),
         ("INTEGER", ["1"], "Stored as a float.", HELD),
         ("TEXT", ["'1'"], f"One of '1' or '{'9' * 30}'.", YES),
         ("DECIMAL(10,2)", ["20000.00"], "At most 19999.99.", NO),
@@ -294,3 +299,10 @@ def test_tables_that_are_tried_together_share_logins_and_leave_none_open(shop, m
     assert [each.verdict for each in trials] == [NO if name == "t7" else YES for name in names]
     assert 0 < len(opened) < len(names) / 2
     assert [each for each in opened if each._connection] == []
+
+
+def test_a_repeated_key_is_no_third_spelling(shop):
+    shop.table("links", {"id": "TEXT"}, "'AB3X'", "'ab3x'", "'ab3x'")
+    shop.table("t", {"link_id": "TEXT"}, "'aB3x'")
+
+    assert shop.verdict("Foreign key to links.id.", "link_id") == HELD

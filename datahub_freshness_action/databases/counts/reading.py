@@ -213,10 +213,11 @@ class _Counting:
         is_hit, is_respelled = f"o.counted_rows > 0 AND {own.value} IS NOT NULL", NEVER
         if are_loose:
             known += f", min({partner.text}) AS counted_first, max({partner.text}) AS counted_last"
+            known += f", {self._count(f'DISTINCT {partner.text}')} AS counted_spellings"
             is_respelled = f"{is_hit} AND {own.text} <> o.counted_first"
             is_respelled += f" AND {own.text} <> o.counted_last"
             # Of three spellings or more, it may be one in the middle.
-            is_respelled += " AND (o.counted_rows < 3 OR o.counted_first = o.counted_last)"
+            is_respelled += " AND o.counted_spellings < 3"
         hits = f"{self._where(is_hit)}, {self._where(is_respelled)}"
         selected = f"{self._count(own.value)}, {hits}, (SELECT {count} FROM ({any_key}) AS a)"
         joined = f"LEFT JOIN ({known} {grouped}) AS o ON {key} = o.counted_key"

@@ -1,5 +1,6 @@
 """Compiles questions to SQL. Every name and every literal is quoted by the engine."""
 
+from ctypes import c_float
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import reduce
@@ -144,8 +145,11 @@ class Cell:
             # Most cells are spelled as the question is, and need no folding.
             tests.append(f"{self._stored} IN ({', '.join(map(self._literal, values))})")
         if numbers:
-            inexact = [n for n in map(Decimal, sorted(numbers)) if self._is_float or n != int(n)]
-            equal = [f"{self.number} IN ({', '.join(sorted(numbers))})"]
+            inexact = [
+                n for n in map(Decimal, sorted(numbers)) if self._has_fractions or n != int(n)
+            ]
+            widened = {_widened(n) for n in inexact if self._is_float and n != int(n)}
+            equal = [f"{self.number} IN ({', '.join(sorted(numbers | widened))})"]
             equal += map(self._is_nearly, inexact)
             tests.append(f"(({' OR '.join(equal)}) AND {self.number} IS NOT NULL)")
         if words and not self.is_number:
@@ -347,11 +351,9 @@ class Cell:
 
     def _numeric_shape(self, *, is_whole: bool) -> tuple[str, str]:
         passes = f"{self.number} IS NOT NULL"
-        if is_whole and not self._is_float:
-            passes += f" AND {self.number} = {self._functions.whole.format(self.number)}"
-        elif is_whole:
-            nearest = self._functions.whole.format(f"{self.number} + {_LEAST_ERROR:f}")
-            passes += f" AND abs({self.number} - {nearest}) <= {_LEAST_ERROR:f}"
+        if is_whole and self.family != "integer":
+            fraction = f"abs({self.number} - {self._functions.whole.format(self.number)})"
+            passes += f" AND {fraction} NOT BETWEEN {_LEAST_ERROR:f} AND {1 - _LEAST_ERROR:f}"
         # Such as `1,200`, `1e5` and `$5`.
         is_formatted = f"{self.fits('*[0-9]*')} AND NOT {self.fits('*[a-df-z]*')}"
         return passes, f"{self.number} IS NULL AND {is_formatted}"
@@ -409,6 +411,11 @@ class Cell:
             return self._literal(word)
         cases = dict.fromkeys([word, word.upper(), word.title(), word.capitalize()])
         return ", ".join(f"lower({self._literal(each)})" for each in cases)
+
+
+def _widened(number: Decimal) -> str:
+    """What a float of eight bytes holds, if the number was one of four on its way there."""
+    return repr(c_float(float(number)).value) if abs(number) < Decimal(_HUGE) else _HUGE
 
 
 def _any_of(characters: str) -> str:
