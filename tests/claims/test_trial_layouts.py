@@ -214,3 +214,28 @@ def test_one_character_is_tried_for_its_kind_too(court):
     texts = ["A single uppercase letter.", "A single lowercase letter.", "A single digit."]
 
     assert [court.verdict(text, "mark", on="marks") for text in texts] == [YES, NO, NO]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("Primary key: `id` (integer), `driver` (FK, nullable).", YES),
+        ("PK: `id` (integer), `driver` (optional).", YES),
+        ("The primary key is `id` (an integer), and `driver` may be null.", YES),
+        ("One row per `trip` (the run), and `id` numbers the rows.", NO),
+        ("Primary key: `trip` (text), `id` (surrogate, not part of the key).", NO),
+        ("`id` is the surrogate primary key. `trip` is the natural primary key.", NO),
+    ],
+)
+def test_a_column_that_is_named_beside_a_key_is_no_part_of_it(court, text, verdict):
+    columns = dict.fromkeys(["id", "trip", "driver"], "INTEGER")
+    court.table("stops", columns, [(1, 1, None), (2, 1, 5)])
+
+    assert court.verdict(text, on="stops") == verdict
+
+
+@pytest.mark.parametrize("lead", ["Choices", "Legend", "Colours"])
+def test_a_list_after_an_unknown_word_is_not_passed_over(court, lead):
+    court.table("vans", {"color": "TEXT"}, [("red",), ("green",), ("blue",), ("pink",)])
+
+    assert court.verdict(f"Never null. {lead}: red | green | blue", "color", on="vans") == HELD

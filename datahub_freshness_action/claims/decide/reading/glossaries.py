@@ -36,6 +36,9 @@ _PROPERTY = pattern(
     r"|integer|string|boolean|timestamp|lowercase|uppercase|positive|negative|non-negative"
     r"|uuid|primary key|mandatory|alphanumeric|nullability|uniqueness"
 )
+_OF_NO_VALUES = pattern(
+    r"synonyms|aliases|aka|keywords|tags|components|parts|fields|sources|consumers|owners|lineage"
+)
 _OF_SOME = pattern(r"[,(]|\b(?:includ\w{1,3}|like|some|several|key|important|sentinels?)\b")
 _GOES_ON = pattern(
     r"^(?:else|otherwise)\b|^\S{1,64}[+/]|\.\.|\b(?:exhaustive|up to|and (?:up|above))\b"
@@ -59,11 +62,7 @@ def of_items(items: Sequence[str], lead: str, column: str, names: TableNames) ->
     entries = [found[1] for item in items if (found := _ENTRY.match(item))]
     if len(entries) < len(items) or not _are_values(entries, column, names):
         return None
-    # Such as "Synonyms:" or "Components:".
-    is_of_another = (
-        lead and " " not in lead and not prose.says_only_what_it_is(lead, Topic((column,)))
-    )
-    if is_of_another and not (_is_coded(column) or _is_coded(lead)):
+    if _OF_NO_VALUES.fullmatch(lead):
         return None
     return Glossary(column, tuple(entries), lead, tuple(items))
 
@@ -104,6 +103,8 @@ def _is_about_all(lead: str, topic: Topic, names: TableNames, *, is_first: bool)
         return is_first
     if prose.says_only_what_it_is(lead, topic):
         return True
+    if " " not in lead and not any(map(_is_coded, (lead, *topic.columns))):
+        return False
     is_plain = prose.only_defines(lead, topic, names) and not _OF_SOME.search(lead)
     is_named = _is_coded(lead) or prose.is_clear_label(lead, topic, names, is_first=True)
     return is_first and is_plain and is_named

@@ -52,7 +52,11 @@ def parts(text: str, start: int, names: TableNames) -> tuple[list[str], int]:
     return nouns, closing.end() if closing else end
 
 
-_STARTS_CLAUSE = pattern(r" (?:is|are|has|have|references|ranges|must|can|never|always)\b")
+_STARTS_CLAUSE = pattern(
+    rf"(?: {ASIDE})? (?:is|are|has|have|references|ranges|must|can|may|never|always)\b"
+    rf"|(?<=`)(?: {ASIDE})? [a-z]{{3,20}}s (?:the|an?|each|it)\b"
+    r"| \([^()]{0,80}?\b(?:(?<!not )nullable|optional|not part)\b"
+)
 _PREDICATE = pattern(
     r"(?:is|are|has|no|it|its|never|always|about|contains|covers|includes|shows|built|supports"
     r"|feeds|powers|\w{2,20}ed)\b"
