@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from datahub_freshness_action.common.urns import dataset_urn
 from tests.support.claims import AGENT, PERSON, TRUE
 
 BUILT = "Built from `orders`."
@@ -45,9 +46,8 @@ def test_depth_follows_who_wrote_the_evidence(claiming, evidence, actor, depth):
     elif evidence == "view":
         define(claiming, "summary", actor)
     else:
-        claiming.hub.put(
-            claiming.world.urn("line_items"), "status", {"removed": False}, actor=actor
-        )
+        unread = dataset_urn("s3", "bucket/line_items")
+        claiming.hub.put(unread, "status", {"removed": False}, actor=actor)
         text = "See the `line_items` table."
 
     claim = claiming.send("summary", f"{TRUE} {text}")

@@ -408,3 +408,13 @@ def test_a_document_that_keeps_a_fallen_text_falls_too(claiming):
     claiming.run("reject", first["id"])
 
     assert claiming.value(slot) is None
+
+
+@needs_upstream
+def test_a_tag_that_an_approved_save_only_asked_for_is_not_the_agents(claiming, agent, hub, orders):
+    urn, unsettled = save(agent, PROSE)["urn"], "Contains only finalized orders."
+    held = save(agent, unsettled, urn=urn, topics=["pii"], related_assets=[orders])
+    claiming.run("approve", held["id"])
+    hub.put(urn, "globalTags", {"tags": [{"tag": "urn:li:tag:pii"}]}, actor=PERSON)
+
+    assert save(agent, PROSE, urn=urn, topics=["sales"])["status"] == "held"

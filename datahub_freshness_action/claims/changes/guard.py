@@ -130,7 +130,8 @@ class WriteGuard:
         pipeline, ledger = self._pipeline, self._pipeline.ledger
         claims = list(ledger.by_id(each["id"] for each in decision.claims).values())
         if entity_type(new_urn or "") == "document":
-            claims = [ledger.change(each.id, partial(_placed, urn=str(new_urn))) for each in claims]
+            placed = partial(Claim.placed_at, urn=str(new_urn))
+            claims = [ledger.change(each.id, placed) for each in claims]
         entities = read_entities(pipeline, [each.slot for each in claims])
         confirmed, lost = [], set()
         for claim in claims:
@@ -305,11 +306,6 @@ def _forwarded(claim: Claim, due_at: datetime) -> Claim:
     return claim.with_task("forward", due_at)
 
 
-def _placed(claim: Claim, urn: str) -> Claim:
-    is_new = (claim.details or {}).get("is_new")
-    return replace(claim, slot=claim.slot._replace(urn=urn)) if is_new else claim
-
-
 def _told(claim: Claim, is_error: bool, is_lost: bool) -> list[str]:
     if claim.status == "blocked":
         outcome = "is blocked. Correct or remove what failed, and send it again."
@@ -318,6 +314,8 @@ def _told(claim: Claim, is_error: bool, is_lost: bool) -> list[str]:
             "It is tried again by itself" if claim.may_commit_itself else "It waits for a reviewer"
         )
         outcome = f"is held. {claim.review} {until}, so do not send the same again."
+    elif is_lost and claim.lacks_urn:
+        outcome = "was not stored, or its URN was lost. Search for it before you send it again."
     elif is_lost:
         outcome = "was not stored by DataHub."
     elif claim.stands:

@@ -83,9 +83,9 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
         ledger.change(claim_id, partial(replace, revert=revert))
         if failure := write_value(pipeline, entity, claim, revert.value):
             return {slot.urn: failure.about(f"the revert of claim {claim_id}")}
-        _note_reverted(pipeline, claim, revert)
+        note_reverted(pipeline, claim, revert)
     elif claim.revert and is_same(slot, claim.revert.value, present):
-        _note_reverted(pipeline, claim, claim.revert)
+        note_reverted(pipeline, claim, claim.revert)
     else:
         is_replaced = any(each.replaces == claim_id and each.written_at for each in claims.values())
         review = None if is_replaced or entity.presence == "absent" else _EDITED
@@ -93,7 +93,7 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
     return {}
 
 
-def _note_reverted(pipeline: ClaimsPipeline, claim: Claim, revert: Revert) -> None:
+def note_reverted(pipeline: ClaimsPipeline, claim: Claim, revert: Revert) -> None:
     now = pipeline.clock()
     edits = {claim.id: lambda c: replace(c, status="reverted", ended_at=now, due_at=now)}
     if revert.reinstates:

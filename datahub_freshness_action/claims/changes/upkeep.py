@@ -118,7 +118,9 @@ def _write(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
     # An agent that was told that its write was lost has sent it again, as another claim.
     author = author_of(pipeline.ledger.about([slot.urn]), slot, present)
     if claim.is_value(present) and (author is None or author.id in (claim.id, claim.replaces)):
-        note_stored(pipeline, claim, present)
+        # What a document has beyond the claim may have been added by a person since.
+        is_resaved = slot.kind == "document" and claim.previous
+        note_stored(pipeline, claim, claim.value if is_resaved else present)
     elif claim.task != "write":
         _give_up(pipeline, claim, None)
     elif obstacle := _obstacle(pipeline, claim, present):

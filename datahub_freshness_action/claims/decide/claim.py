@@ -99,6 +99,11 @@ class Claim:
         return self.written_at is not None and self.fell_with is None
 
     @property
+    def lacks_urn(self) -> bool:
+        """It is a new document, which is named after the claim unless upstream has named it."""
+        return self.slot.urn == NEW_DOCUMENT + self.id
+
+    @property
     def kept_verdict(self) -> Verdict | None:
         """On the person's text that it starts with, once that has been tried."""
         return (self.details or {}).get("kept_verdict")
@@ -128,6 +133,10 @@ class Claim:
 
     def is_previous(self, value: Value) -> bool:
         return is_same(self.slot, value, self.previous)
+
+    def placed_at(self, urn: str) -> "Claim":
+        is_new = (self.details or {}).get("is_new")
+        return replace(self, slot=self.slot._replace(urn=urn)) if is_new else self
 
     def with_task(self, task: Task | None, due_at: datetime | None) -> "Claim":
         return replace(self, task=task, due_at=due_at)

@@ -29,24 +29,56 @@ class SlotWrite(NamedTuple):
     at: datetime
 
 
-def is_our_revert(write: SlotWrite, claims: Sequence[Claim]) -> bool:
+def may_be_a_claim(write: SlotWrite) -> bool:
+    """On an entity that has none yet. The proxy creates documents with our own token."""
+    return bool(write.agent) or (write.slot.kind == "document" and not write.previous)
+
+
+def reverted_by(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
     """Whatever its actor: our own user may fit `agents`, and with no login all users are one."""
-    return any(
-        each.revert
-        and each.is_value(write.previous)
-        and is_same(each.slot, each.revert.value, write.value)
-        for each in claims
-        if each.slot == write.slot
-    )
+    for each in reversed(claims):
+        is_its_slot = each.slot == write.slot and each.is_value(write.previous)
+        if is_its_slot and each.revert and is_same(each.slot, each.revert.value, write.value):
+            return each
+    return None
+
+
+def ends_the_fall(write: SlotWrite, claim: Claim) -> bool:
+    """Whether this revert is one that the ledger has yet to hear of."""
+    return claim.stands and claim.fell_at is not None and _is_since(write, claim.fell_at)
+
+
+def awaiting(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
+    """The claim that made this change, if the ledger does not know yet that it was stored."""
+    made = [each for each in claims if _has_made(each, write)]
+    if not made:
+        return None
+    last = made[-1]
+    if last.task == "write":
+        return last if _is_since(write, last.due_at or last.made_at) else None
+    # Only the event tells what upstream left in a document from what a person added later.
+    is_document = last.task == "forward" and last.slot.kind == "document"
+    return last if is_document and _is_since(write, last.made_at) else None
+
+
+def is_creation_by(write: SlotWrite, claim: Claim) -> bool:
+    """The proxy learns the URN of a new document only from upstream's answer, which may be lost."""
+    is_pending = claim.task == "forward" and claim.lacks_urn
+    return is_pending and not write.previous and claim.is_value(write.value)
 
 
 def is_in_ledger(write: SlotWrite, claims: Sequence[Claim]) -> bool:
     """Whether a claim made just this change, though later ones may have followed."""
-    return any(
-        each.is_value(write.value) and each.is_previous(write.previous)
-        for each in claims
-        if each.slot == write.slot and (each.written_at or each.task in ("forward", "write"))
-    )
+    return any(_has_made(each, write) for each in claims)
+
+
+def _has_made(claim: Claim, write: SlotWrite) -> bool:
+    was_sent = claim.slot == write.slot and (claim.written_at or claim.task in ("forward", "write"))
+    return bool(was_sent) and claim.is_value(write.value) and claim.is_previous(write.previous)
+
+
+def _is_since(write: SlotWrite, moment: datetime) -> bool:
+    return write.at >= moment - _CLOCK_SKEW
 
 
 def known_as(write: SlotWrite, claims: Sequence[Claim], present: Value) -> Claim | None:
@@ -105,7 +137,7 @@ def _keeps(write: SlotWrite, earlier: Value) -> bool:
 
 def after_overtaking(claim: Claim, write: SlotWrite) -> Claim:
     """Upstream writes with no condition, so it can replace an edit that the proxy never saw."""
-    is_its_write = write.at >= claim.made_at - _CLOCK_SKEW and not claim.is_past_the_proxy
+    is_its_write = _is_since(write, claim.made_at) and not claim.is_past_the_proxy
     if not is_its_write or claim.was_approved or claim.is_previous(write.previous):
         return claim
     review = REPLACES_A_PERSONS if write.previous else claim.review

@@ -7,21 +7,26 @@ from functools import partial
 
 from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.claims.changes.messages import place_of
+from datahub_freshness_action.claims.changes.reverts import note_reverted
 from datahub_freshness_action.claims.changes.trying import (
     inferred_citations,
     is_protected,
     try_written,
 )
+from datahub_freshness_action.claims.changes.upkeep import note_stored
 from datahub_freshness_action.claims.changes.values import read_entities, value_of
 from datahub_freshness_action.claims.decide.admission import reasons_to_hold, repeats_a_fallen
 from datahub_freshness_action.claims.decide.claim import Claim, author_of, decided
 from datahub_freshness_action.claims.decide.events import (
     SlotWrite,
     after_overtaking,
+    awaiting,
     claim_for,
+    ends_the_fall,
+    is_creation_by,
     is_in_ledger,
-    is_our_revert,
     known_as,
+    reverted_by,
 )
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL, after_new_data
 from datahub_freshness_action.claims.decide.slots import text_of
@@ -38,8 +43,15 @@ _EDITS_AT_ONCE = 100
 def note_writes(pipeline: ClaimsPipeline, writes: Iterable[SlotWrite]) -> None:
     """In the order in which they were made. Noting one again changes nothing."""
     for write in writes:
+        _place_new_document(pipeline, write)
         claims = pipeline.ledger.about([write.slot.urn])
-        if not is_our_revert(write, claims):
+        # Work that was interrupted after its write ends here, or it would undo a later edit.
+        if fallen := reverted_by(write, claims):
+            if fallen.revert and ends_the_fall(write, fallen):
+                note_reverted(pipeline, fallen, fallen.revert)
+        elif unconfirmed := awaiting(write, claims):
+            note_stored(pipeline, unconfirmed, write.value)
+        else:
             (_note_agents if write.agent else _note_others)(pipeline, write, claims)
 
 
@@ -71,7 +83,7 @@ def _note_agents(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]
     claim_id = digest(
         *map(str, (*slot, write.agent, write.at)), text_of(slot, write.value), length=12
     )
-    if ledger.by_id([claim_id]) or _is_being_forwarded(pipeline, write):
+    if ledger.by_id([claim_id]):
         return
     present = value_of(read_entities(pipeline, [slot])[slot.urn], slot)
     if known := known_as(write, claims, present):
@@ -90,15 +102,12 @@ def _note_agents(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]
     )
 
 
-def _is_being_forwarded(pipeline: ClaimsPipeline, write: SlotWrite) -> bool:
-    """The proxy learns the URN of a new document only after upstream has written it."""
-    if write.slot.kind != "document":
-        return False
-    unwritten = pipeline.ledger.unfinished()
-    return any(
-        e.task == "forward" and e.slot.kind == "document" and e.is_value(write.value)
-        for e in unwritten
-    )
+def _place_new_document(pipeline: ClaimsPipeline, write: SlotWrite) -> None:
+    ledger, urn = pipeline.ledger, write.slot.urn
+    if write.slot.kind != "document" or ledger.urns_among([urn]):
+        return
+    if claim := next((each for each in ledger.unfinished() if is_creation_by(write, each)), None):
+        ledger.change(claim.id, lambda each: each.placed_at(urn) if each.lacks_urn else each)
 
 
 def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Claim:

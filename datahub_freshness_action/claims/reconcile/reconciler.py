@@ -20,7 +20,7 @@ from datahub_freshness_action.claims.changes.attesting import attest_again, writ
 from datahub_freshness_action.claims.changes.upkeep import settle
 from datahub_freshness_action.claims.changes.values import EntityHidden
 from datahub_freshness_action.claims.decide.attestation import Attestation
-from datahub_freshness_action.claims.decide.events import SlotWrite
+from datahub_freshness_action.claims.decide.events import SlotWrite, may_be_a_claim
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.reconcile.announcing import announce_reviews
 from datahub_freshness_action.claims.reconcile.noting import note_new_evidence, note_writes
@@ -88,7 +88,7 @@ class ClaimsReconciler(Reconciler[ClaimsPipeline]):
     def reconcile(self, work: Slice) -> Reconciled:
         new = [urn for urn in work.keys if urn not in self._jobs]
         with_claims = self._ledger.urns_among(new) | (self._doubted.keys() & new)
-        with_claims |= {urn for urn in new if any(w.agent for w in self._unnoted.get(urn, ()))}
+        with_claims |= {urn for urn in new if any(map(may_be_a_claim, self._unnoted.get(urn, ())))}
         for urn in sorted(with_claims):
             self._start(urn)
         results = self._attest_others([urn for urn in new if urn not in with_claims], work)

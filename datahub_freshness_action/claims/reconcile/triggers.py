@@ -7,7 +7,13 @@ from datahub_freshness_action.catalog.read.aspects import property_values
 from datahub_freshness_action.claims.decide.admission import is_our_term
 from datahub_freshness_action.claims.decide.attestation import DESCRIPTION_ASPECTS, Attestation
 from datahub_freshness_action.claims.decide.events import SlotWrite
-from datahub_freshness_action.claims.decide.slots import SLOT_ASPECTS, Slot, changes_in
+from datahub_freshness_action.claims.decide.slots import (
+    INGESTED,
+    SCHEMA,
+    SLOT_ASPECTS,
+    Slot,
+    changes_in,
+)
 from datahub_freshness_action.claims.vocabulary import VOCABULARY, attestations_in
 from datahub_freshness_action.common.globs import Globs
 from datahub_freshness_action.common.urns import entity_id
@@ -49,8 +55,8 @@ def _news_in(change: Change, agents: Globs, now: datetime) -> News | None:
         for slot, previous, value in changes_in(change.urn, name, before, after)
         if not _is_an_actions_output(slot)
     ]
-    # A person's write matters only where it replaces something.
-    writes = [each for each in writes if agent or each.previous]
+    # Ingestion fills thousands of empty slots, and the proxy writes to none of those.
+    writes = [w for w in writes if agent or w.previous or w.slot.item not in (INGESTED, SCHEMA)]
     old, new = (VOCABULARY.terms_in({name: each}) for each in (before, after))
     may_outdate = old != new or name in (*DESCRIPTION_ASPECTS, "datasetKey", "")
     had, has = set(attestations_in(old)), set(attestations_in(new))

@@ -1,0 +1,89 @@
+"""DataHub has stored a write, and the ledger has not heard of it."""
+
+import pytest
+
+from datahub_freshness_action.claims.changes import review
+from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest, WriteGuard
+from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT
+from datahub_freshness_action.claims.decide.documents import saved_document
+from datahub_freshness_action.claims.decide.slots import Slot, entry_for, is_same
+from datahub_freshness_action.common.errors import ExplainedError
+from tests.support.claims import AGENT, PERSON, PROSE
+
+NOTE = Slot("urn:li:document:note", "document")
+OUR_USER = "urn:li:corpuser:claims"
+
+
+@pytest.fixture(autouse=True)
+def orders(claiming):
+    return claiming.table("orders")
+
+
+def send(pipeline, slot, value):
+    """The proxy's decision, which nobody goes on to confirm."""
+    request = SlotRequest(slot, "set" if value else "remove", value)
+    return WriteGuard(pipeline).decide(Caller(AGENT), [request]).claims[0]["id"]
+
+
+@pytest.mark.parametrize("ruling", [review.approve, review.reject, review.restore])
+def test_a_person_who_undoes_an_interrupted_write_has_the_last_word(
+    claiming, world, orders, ruling, monkeypatch
+):
+    slot = Slot(orders, "term", item="urn:li:glossaryTerm:revenue")
+    world.hub.put(slot.item, "glossaryTermInfo", {"definition": "", "termSource": "INTERNAL"})
+    claiming.write(slot, entry_for(slot))
+    running, pipeline = claiming.start(), claiming.pipeline()
+    if ruling is review.approve:
+        send(pipeline, slot, None)
+    else:
+        claiming.write(slot, None, AGENT)
+    running.settle()
+    [claim] = pipeline.ledger.about([orders])
+    if ruling is review.restore:
+        review.reject(pipeline, claim.id)
+        running.settle()
+    before, change_all = claiming.value(slot), pipeline.ledger.change_all
+
+    def until_it_is_written(edits):
+        if not is_same(slot, claiming.value(slot), before):
+            raise ExplainedError("The ledger is down.")
+        return change_all(edits)
+
+    monkeypatch.setattr(pipeline.ledger, "change_all", until_it_is_written)
+    with pytest.raises(ExplainedError, match="ledger is down"):
+        ruling(pipeline, claim.id)
+    claiming.write(slot, before, PERSON)
+    world.advance("5m")
+    running.settle()
+
+    assert is_same(slot, claiming.value(slot), before)
+    assert pipeline.ledger.unfinished() == []
+
+
+def test_a_new_document_whose_urn_was_lost_can_be_taken_back(claiming):
+    running, pipeline = claiming.start(), claiming.pipeline()
+    value = saved_document("Orders", PROSE)
+    claim_id = send(pipeline, Slot(NEW_DOCUMENT, "document"), value)
+
+    claiming.write(NOTE, value, OUR_USER)
+    running.settle()
+
+    assert review.reject(pipeline, claim_id).status == "reverted"
+    assert claiming.value(NOTE) is None
+
+
+@pytest.mark.parametrize("has_action", [True, False])
+def test_a_folder_that_a_person_adds_to_an_unconfirmed_save_stays(claiming, world, has_action):
+    running, pipeline = claiming.start(), claiming.pipeline()
+    claiming.write(NOTE, saved_document("Orders", "Ask sales."), AGENT)
+    running.settle()
+    value, folder = saved_document("Orders", PROSE), {"document": "urn:li:document:stewards"}
+    claim_id = send(pipeline, NOTE, value)
+
+    claiming.write(NOTE, value, OUR_USER)
+    claiming.write(NOTE, {**value, "parentDocument": folder}, PERSON)
+    world.advance("5m")
+    running.settle() if has_action else WriteGuard(pipeline).run_due()
+    review.reject(pipeline, claim_id)
+
+    assert claiming.value(NOTE)["parentDocument"] == folder
