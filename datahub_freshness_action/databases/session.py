@@ -22,6 +22,8 @@ from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.engines._helpers import IMPORTING
 from datahub_freshness_action.databases.engines.base import Connection, Limits
 from datahub_freshness_action.databases.errors import (
+    DENIED,
+    LOGIN_REFUSED,
     OVER_BUDGET,
     QUERY_FAILED,
     TIMEOUTS,
@@ -218,6 +220,8 @@ class Session:
         if isinstance(error, Overdue):
             return QueryError(UNREACHABLE, f"The server gave {error}.")
         fault = self.engine.diagnose(error) or QUERY_FAILED
+        if fault is LOGIN_REFUSED and self.engine.logs_in_once:
+            fault = DENIED
         if self._driver.is_disconnect(error, self._connection):
             if fault is not TOO_SLOW:
                 return QueryError(UNREACHABLE, error)

@@ -306,3 +306,12 @@ def test_a_repeated_key_is_no_third_spelling(shop):
     shop.table("t", {"link_id": "TEXT"}, "'aB3x'")
 
     assert shop.verdict("Foreign key to links.id.", "link_id") == HELD
+
+
+def test_a_field_of_a_struct_is_no_missing_column(world):
+    shop = Shop(world, "duckdb", None)
+    shop.table("t", {"address": "STRUCT(city VARCHAR, zip INTEGER)", "items.sku": "TEXT"})
+
+    heard = [shop.verdict(f"Has a `{name}` field.") for name in ("zip", "items", "country")]
+
+    assert heard == [YES, YES, NO]

@@ -111,6 +111,7 @@ class Translated(Warehouse):
         else:
             with self.turn:
                 translation = query.sql("duckdb").replace("TEXT(MAX)", "TEXT")
+                translation = translation.replace("Latin1_General_BIN2", '"binary"')
                 self.pending.rows = self.duck.execute(translation).fetchall()
 
     def _show(self, show):

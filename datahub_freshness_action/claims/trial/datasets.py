@@ -37,6 +37,8 @@ _SELECTION: Selection = {
     "schemaField": {"globalTags": None, "glossaryTerms": ["terms"]},
     **LABEL_NAMES,
 }
+_STRUCT = re.compile(r"\b(?:struct|tuple|row)[(<]", re.IGNORECASE)
+_FIELD = re.compile(r'[(<,]\s*["`]?(\w+)["`]?[ :]')
 _FAMILIES: dict[str, Family] = {
     "BooleanType": "boolean",
     "NumberType": "number",
@@ -71,6 +73,12 @@ def with_current_types(schema: TableSchema, types: ColumnTypes) -> TableSchema:
         for each in schema.columns
     )
     return replace(schema, columns=tuple(columns))
+
+
+def fields_in(types: ColumnTypes) -> set[str]:
+    """In lower case, the names inside types such as `STRUCT(city VARCHAR)`."""
+    structs = (each.lower() for each in types.values() if _STRUCT.search(each))
+    return {name for each in structs for name in _FIELD.findall(each)}
 
 
 class DatasetReader:

@@ -26,6 +26,7 @@ from datahub_freshness_action.claims.decide.refuting.rulings import (
 from datahub_freshness_action.claims.trial.datasets import (
     DatasetReader,
     TriedDataset,
+    fields_in,
     with_columns,
     with_current_types,
 )
@@ -103,7 +104,7 @@ class Gatherer:
         return CatalogEvidence(
             with_current_types(schema, types),
             self._now.date(),
-            current - listed,
+            (current | fields_in(types)) - listed,
             frozenset(listed - current if current else ()),
             tables,
             sources_of(self._catalog, dataset, origins) if origins else KnownSources(),

@@ -36,6 +36,8 @@ _FAMILIES: dict[Family, str] = {
 
 @lru_cache(maxsize=1_000)
 def family_of(type_name: str) -> Family:
+    if re.match(r"bit\((?!1\))", type_name.lower()):
+        return "other"
     unwrapped = re.sub(r"(nullable|lowcardinality)\(", "", type_name.lower())
     plain = re.sub(r"\(.*\)|\)", "", unwrapped).strip()
     return next((name for name, each in _FAMILIES.items() if re.fullmatch(each, plain)), "other")

@@ -83,9 +83,9 @@ class _Counting:
         self._found, self._others, self._condition = found, others, condition
         self._count = self._engine.functions.tally.format
         self._is_sample = False
-        self._limits = session.limits
+        self._limits = session.limits._replace(is_merged=True)
         if self._engine.compares_local_times and not found.has(Trait.COMPUTED):
-            self._limits = session.limits._replace(is_local=False)
+            self._limits = self._limits._replace(is_local=False)
 
     def answers(self, questions: Collection[Question]) -> Answers:
         answers: dict[Question, Counts | Unreadable] = {}
@@ -212,10 +212,10 @@ class _Counting:
         # ClickHouse fills a row that has no partner with zeros, and not with nulls.
         is_hit, is_respelled = f"o.counted_rows > 0 AND {own.value} IS NOT NULL", NEVER
         if are_loose:
-            known += f", min({partner.text}) AS counted_first, max({partner.text}) AS counted_last"
-            known += f", {self._count(f'DISTINCT {partner.text}')} AS counted_spellings"
-            is_respelled = f"{is_hit} AND {own.text} <> o.counted_first"
-            is_respelled += f" AND {own.text} <> o.counted_last"
+            ours, theirs = (self._engine.functions.exact.format(c.text) for c in (own, partner))
+            known += f", min({theirs}) AS counted_first, max({theirs}) AS counted_last"
+            known += f", {self._count(f'DISTINCT {theirs}')} AS counted_spellings"
+            is_respelled = f"{is_hit} AND {ours} <> o.counted_first AND {ours} <> o.counted_last"
             # Of three spellings or more, it may be one in the middle.
             is_respelled += " AND o.counted_spellings < 3"
         hits = f"{self._where(is_hit)}, {self._where(is_respelled)}"

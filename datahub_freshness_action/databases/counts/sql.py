@@ -1,5 +1,7 @@
 """Compiles questions to SQL. Every name and every literal is quoted by the engine."""
 
+import re
+from collections.abc import Iterable
 from ctypes import c_float
 from datetime import date, timedelta
 from decimal import Decimal
@@ -31,13 +33,19 @@ _HEX, _DIGIT = "[0-9a-f]", "[0-9]"
 _DAY = f"{_DIGIT * 4}-[01]{_DIGIT}-[0-3]{_DIGIT}"
 _ISO_DAY = f"{_DAY}*"
 _UUID = "-".join(_HEX * length for length in (8, 4, 4, 4, 12))
-_LONGEST_NUMBER = 60
+_LONGEST_NUMBER, _LONGEST_DECIMAL = 60, 28
 _LONGEST_CODE = 3
 _STARTS_OF_JSON = "{[\t\r\n"
 _SEPARATORS = " ()+,./-"
 # What arithmetic on floats may be off by: always, and as a share in eight and in four bytes.
 _LEAST_ERROR, _DOUBLE_ERROR, _SINGLE_ERROR = Decimal("1e-9"), Decimal("1e-14"), Decimal("1e-6")
 _HUGE = "1e37"
+_PLACEHOLDER_DAYS = (
+    "'0000-00-00', '0001-01-01', '1900-01-01', '1970-01-01', '9999-12-31', '-infinity', 'infinity'"
+)
+_JSON_TYPE = re.compile(r"(nullable\()?jsonb?(_out|\W.*)?", re.IGNORECASE)
+# Of no family, but two values are equal only if they are the same.
+_KEY_TYPE = re.compile(r"(var)?binary|blob|bytea(out)?|year|time|ipv[46]", re.IGNORECASE)
 _NO_SUCH_DAYS = "'02-30', '02-31', '04-31', '06-31', '09-31', '11-31'"
 
 
@@ -90,8 +98,13 @@ class Cell:
         return self.sql if self._is_untyped else self._functions.text.format(self.sql)
 
     @property
+    def key_type(self) -> str | None:
+        """The name of a type that has no family, if its values can be told apart."""
+        return self._column.type_name if _KEY_TYPE.fullmatch(self._column.type_name) else None
+
+    @property
     def exact(self) -> str:
-        if self.family == "other":
+        if self.family == "other" and not self.key_type:
             raise Incomparable
         return self._functions.exact.format(self.value) if self.family == "text" else self.sql
 
@@ -103,16 +116,25 @@ class Cell:
         if self.family in ("date", "timestamp"):
             raise Incomparable
         if self.family == "number":
-            return self._functions.number.format(self.text)
-        misfits = " OR ".join(map(self.fits, ("*[^0-9.+-]*", "?*[+-]*", "*[.]*[.]*")))
-        is_short = f"{self._length} <= {_LONGEST_NUMBER}"
-        is_numeral = f"{self.fits('*[0-9]*')} AND {is_short} AND NOT ({misfits})"
-        # The cast is outside the CASE, since some engines evaluate a branch that is not taken.
-        parsed = self._functions.number.format(f"CASE WHEN {is_numeral} THEN {self.text} END")
+            by_text = self._functions.number.format(self.text)
+            return self._functions.single.format(stored=self.sql, by_text=by_text)
+        parsed = self._functions.number.format(self._numeral(_LONGEST_NUMBER))
         if not self._is_untyped:
             return parsed
         is_stored_so = f"typeof({self.sql}) IN ('integer', 'real')"
         return f"CASE WHEN {is_stored_so} THEN {self.sql} ELSE {parsed} END"
+
+    @property
+    def decimal(self) -> str:
+        """Of an integer or a text. As a float, a long id would lose its last digits."""
+        numeral = self.text if self.is_number else self._numeral(_LONGEST_DECIMAL)
+        return self._functions.decimal.format(numeral)
+
+    def _numeral(self, longest: int) -> str:
+        """It is cast outside this CASE, since some engines evaluate a branch that is not taken."""
+        misfits = " OR ".join(map(self.fits, ("*[^0-9.+-]*", "?*[+-]*", "*[.]*[.]*")))
+        is_numeral = f"{self.fits('*[0-9]*')} AND {self._length} <= {longest} AND NOT ({misfits})"
+        return f"CASE WHEN {is_numeral} THEN {self.text} END"
 
     @property
     def _length(self) -> str:
@@ -143,19 +165,28 @@ class Cell:
         tests = []
         if self.family == "text" and not numerals:
             # Most cells are spelled as the question is, and need no folding.
-            tests.append(f"{self._stored} IN ({', '.join(map(self._literal, values))})")
+            tests.append(self._is_exactly(self._stored, map(self._literal, values)))
         if numbers:
             inexact = [
                 n for n in map(Decimal, sorted(numbers)) if self._has_fractions or n != int(n)
             ]
             widened = {_widened(n) for n in inexact if self._is_float and n != int(n)}
             equal = [f"{self.number} IN ({', '.join(sorted(numbers | widened))})"]
-            equal += map(self._is_nearly, inexact)
+            equal += map(self._is_around, inexact)
             tests.append(f"(({' OR '.join(equal)}) AND {self.number} IS NOT NULL)")
         if words and not self.is_number:
-            plain = f"replace(replace(lower({self.text}), '_', ' '), '-', ' ')"
-            tests.append(f"{plain} IN ({', '.join(map(self._spellings, sorted(words)))})")
+            plain = f"replace(replace({self._lower(self.text)}, '_', ' '), '-', ' ')"
+            spellings = (each for word in sorted(words) for each in self._spellings(word))
+            tests.append(self._is_exactly(plain, spellings))
         return f"({' OR '.join(tests) or NEVER})"
+
+    def _is_exactly(self, text: str, others: Iterable[str]) -> str:
+        """A collation may take `é` for `e`, and any emoji for another."""
+        exact = self._functions.exact.format
+        return f"{exact(text)} IN ({', '.join(map(exact, others))})"
+
+    def _lower(self, text: str) -> str:
+        return self._functions.recased.format("lower", text)
 
     def conditions(self, question: Among | Between | Sized | Shaped | OnDays) -> Conditions:
         if self._is_untyped and "blob" in self._column.type_name.lower():
@@ -171,7 +202,7 @@ class Cell:
     def _is_nan(self) -> str:
         """No engine puts it below a number, which spares most rows the turning into text."""
         number = self.sql if self._is_untyped else self.number
-        return f"(NOT ({number} <= {_HUGE}) AND lower({self.text}) = 'nan')"
+        return f"(NOT ({number} <= {_HUGE}) AND lower({self.text}) IN ('nan', '-nan'))"
 
     def _conditions(self, question: Among | Between | Sized | Shaped | OnDays) -> Conditions:
         match question:
@@ -219,20 +250,21 @@ class Cell:
         if self.family == "integer" or not beyond:
             return self._on_values(outside, no_number)
         is_excused = " OR ".join(
-            self._is_nearly(bound, may_be_widened=True) for _, bound in bounds if bound is not None
+            f"({self._is_around(bound, may_be_widened=True)} AND {self.number} <> {bound:f})"
+            for _, bound in bounds
+            if bound is not None
         )
         return self._on_values(
             f"({outside}) AND NOT ({is_excused})",
             f"({no_number}) OR (({outside}) AND ({is_excused}))",
         )
 
-    def _is_nearly(self, bound: Decimal, *, may_be_widened: bool = False) -> str:
+    def _is_around(self, bound: Decimal, *, may_be_widened: bool = False) -> str:
         """A fraction in a float may have been one of four bytes on its way here."""
         is_single = self.family == "number" and not self.is_number
         is_single |= may_be_widened and self._is_float and bound != int(bound)
         error = max(_LEAST_ERROR, abs(bound) * (_SINGLE_ERROR if is_single else _DOUBLE_ERROR))
-        around = f"BETWEEN {bound - error:f} AND {bound + error:f}"
-        return f"({self.number} {around} AND {self.number} <> {bound:f})"
+        return f"{self.number} BETWEEN {bound - error:f} AND {bound + error:f}"
 
     def _sized(self, question: Sized) -> Conditions:
         if self.family not in ("text", "integer", "number"):
@@ -260,12 +292,12 @@ class Cell:
         return self._on_values(f"{is_other} AND NOT {is_excused}", f"{is_other} AND {is_excused}")
 
     def _shaped(self, question: Shaped) -> Conditions:
-        is_json = "json" in self._column.type_name.lower()
-        if question.shape == "json" and is_json and not question.prefix:
+        type_name = self._column.type_name
+        if question.shape == "json" and _JSON_TYPE.fullmatch(type_name) and not question.prefix:
             return Conditions(self.sql, NEVER)
         if self.family in ("date", "timestamp"):
             if question.shape in ("iso_date", "time") and not (question.prefix or question.suffix):
-                return Conditions(self.sql, NEVER)
+                return Conditions(self.sql, NEVER, self._is_unset)
             raise Incomparable
         if question.shape in ("integer", "number"):
             passes, may_pass = self._numeric_shape(is_whole=question.shape == "integer")
@@ -286,7 +318,7 @@ class Cell:
         size, exact = len(affix), self._functions.exact.format
         start = f"CASE WHEN {self._length} > {size} THEN {self._length} - {size - 1} ELSE 1 END"
         part = self._functions.substring.format(self.text, 1 if is_prefix else start, size)
-        in_any_case = f"lower({part}) IN ({self._spellings(affix.lower())})"
+        in_any_case = f"{self._lower(part)} IN ({', '.join(self._spellings(affix.lower()))})"
         if affix.lower() == affix.upper():
             return in_any_case, in_any_case
         return f"{exact(part)} = {exact(self._literal(affix))}", in_any_case
@@ -306,7 +338,9 @@ class Cell:
         fits = self.fits
         match shape:
             case "uuid":
-                return f"{fits(_UUID)} OR {fits(_HEX * 32)}", fits(f"?*{_UUID}*")
+                may_be_bytes = "FixedString(16)" in self._column.type_name
+                may_pass = "1 = 1" if may_be_bytes else fits(f"?*{_UUID}*")
+                return f"{fits(_UUID)} OR {fits(_HEX * 32)}", may_pass
             case "email":
                 return f"{fits('?*@?*[.]?*')} AND NOT {fits('* *')}", fits("?*@?*")
             case "url":
@@ -319,7 +353,8 @@ class Cell:
                 is_grouped = f"{fits('*[0-9]*')} AND NOT {fits('*[^0-9 ()+,./-]*')}"
                 return f"NOT {fits('*[^0-9]*')}", is_grouped
             case "upper_case" | "lower_case":
-                exact, recased = self._functions.exact.format, f"{shape[:5]}({self.text})"
+                exact = self._functions.exact.format
+                recased = self._functions.recased.format(shape[:5], self.text)
                 return f"{exact(self.text)} = {exact(recased)}", NEVER
             case "iso_date":
                 has_month = f"NOT {fits('?????1[3-9]*')}"
@@ -353,7 +388,8 @@ class Cell:
         passes = f"{self.number} IS NOT NULL"
         if is_whole and self.family != "integer":
             fraction = f"abs({self.number} - {self._functions.whole.format(self.number)})"
-            passes += f" AND {fraction} NOT BETWEEN {_LEAST_ERROR:f} AND {1 - _LEAST_ERROR:f}"
+            is_just_under = f"{fraction} BETWEEN {1 - _LEAST_ERROR:f} AND 1"
+            passes += f" AND ({fraction} <= {_LEAST_ERROR:f} OR {is_just_under})"
         # Such as `1,200`, `1e5` and `$5`.
         is_formatted = f"{self.fits('*[0-9]*')} AND NOT {self.fits('*[a-df-z]*')}"
         return passes, f"{self.number} IS NULL AND {is_formatted}"
@@ -364,7 +400,10 @@ class Cell:
         bounds = [(sign, day) for sign, day in (("<", first), (">=", after)) if day]
         if self.family in ("date", "timestamp"):
             beyond = [f"{self.sql} {sign} {self._engine.time_literal(day)}" for sign, day in bounds]
-            return Conditions(self.sql, " OR ".join(beyond) or NEVER)
+            outside = f"({' OR '.join(beyond) or NEVER})"
+            is_placeholder = f"{self.start(10)} IN ({_PLACEHOLDER_DAYS})"
+            failed, doubtful = (f"{outside} AND {each}{is_placeholder}" for each in ("NOT ", ""))
+            return Conditions(self.sql, failed, doubtful)
         beyond = [f"{self.start(10)} {sign} '{day}'" for sign, day in bounds]
         is_iso = self.fits(_ISO_DAY)
         return self._on_values(f"({' OR '.join(beyond) or NEVER}) AND {is_iso}", f"NOT {is_iso}")
@@ -382,13 +421,18 @@ class Cell:
         return Conditions(tested, f"{applies} AND {failed}", " OR ".join(doubts) or NEVER)
 
     def _empty(self) -> tuple[str, str]:
-        blank = f"trim({self._stored}) = ''" if self.family == "text" else NEVER
+        blank = f"trim({self._stored}) = ''" if self.family == "text" else self._is_unset
         return f"{self.sql} IS NULL", blank
 
     def _not_empty(self) -> tuple[str, str]:
         if self.family != "text":
-            return f"{self.sql} IS NOT NULL", NEVER
+            return f"{self.sql} IS NOT NULL AND NOT ({self._is_unset})", self._is_unset
         return f"{self.text} NOT IN ('', '[]', '{{}}')", f"{self.text} IN ('[]', '{{}}')"
+
+    @property
+    def _is_unset(self) -> str:
+        is_time = self.family in ("date", "timestamp")
+        return self._functions.is_unset.format(self.sql) if is_time else NEVER
 
     def meets(self, where: Where) -> str:
         if not where.values:
@@ -405,12 +449,12 @@ class Cell:
         # A driver would end the statement at a NUL, and cannot send half a surrogate pair.
         return self._engine.text_literal(text.replace("\0", " ").encode(errors="replace").decode())
 
-    def _spellings(self, word: str) -> str:
+    def _spellings(self, word: str) -> list[str]:
         """Some engines lower only ASCII, so other letters are listed in each case."""
         if word.isascii():
-            return self._literal(word)
+            return [self._literal(word)]
         cases = dict.fromkeys([word, word.upper(), word.title(), word.capitalize()])
-        return ", ".join(f"lower({self._literal(each)})" for each in cases)
+        return [self._lower(self._literal(each)) for each in cases]
 
 
 def _widened(number: Decimal) -> str:
@@ -460,9 +504,12 @@ def join_keys(own: Cell, other: Cell) -> JoinKeys:
         return JoinKeys(
             f"coalesce({own.number}, {own.text})", f"coalesce({other.number}, {other.text})"
         )
+    if {own.family, other.family} == {"integer", "text"}:
+        return JoinKeys(own.decimal, other.decimal)
     if own.is_number or other.is_number:
         return JoinKeys(own.number, other.number)
-    if own.family == other.family and own.family in ("date", "timestamp"):
+    is_time = own.family == other.family and own.family in ("date", "timestamp")
+    if is_time or (own.key_type and own.key_type == other.key_type):
         return JoinKeys(own.sql, other.sql)
     if own.family != other.family:
         raise Incomparable

@@ -36,6 +36,8 @@ class Limits(NamedTuple):
     """Whether a query runs in the server's default time zone, as its users' do, and not in UTC."""
     local_zone: str = "UTC"
     """That zone, on an engine that has no default."""
+    is_merged: bool = False
+    """Whether rows that a table is yet to replace or sum up are read as it will leave them."""
 
     @property
     def zone(self) -> str:
@@ -47,7 +49,15 @@ class Functions(NamedTuple):
 
     text: str = "CAST({} AS VARCHAR)"
     number: str = "CAST({} AS DOUBLE PRECISION)"
+    decimal: str = "CAST({} AS DECIMAL(38, 10))"
+    """From text, with more digits than `number` keeps."""
+    single: str = "{by_text}"
+    """A float of four bytes, from its value as `stored` or from the number that its text gives."""
     whole: str = "floor({})"
+    recased: str = "{}({})"
+    """Takes `lower` or `upper`, and a text in any alphabet."""
+    is_unset: str = "1 = 0"
+    """Whether a date is the one that stands for none in a column that takes no NULL."""
     exact: str = "{}"
     """Text that is compared letter for letter, whatever its collation."""
     length: str = "length({})"
@@ -140,6 +150,8 @@ class Engine(ABC):
     """Whether `run` can stop a statement after a fraction of a second."""
     times_out_logins = True
     """Whether the driver's connect timeout covers the whole login, and not only the socket."""
+    logs_in_once = False
+    """Whether a refused login in answer to a query is somebody else's, as a view's definer's."""
     compares_local_times = False
     """Whether two instants can be equal because the session's zone repeats an hour."""
     metered = False

@@ -59,6 +59,7 @@ class BigQuery(Engine):
     functions = Functions(
         text="CAST({} AS STRING)",
         number="CAST({} AS FLOAT64)",
+        decimal="CAST({} AS BIGNUMERIC)",
         matches="regexp_contains({}, {})",
     )
     extra = "bigquery"

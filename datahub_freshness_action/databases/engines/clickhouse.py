@@ -49,8 +49,11 @@ class Clickhouse(Engine):
     dialect = "clickhousedb+connect"
     language = "clickhouse"
     functions = Functions(
-        text="toStringCutToZero(toString({}))",
+        text="toString({})",
         number="toFloat64OrNull({})",
+        decimal="toDecimal128OrNull({}, 10)",
+        recased="{}UTF8(toValidUTF8({}))",
+        is_unset="toString({}) LIKE '1970-01-01%'",
         length="lengthUTF8({})",
         substring="substringUTF8({}, {}, {})",
         matches="match({}, {})",
@@ -91,6 +94,8 @@ class Clickhouse(Engine):
             "timeout_overflow_mode": "throw",
             "read_overflow_mode": "throw",
         }
+        if limits.is_merged and "final" in client.server_settings:
+            settings["final"] = 1
         # A user that is read-only already may not say so again.
         if client.server_settings["readonly"].value == "0":
             settings["readonly"] = 1

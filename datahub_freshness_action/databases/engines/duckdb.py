@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from datahub_freshness_action.databases import errors
 from datahub_freshness_action.databases.engines._helpers import rows_of
@@ -21,6 +21,10 @@ from datahub_freshness_action.databases.engines.base import (
 from datahub_freshness_action.databases.parsing.values import EARLIEST
 from datahub_freshness_action.databases.schema import Kind, Table, Trait
 from datahub_freshness_action.databases.urls import Address
+
+if TYPE_CHECKING:
+    from datahub_freshness_action.databases.lookup import Lookup
+    from datahub_freshness_action.databases.session import Session
 
 _SECONDS_BETWEEN_TRIES = 0.05
 _IN_THIS_FILE = "table_catalog = current_database()"
@@ -61,7 +65,9 @@ class DuckdbDriver(Driver):
 class Duckdb(Engine):
     schemes = ("duckdb",)
     language = "duckdb"
-    functions = Functions(matches="regexp_matches({}, {})", pair="row({}, {})")
+    functions = Functions(
+        exact='({} COLLATE "binary")', matches="regexp_matches({}, {})", pair="row({}, {})"
+    )
     extra = "duckdb"
     case_sensitive = False
     # Even a reader's lock on the file keeps every writer out.
@@ -112,7 +118,9 @@ class Duckdb(Engine):
     def columns_sql(self, tables: Sequence[Table]) -> str:
         names = self.text_literals(table.name for table in tables)
         return (
-            "SELECT table_schema, table_name, column_name, data_type, "
+            "SELECT table_schema, table_name, column_name, "
+            # Elsewhere a BIT is a boolean.
+            "if(data_type = 'BIT', 'BITSTRING', data_type), "
             f"{Trait.COMPUTED:d} * (table_name IN (SELECT view_name FROM duckdb_views))::int "
             f"FROM information_schema.columns WHERE {_IN_THIS_FILE} "
             f"AND table_name IN ({names}) "
@@ -124,6 +132,11 @@ class Duckdb(Engine):
             "SELECT schema_name, view_name, sql, schema_name = 'main' FROM duckdb_views "
             f"WHERE lower(view_name) IN ({self.name_literals(tables)})"
         )
+
+    def lookup(self, session: "Session") -> "Lookup":
+        from datahub_freshness_action.databases.engines._duckdb_views import DescribingLookup
+
+        return DescribingLookup(session)
 
     def result_sql(self, expression: str, kind: Kind) -> str:
         if kind not in (Kind.INSTANT, Kind.ZONELESS, Kind.DATE):

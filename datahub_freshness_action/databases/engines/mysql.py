@@ -25,6 +25,8 @@ from datahub_freshness_action.databases.readings import Replica
 from datahub_freshness_action.databases.schema import Kind, Table, Trait
 
 _IN_THIS_DATABASE = "table_schema = DATABASE()"
+# Only one bit is a boolean.
+_TYPE = "if(data_type = 'bit' AND numeric_precision > 1, column_type, data_type)"
 _MAY_BE_A_REPLICA = "@@read_only NOT IN ('0', 'OFF') /*M! OR @@gtid_slave_pos <> '' */"
 # Its place in a replica's status, on both servers. It is NULL while replication is stopped.
 _SECONDS_BEHIND = 32
@@ -45,6 +47,9 @@ class Mysql(Engine):
     functions = Functions(
         text="CAST({} AS CHAR)",
         number="({} + 0e0)",
+        # Its text has only six digits.
+        single="if(CAST({by_text} AS FLOAT) = {stored}, {by_text}, {stored} + 0e0)",
+        is_unset="month({}) = 0",
         exact="hex({})",
         length="char_length({})",
         matches="{} REGEXP {}",
@@ -53,6 +58,7 @@ class Mysql(Engine):
     loggers = ("pymysql",)
     has_schemas = False
     times_out_logins = False
+    logs_in_once = True
     compares_local_times = True
     name_quotes = "``"
     kinds: ClassVar = {
@@ -92,7 +98,7 @@ class Mysql(Engine):
         asked = f"{_IN_THIS_DATABASE} AND table_name IN ({names})"
         views = f"SELECT table_name FROM information_schema.views WHERE {asked}"
         return (
-            "SELECT NULL, table_name, column_name, CAST(data_type AS char), "
+            f"SELECT NULL, table_name, column_name, CAST({_TYPE} AS char), "
             f"{Trait.COMPUTED:d} * (table_name IN ({views}) OR extra LIKE 'VIRTUAL%') "
             f"+ {Trait.ON_REPLICA:d} * ({_MAY_BE_A_REPLICA}) "
             f"FROM information_schema.columns WHERE {asked} ORDER BY ordinal_position"

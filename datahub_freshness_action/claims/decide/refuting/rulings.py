@@ -189,8 +189,8 @@ def _plan_for_column(proposition: said.Proposition, schema: TableSchema) -> Judg
 
 def _column_exists(name: str, evidence: CatalogEvidence) -> Judgment:
     schema, lower = evidence.schema, name.lower()
-    # A sentence may name a nested field by its last part.
-    is_nested = any(each.name.lower().endswith(f".{lower}") for each in schema.columns)
+    # A sentence may name a nested field by its last part, or the parent of some.
+    is_nested = any(f".{lower}." in f".{each.name.lower()}." for each in schema.columns)
     if lower in evidence.dropped:
         return unsettled(f"the catalog lists {quoted(name)}, but the table has no such column")
     if schema.column(name) or is_nested or lower in evidence.unlisted:
