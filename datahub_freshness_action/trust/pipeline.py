@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 SELECTION: Selection = {
     "dataset": {
         "siblings": ["siblings"],
+        "upstreamLineage": ["upstreams"],
+        "subTypes": ["typeNames"],
         "globalTags": None,
         "structuredProperties": None,
         "domains": ["domains"],

@@ -259,3 +259,26 @@ def test_malformed_events_stop_nothing(trusting, orders):
     running.handle(changes)
 
     assert scores(trusting) == (60, 60)
+
+
+def test_a_check_that_names_the_table_in_lower_case_counts(trusting):
+    urn = trusting.perfect("Orders", passing=3)
+    trusting.hub.put(urn, "subTypes", {"typeNames": ["Table"]})
+    running = trusting.start()
+
+    trusting.add_check("orders")
+    running.deliver()
+
+    assert trusting.terms("Orders")["score"] == 80
+
+
+def test_a_table_whose_siblings_were_left_empty_shares_its_dbt_nodes_owner(trusting):
+    table, node = trusting.perfect("orders"), dataset_urn("dbt", "shop.main.orders")
+    trusting.set_owners("orders")
+    trusting.set_owners(node, "data-team")
+    trusting.world.set_upstreams("orders", node)
+    trusting.hub.put(table, "siblings", {"siblings": [], "primary": False})
+
+    trusting.start()
+
+    assert trusting.terms("orders")["score"] == 80

@@ -18,7 +18,7 @@ from datahub_freshness_action.trust.reconcile.scorecards import PROPERTIES
 from datahub_freshness_action.trust.vocabulary import VOCABULARY
 
 WATCHES = {
-    "dataset": {*SELECTION["dataset"], "datasetKey", "status", "upstreamLineage"},
+    "dataset": {*SELECTION["dataset"], "datasetKey", "status"} - {"subTypes"},
     "assertion": {*SELECTION["assertion"], "assertionKey", "status"},
     "dataJob": {"dataJobKey", "status", "dataJobInputOutput"},
     "domain": {"domainKey", PROPERTIES, "structuredProperties"},

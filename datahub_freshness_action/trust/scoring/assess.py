@@ -9,8 +9,9 @@ from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.read import aspects
 from datahub_freshness_action.catalog.read.cache import ReadCache
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity
-from datahub_freshness_action.catalog.read.identity import is_dbt
+from datahub_freshness_action.catalog.read.identity import is_dbt, may_be_misspelled, named_siblings
 from datahub_freshness_action.catalog.read.lineage import Lineage
+from datahub_freshness_action.catalog.read.spellings import lower_cased
 from datahub_freshness_action.claims.api import description_verdicts, descriptions_in
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.urns import entity_type
@@ -84,8 +85,8 @@ def assess(
             entities = lineage.load([*step, *tables])
         live = (each for each in entities if each.is_live)
         with_siblings = [each.urn for e in live for each in (e, *lineage.siblings(e.urn))]
-        cache.read_edges(with_siblings)
-        cache.read(_indexed_assertions(with_siblings, cache))
+        cache.read_edges(names := _with_misspellings(with_siblings, cache))
+        cache.read(_indexed_assertions(names, cache))
         for entity in entities:
             yield entity.urn, _assess(entity, lineage, cache, stored, model, now)
 
@@ -119,13 +120,14 @@ def _assess(
     if entity.presence == "unknown":
         return Unassessed("lost", entity.trouble)
     siblings = lineage.siblings(entity.urn)
-    if trouble := _why_unreadable(entity, siblings, cache):
-        return Unassessed("lost", trouble)
     group = sorted([entity, *siblings], key=lambda each: (is_dbt(each.urn), each.urn))
+    names = _with_misspellings([each.urn for each in group], cache)
+    if trouble := _why_unreadable(entity, names, cache):
+        return Unassessed("lost", trouble)
     freshness = _least_fresh(
         map(stored.__getitem__, lineage.tables_of(entity.urn) or [entity.urn]), now
     )
-    applying = _assertions(group, cache)
+    applying = _assertions(names, cache)
     checks = [each for each in applying if not is_about_freshness(each.aspect("assertionInfo"))]
     results = [result_of(each) for each in checks]
     passing, failing = results.count("SUCCESS"), results.count("FAILURE")
@@ -154,7 +156,7 @@ def _assess(
         freshness=freshness,
         domains=tuple(domains),
         owners=tuple(sorted(owners)),
-        assertions=tuple(_indexed_assertions([each.urn for each in group], cache)),
+        assertions=tuple(_indexed_assertions(names, cache)),
         not_passing=tuple(each for each in checks if result_of(each) not in (None, "SUCCESS")),
         failing_tests=tuple(sorted(failed_tests)),
         declares_cadence=declares_cadence(group, applying),
@@ -174,11 +176,16 @@ def _primary(entity: Entity, siblings: list[Entity]) -> str:
     return primary_of((entity.urn, *candidates))
 
 
-def _why_unreadable(entity: Entity, siblings: list[Entity], cache: ReadCache) -> str | None:
-    group = [each.urn for each in (entity, *siblings)]
-    if not all(map(cache.has_edges, group)):
+def _with_misspellings(urns: list[str], cache: ReadCache) -> list[str]:
+    """A connector that folds letter case has its checks name a URN that is no dataset."""
+    others = cache.read(each for urn in urns for each in lower_cased(urn))
+    return [*urns, *(each.urn for each in others if may_be_misspelled(each))]
+
+
+def _why_unreadable(entity: Entity, names: list[str], cache: ReadCache) -> str | None:
+    if not all(map(cache.has_edges, names)):
         return "DataHub would not list its assertions."
-    needed = aspects.sibling_datasets(entity.aspect("siblings")) + _indexed_assertions(group, cache)
+    needed = named_siblings(entity) + _indexed_assertions(names, cache)
     hidden = (cache[urn] for urn in needed if cache[urn].presence == "unknown")
     return next((f"{each.urn} could not be read. {each.trouble}" for each in hidden), None)
 
@@ -189,13 +196,12 @@ def _indexed_assertions(datasets: list[str], cache: ReadCache) -> list[str]:
     return [urn for urn in sources if entity_type(urn) == "assertion"]
 
 
-def _assertions(group: list[Entity], cache: ReadCache) -> list[Entity]:
+def _assertions(names: list[str], cache: ReadCache) -> list[Entity]:
     applying = {
         assertion.urn: assertion
-        for sibling in group
-        for assertion in map(cache.__getitem__, _indexed_assertions([sibling.urn], cache))
-        if assertion.is_live
-        and sibling.urn in aspects.asserted_datasets(assertion.aspect("assertionInfo"))
+        for urn in names
+        for assertion in map(cache.__getitem__, _indexed_assertions([urn], cache))
+        if assertion.is_live and urn in aspects.asserted_datasets(assertion.aspect("assertionInfo"))
     }
     return list(applying.values())
 
