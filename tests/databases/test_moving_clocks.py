@@ -131,6 +131,49 @@ def test_postgres_shows_the_clock_behind_a_shift_a_cast_or_a_function(on_postgre
     assert read_views(on_postgres, views) == dict.fromkeys(views, "moving_clock")
 
 
+@only_on("postgres", "duckdb", "sqlite", "mariadb")
+def test_a_calendar_that_ends_with_the_present_day_shows_no_load(warehouse):
+    warehouse.create("dim_date", "date", OLD[:10], f"{datetime.now(UTC) - timedelta(1):%F}")
+    days = "SELECT d.at AS loaded_at FROM dim_date d {} dead ON date(seen) = d.at"
+    days = days.replace("date(seen)", "seen::date") if warehouse.platform == "duckdb" else days
+    joins = {"every_day": "LEFT JOIN", "days_with_data": "JOIN"}
+    views = {name: f"{days.format(j)} WHERE d.at <= current_date" for name, j in joins.items()}
+
+    found = read_views(warehouse, views)
+
+    assert (found["every_day"], found["days_with_data"].year) == ("moving_clock", 2020)
+
+
+def test_postgres_shows_the_clock_in_recursion_and_in_a_functions_rows(on_postgres):
+    on_postgres.execute("""
+        CREATE FUNCTION rows_now() RETURNS TABLE(id int, loaded_at timestamptz)
+        LANGUAGE sql AS 'SELECT 1, now()'
+    """)
+    views = {
+        "called": "SELECT * FROM rows_now()",
+        "counted": """WITH RECURSIVE days(loaded_at) AS (SELECT date '2026-01-01' UNION ALL
+            SELECT loaded_at + 1 FROM days WHERE loaded_at < current_date) SELECT * FROM days""",
+    }
+
+    assert read_views(on_postgres, views) == dict.fromkeys(views, "moving_clock")
+
+
+def test_duckdb_shows_the_clock_in_its_macros_and_short_forms(on_duckdb):
+    on_duckdb.execute("CREATE MACRO stamp() AS now()")
+    on_duckdb.execute("CREATE MACRO rows_now() AS TABLE SELECT 1 AS id, now() AS loaded_at")
+    series = "generate_series(date '2026-01-01', current_date, interval 1 day)"
+    views = {
+        "replaced": "SELECT * REPLACE (now() AS loaded_at) FROM (SELECT seen loaded_at FROM dead)",
+        "renamed": "SELECT * RENAME (n AS loaded_at) FROM (SELECT now() AS n)",
+        "aliased": "SELECT now() AS n, n AS loaded_at FROM dead",
+        "by_macro": "SELECT stamp() AS loaded_at FROM dead",
+        "by_table_macro": "FROM rows_now()",
+        "series": f"SELECT generate_series::date AS loaded_at FROM {series}",
+    }
+
+    assert read_views(on_duckdb, views) == dict.fromkeys(views, "moving_clock")
+
+
 def test_a_materialized_view_keeps_the_time_of_its_refresh(on_postgres):
     on_postgres.execute("CREATE MATERIALIZED VIEW m AS SELECT now() AS loaded_at")
 

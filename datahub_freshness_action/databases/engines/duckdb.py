@@ -128,9 +128,19 @@ class Duckdb(Engine):
         )
 
     def views_sql(self, tables: Sequence[Table]) -> str:
-        return (
+        """A user's macro is listed as a view of what it gives."""
+        names = self.name_literals(tables)
+        views = (
             "SELECT schema_name, view_name, sql, schema_name = 'main' FROM duckdb_views "
-            f"WHERE lower(view_name) IN ({self.name_literals(tables)})"
+            f"WHERE lower(view_name) IN ({names})"
+        )
+        # The list of functions takes a while to make.
+        if not any(table.name.endswith("()") for table in tables):
+            return views
+        return (
+            f"{views} UNION ALL SELECT NULL, function_name || '()', "
+            "if(function_type = 'macro', 'SELECT ', '') || macro_definition, true "
+            f"FROM duckdb_functions() WHERE NOT internal AND function_name || '()' IN ({names})"
         )
 
     def lookup(self, session: "Session") -> "Lookup":

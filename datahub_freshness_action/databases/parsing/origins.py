@@ -1,6 +1,7 @@
 """Where the values of one column of a query come from. Pure decisions, on sqlglot's syntax tree.
 
 Only values are followed. A clock in a condition chooses among stored rows, and moves none of them.
+The exception is a calendar, which has a row for each day whether or not data came.
 """
 
 import re
@@ -21,6 +22,10 @@ _CLOCK = re.compile(
     r"|now(64)?|nowinblock(64)?|today|yesterday|timeofday|curdate|getdate"
 )
 _CLOCK_WITHOUT_ARGUMENTS = {"date", "datetime", "julianday", "unixepoch", "unixtimestamp"}
+_CALENDAR = re.compile(
+    r"(dim?|d|ref|utils?|all)_?(date|day|calendar)s?|(date|day|calendar)s?(_dim(ension)?)?"
+    r"|\w*(date|day|time)_spine\w*"
+)
 _CLOCK_TEXTS = {"now", "today", "yesterday"}
 _CONDITIONS = (exp.Predicate, exp.Where, exp.Order)
 _CHOICES = (exp.Case, exp.If, exp.Coalesce, exp.Nullif, exp.Least, exp.Greatest)
@@ -95,7 +100,12 @@ def _of_select(select: Node, column: Output, ctes: Ctes) -> Iterator[Origin]:
         yield from _of_value(named[0], select, ctes)
         return
     for star in (each for each in select.selects if each.is_star):
-        yield from _of_column(star.text("table"), column, select, ctes)
+        options = star.find(exp.Star).args
+        altered = [*(options.get("replace") or ()), *(options.get("rename") or ())]
+        if value := next((each for each in altered if each.alias.lower() == column), None):
+            yield from _of_value(value, select, ctes)
+        else:
+            yield from _of_column(star.text("table"), column, select, ctes)
 
 
 def _of_value(value: Node, select: Node, ctes: Ctes) -> Iterator[Origin]:
@@ -103,6 +113,8 @@ def _of_value(value: Node, select: Node, ctes: Ctes) -> Iterator[Origin]:
         yield Origin(None, formula=value)
     elif isinstance(value, exp.Column):
         yield from _of_column(value.table, value.name.lower(), select, ctes)
+        for earlier in _aliased_before(value, select):
+            yield from (e._replace(is_certain=False) for e in _of_value(earlier, select, ctes))
     elif isinstance(value, exp.Query):
         yield from _of_output(value, 0, ctes)
     elif not (isinstance(value, _CONDITIONS) or _is_zone_offset(value)):
@@ -119,6 +131,15 @@ def _of_value(value: Node, select: Node, ctes: Ctes) -> Iterator[Origin]:
                         is_certain=origin.is_certain and not is_choice,
                         formula=origin.formula and _around(origin.formula, part, value),
                     )
+
+
+def _aliased_before(column: Node, select: Node) -> Iterator[Node]:
+    """Some engines let a name mean an earlier output, if no source has such a column."""
+    for each in select.selects if select and not column.table else ():
+        if any(node is column for node in each.walk()):
+            return
+        if isinstance(each, exp.Alias) and each.alias.lower() == column.name.lower():
+            yield each
 
 
 def _around(formula: Node, part: Node, value: Node) -> Node:
@@ -141,13 +162,45 @@ def _of_column(qualifier: str, column: Output, select: Node, ctes: Ctes) -> Iter
         if not isinstance(source, exp.Table):
             yield from _of_output(source, output, ctes)
         elif isinstance(source.this, exp.Func):
-            if output == 0:
-                yield from _of_value(source.this, None, ctes)
+            yield from _of_function(source.this, output, ctes)
         elif not source.db and (cte := ctes.get(source.name.lower())):
             others = {name: each for name, each in ctes.items() if each is not cte}
             yield from _of_output(cte.this, _position(output, cte.alias_column_names), others)
+            yield from _end_of_recursion(cte)
         else:
             yield Origin(Table(source.db or None, source.name), output, formula=_COLUMN)
+            yield from _end_of_calendar(source, column, select)
+
+
+def _of_function(function: Node, output: Output, ctes: Ctes) -> Iterator[Origin]:
+    """Of one that gives rows. A lone column is named after it."""
+    if output in (0, "generate_series", "range"):
+        yield from _of_value(function, None, ctes)
+    elif isinstance(function, exp.Anonymous):
+        yield Origin(Table(None, f"{function.name}()"), output, formula=_COLUMN)
+
+
+def _end_of_recursion(cte: Node) -> Iterator[Origin]:
+    """A query that reads only itself, until it reaches the present, makes a calendar."""
+    for select in cte.find_all(exp.Select):
+        if [each.name.lower() for each in _sources(select)] == [cte.alias.lower()]:
+            yield from _clocks_in(select.args.get("where"))
+
+
+def _end_of_calendar(source: Node, column: Output, select: Node) -> Iterator[Origin]:
+    """All its days up to the present are shown, unless a join keeps only those with data."""
+    joins = list(select.find_all(exp.Join)) if _CALENDAR.fullmatch(source.name.lower()) else None
+    if joins is None or source is not next(_sources(select)):
+        return
+    if all(each.side or each.kind == "CROSS" for each in joins) and select.args.get("where"):
+        for bound in select.args["where"].find_all(exp.LT, exp.LTE, exp.Between):
+            if column in (each.name.lower() for each in bound.this.find_all(exp.Column)):
+                yield from _clocks_in(bound)
+
+
+def _clocks_in(condition: Node) -> Iterator[Origin]:
+    nodes = condition.walk() if condition else ()
+    return (Origin(None, formula=each) for each in nodes if _is_clock(each))
 
 
 def _sources(node: Node) -> Iterator[Node]:
