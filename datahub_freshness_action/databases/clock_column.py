@@ -56,8 +56,8 @@ _NEEDS_A_TIME_TYPE = re.compile(
 
 # These are looked for among a name's words, which are joined by `_`.
 _PERSONAL = (
-    r"birth|brth|death|geburt|geboorte|naissance|nacimiento|nascimento|nascita|dob$"
-    r"|(?:^|_)(?:born|dob|dod|b_?day|bdate|died|deceased)(?:date|dt|on|at)?(?:_|$)"
+    r"birth|brth|death|geburt|geboorte|naissance|nacimiento|nascimento|nascita|dob(?:date|dt)?$"
+    r"|(?:^|_)(?:born|nasc|dob|dod|b_?day|bdate|died|deceased)(?:date|dt|on|at)?(?:_|$)"
 )
 _PLANNED = (
     r"expir|deadline|anniversary|maturity|renew(?:s|al)|retirement|termination|(?:^|_)best_?before"
@@ -72,6 +72,9 @@ _PLANNED = (
 )
 # Rows get these long after they arrive, if they ever do.
 _REMOVED = r"(?:^|_)(?:deleted|archived)(?:at|on|date)?(?:_|$)"
+_DURATION = re.compile(
+    r"(?:^|_)(?:response|elapsed|total|wait(?:ing)?|cpu|idle|avg|average|execution)_time$"
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TIME_WORDS = {"date", "datetime", "time", "timestamp", "ts", "dt", "epoch", "mtime", "ctime"}
 _TIME_ENDINGS = {"at", "created", "updated", "modified", "loaded", "synced", "ingested"}
@@ -85,8 +88,8 @@ class Clock(NamedTuple):
     column: Column
     chosen_as: str = ""
     """The rule that chose it, in a finding's words. Empty if it was declared."""
-    creation: Column | None = None
-    """If `column` is the time of the last change, this dates the rows in which it is NULL."""
+    fallback: Column | None = None
+    """It dates the rows in which `column` is NULL or a placeholder."""
 
 
 def choose_clock(columns: Sequence[Column], probe: Probe) -> Clock | Unreadable:
@@ -117,13 +120,20 @@ def names_a_write(name: str) -> bool:
 
 
 @lru_cache(maxsize=10_000)
+def names_a_day(name: str) -> bool:
+    """True of `day` and `order_date`; false of `load_date`, which may be a job's own midnight."""
+    is_day = _words(name)[-1:] in (["day"], ["date"])
+    return is_day and not (names_a_load(name) or names_a_write(name))
+
+
+@lru_cache(maxsize=10_000)
 def reads_as_time(name: str) -> bool:
     """True of `updated_at`, `loadTs` and `trip_date`; false of `candidate` and `time_zone`."""
     plain, words = _plain(name), _words(name)
     has_a_meaning = names_a_load(name) or names_a_write(name)
     if has_a_meaning and not _NEEDS_A_TIME_TYPE.fullmatch(plain):
         return True
-    if not words or words[-1] in _NOT_TIME_ENDINGS:
+    if not words or words[-1] in _NOT_TIME_ENDINGS or _DURATION.search("_".join(words)):
         return False
     return words[-1] in _TIME_ENDINGS or not _TIME_WORDS.isdisjoint(words)
 
@@ -135,16 +145,18 @@ def _inferred(columns: tuple[Column, ...]) -> Clock | Unreadable:
     possible = [column for column in columns if _may_hold_times(column)]
     times = _time_columns(possible)
     changed, created = _named(_CHANGE, possible), _named(_CREATION, possible)
+    loaded = _best_of_each_loader(possible) + _named(_LOAD, possible)
     rules = {
-        "the loader's own column": _best_of_each_loader(possible) + _named(_LOAD, possible),
+        "the loader's own column": loaded,
         "the time of the last change": changed,
         "the time of creation": created,
         "its only time column": times if candidates(times) else [],
     }
     for chosen_as, fitting in rules.items():
         if len(fitting) == 1:
-            has_creation = fitting is changed and len(created) == 1
-            return Clock(fitting[0], chosen_as, created[0] if has_creation else None)
+            is_often_unset = fitting is loaded or fitting is changed
+            fallback = _fallback(fitting[0], created + changed, times) if is_often_unset else None
+            return Clock(fitting[0], chosen_as, fallback)
     if several := [each for each in possible if any(each in fit for fit in rules.values())]:
         return Unreadable(
             "ambiguous_column",
@@ -156,6 +168,13 @@ def _inferred(columns: tuple[Column, ...]) -> Clock | Unreadable:
         else "No column has the type or the name of a time."
     )
     return Unreadable("no_column", f"{cause} Name one {HOW_TO_DECLARE}.")
+
+
+def _fallback(clock: Column, named: Sequence[Column], times: Sequence[Column]) -> Column | None:
+    """The first of the `named` others, or else the only other time column."""
+    others = [each for each in candidates(times) if each != clock]
+    only = others[0] if len(others) == 1 else None
+    return next((each for each in named if each != clock), only)
 
 
 def _best_of_each_loader(columns: Sequence[Column]) -> list[Column]:

@@ -51,6 +51,7 @@ def test_the_first_rule_that_gives_one_column_chooses_it_whatever_its_type(table
         *["expires_at", "expiry", "expiration_date", "due_date", "dueAt", "deadline"],
         *["valid_to", "valid_until", "validThrough", "effective_end_date", "end_date"],
         *["bdate", "BRTH_DT", "CUSTOMERDOB", "geburtsdatum", "fecha_nacimiento", "DUEDT", "eta"],
+        *["dt_nasc", "patientdobdate"],
         *["next_billing_date", "expected_delivery", "warranty_end", "sell_by", "deleted_at"],
     ],
 )
@@ -63,6 +64,10 @@ def test_a_date_about_the_subject_is_no_clock_even_alone(name):
 )
 def test_columns_that_no_rule_tells_apart_are_ambiguous(table):
     assert choose(table) == "ambiguous_column"
+
+
+def test_a_duration_is_no_clock():
+    assert choose("id:number response_time_ns:number") == "no_column"
 
 
 def test_only_the_config_file_can_have_a_birth_date_published():

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import pytest
 
 from datahub_freshness_action.databases.parsing.time_text import parse_time
+from datahub_freshness_action.databases.parsing.values import CellReader
 from tests.databases.warehouses import utc
 
 
@@ -67,3 +68,24 @@ def test_every_iana_zone_is_read():
     for name in (each for each in available_timezones() if "/" in each):
         expected = datetime(2026, 3, 10, 6, tzinfo=ZoneInfo(name))
         assert parse_time(f"2026-03-10 06:00:00 {name}") == expected, name
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        '"2026-03-10T06:00:00"',
+        b"2026-03-10 06:00:00",
+        "20260310060000123",
+        "10MAR2026:06:00:00",
+        "/Date(1773122400000)/",
+        "1.773e+12",
+    ],
+)
+def test_a_time_in_an_unknown_layout_is_not_skipped_as_a_blank_is(cell):
+    reader = CellReader(None)
+
+    assert (reader.read(cell), reader.trusted) == (None, False)
+
+
+def test_dotnet_ticks_are_not_read_as_nanoseconds():
+    assert CellReader(None).read(639_087_192_000_000_000) is None

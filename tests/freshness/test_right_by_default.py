@@ -40,6 +40,38 @@ def test_a_row_that_was_never_changed_is_as_new_as_its_creation(shop, rows, stat
     assert (finding["state"], finding["data_time"]) == (state, f"{utc(shop.ago(hours)):%FT%T}Z")
 
 
+@pytest.mark.parametrize(
+    ("column", "kind", "never"),
+    [
+        ("updated_at", "timestamp", "1970-01-01 00:00:00"),
+        ("updated_at", "text", ""),
+        ("updated_at", "text", "0001-01-01T00:00:00Z"),
+        ("updated_at", "bigint", 0),
+        ("imported_at", "timestamp", None),
+    ],
+)
+@pytest.mark.parametrize("name", ["t", "v"])
+def test_a_row_whose_clock_was_never_set_is_as_new_as_its_creation(shop, column, kind, never, name):
+    once = int(utc(shop.ago(200)).timestamp()) if kind == "bigint" else shop.ago(200)
+    rows = [(shop.ago(1), never), (shop.ago(300), once)]
+    shop.warehouse.create_rows("t", {"created_at": "timestamp", column: kind}, rows)
+    shop.warehouse.execute("CREATE VIEW v AS SELECT *, current_date IS NULL AS flag FROM t")
+
+    assert shop.condition(name) == "FRESH"
+
+
+@pytest.mark.parametrize("kind", ["timestamp", "text"])
+@pytest.mark.parametrize(
+    ("column", "days", "state"),
+    [("date", 1, "FRESH"), ("date", 3, "STALE"), ("load_date", 1, "STALE")],
+)
+def test_a_day_that_is_stored_as_its_midnight_is_a_day(shop, kind, column, days, state):
+    shop.world.now = shop.world.now.replace(hour=13)
+    shop.warehouse.create("t", kind, f"{shop.ago(24 * days)[:10]} 00:00:00", column=column)
+
+    assert shop.finding()["state"] == state
+
+
 def test_a_birth_date_never_reaches_the_catalog(shop):
     columns = {"birth_date": "date", "loaded_at": "bigint"}
     shop.warehouse.create_rows("t", columns, [("1987-06-05", int(shop.world.now.timestamp()))])

@@ -1,32 +1,34 @@
-"""Reads a table by its time of change, and by its time of creation where that is NULL."""
+"""Reads a table by its time of change or of loading, and by another where that is not set."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from datahub_freshness_action.databases.engines.base import Engine
-from datahub_freshness_action.databases.newest.queries import ColumnSql, Steps, Target
+from datahub_freshness_action.databases.newest.queries import Steps, Target
 from datahub_freshness_action.databases.newest.rule_sql import enclosed
 from datahub_freshness_action.databases.newest.searches import Search
 from datahub_freshness_action.databases.newest.short_loads import ends_a_load
 from datahub_freshness_action.databases.readings import Reading, Unreadable
 
 
-def by_change_or_creation(changed: Target, created: Target, engine: Engine, now: datetime) -> Steps:
+def where_unset(fallback: Target, clock: Search) -> Target:
+    """The fallback's column, in the rows in which the clock's own is not set."""
+    condition = clock.is_unset_sql
+    if rule := fallback.probe.filter:
+        condition += f" AND {enclosed(rule)}"
+    return replace(fallback, probe=replace(fallback.probe, filter=condition))
+
+
+def by_change_or_creation(changes: Search, creations: Search, now: datetime) -> Steps:
     """A row that was never changed is as new as its creation. Asked only if few changes are new."""
-    changes, period = Search(changed, engine, now), changed.probe.period
+    changed = changes.target
+    period = changed.probe.period
     last_change = yield from changes.steps()
     if not (
         _may_be_overdue(last_change, changed, now) or _is_thin(last_change, changes, period, now)
     ):
         return last_change
-    sql, unchanged = ColumnSql(changed, engine), f"{changed.column_sql} IS NULL"
-    if (yield sql.scalar(engine.any_row_sql(sql.source(unchanged)))) is None:
+    if (yield changes.any_row(changes.is_unset_sql)) is None:
         return last_change
-    if rule := created.probe.filter:
-        unchanged += f" AND {enclosed(rule)}"
-    creations = Search(
-        replace(created, probe=replace(created.probe, filter=unchanged)), engine, now
-    )
     last_creation = yield from creations.steps()
     if isinstance(last_creation, Unreadable):
         return last_change

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from zoneinfo import ZoneInfo
 
+from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.common.times import parse_zone
 from datahub_freshness_action.databases.clock_column import Clock, choose_clock
 from datahub_freshness_action.databases.config import DatabaseConfig
@@ -15,7 +16,7 @@ from datahub_freshness_action.databases.errors import HIDDEN_ROWS, SEVERAL_COLUM
 from datahub_freshness_action.databases.isolation import or_error
 from datahub_freshness_action.databases.lookup import Tables
 from datahub_freshness_action.databases.newest.arrivals import by_history
-from datahub_freshness_action.databases.newest.changes import by_change_or_creation
+from datahub_freshness_action.databases.newest.changes import by_change_or_creation, where_unset
 from datahub_freshness_action.databases.newest.hidden_rows import (
     FOR_WANT_OF_ROWS,
     Selection,
@@ -212,17 +213,29 @@ class Measurement:
             self._selections[urn] = Selection(session, probe, found.table, column.name, is_view)
         table_sql, column_sql = session.quote(*found.table), session.quote(column.name)
         target = Target(table_sql, column_sql, column, probe, zone, keys_sql, clock.chosen_as)
-        if column.has(Trait.COMPUTED):
-            search = Search(target, session.engine, self._now)
-            self._computed[urn] = Source(found.table, column.name, is_local=target.is_local)
-            self._as_hidden_view[urn] = search.as_hidden_view
+        search = Search(target, session.engine, self._now)
+        self._note_clock(urn, found.table, search)
+        if (fallback := clock.fallback) is None or keys or probe.nth_newest > 1:
             return search.steps()
-        creation = clock.creation
-        if creation is None or creation.has(Trait.COMPUTED) or keys or probe.nth_newest > 1:
-            return Search(target, session.engine, self._now).steps()
-        created = Target(table_sql, session.quote(creation.name), creation, probe, zone)
-        created = replace(created, chosen_as="the time of creation, in rows never changed")
-        return by_change_or_creation(target, created, session.engine, self._now)
+        other = Target(table_sql, session.quote(fallback.name), fallback, probe, zone)
+        other = replace(other, chosen_as=f"in the rows with no {printable(column.name)}")
+        second = Search(where_unset(other, search), session.engine, self._now)
+        return self._by_either(urn, found.table, search, second)
+
+    def _by_either(self, urn: str, table: Table, first: Search, second: Search) -> Steps:
+        answer = yield from by_change_or_creation(first, second, self._now)
+        if isinstance(answer, Reading) and answer.column == second.target.column.name:
+            self._note_clock(urn, table, second)
+        return answer
+
+    def _note_clock(self, urn: str, table: Table, search: Search) -> None:
+        """If its column is computed, the answer is checked for the database's own clock."""
+        column = search.target.column
+        if column.has(Trait.COMPUTED):
+            self._computed[urn] = Source(table, column.name, is_local=search.target.is_local)
+            self._as_hidden_view[urn] = search.as_hidden_view
+        else:
+            self._computed.pop(urn, None)
 
     def _replica(self) -> Replica | None:
         """The lookup tells whether to ask, unless it found no table."""

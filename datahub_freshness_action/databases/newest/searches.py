@@ -6,12 +6,12 @@ so the queries of many tables can share a round trip.
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 from typing import Any
 
 from datahub_freshness_action.common.text import quoted
-from datahub_freshness_action.databases.clock_column import reads_as_time
+from datahub_freshness_action.databases.clock_column import names_a_day, reads_as_time
 from datahub_freshness_action.databases.engines.base import Engine
 from datahub_freshness_action.databases.newest.groups import Groups, per_group_sql
 from datahub_freshness_action.databases.newest.hidden_views import HiddenView
@@ -46,13 +46,14 @@ from datahub_freshness_action.databases.readings import (
 from datahub_freshness_action.databases.schema import Kind
 
 _DAY = timedelta(days=1)
+_START_OF_TIME = datetime.combine(EARLIEST, time.min, UTC)
 _LONGEST_TIME_TEXT = 64
 _TIME_KINDS = (Kind.INSTANT, Kind.ZONELESS, Kind.DATE)
 
 
 class Search:
     def __init__(self, target: Target, engine: Engine, now: datetime) -> None:
-        self._target = target
+        self.target = target
         self._engine = engine
         self._sql = ColumnSql(target, engine)
         self._column = target.column_sql
@@ -67,31 +68,45 @@ class Search:
         """The time of the tenth newest row, if it was read and lies in the past."""
 
     def steps(self) -> Steps:
-        kind = self._target.column.kind
+        kind = self.target.column.kind
         if kind is Kind.OTHER:
             return self._unparseable()
-        if self._target.probe.format and kind not in _TIME_KINDS:
+        if self.target.probe.format and kind not in _TIME_KINDS:
             return (yield from self._in_format())
-        if period := self._target.probe.period:
+        if period := self.target.probe.period:
             largest, tenth = yield from self._sql.largest_and_nth(FEWEST_IN_A_LOAD)
         else:
             largest, tenth = (yield self._sql.aggregate("max")), None
         reading = yield from self._newest(largest)
-        if not period or tenth is None or isinstance(reading, Unreadable):
+        if not period or isinstance(reading, Unreadable):
             return reading
-        return (yield from self._with_short_load(reading, tenth, period))
+        if tenth is not None:
+            reading = yield from self._with_short_load(reading, tenth, period)
+        return self._as_day(reading) if period >= _DAY else reading
+
+    def _as_day(self, reading: Reading) -> Reading:
+        """`date_trunc` and pandas store a day as its midnight."""
+        is_plain = not (reading.day or reading.short_load or reading.groups)
+        if not (is_plain and names_a_day(reading.column)):
+            return reading
+        if (local := reading.newest.astimezone(self.target.zone)).time() != time.min:
+            return reading
+        end = self._times.instant_of(local.date())
+        return replace(reading, newest=end or reading.newest, day=local.date(), second_pass=None)
 
     def _newest(self, largest: object) -> Steps:
         if largest is None:
             return (yield from self._why_nothing())
-        if self._target.column.kind in _TIME_KINDS:
+        if self.target.column.kind in _TIME_KINDS:
             return (yield from self._among_times(largest))
         # Where one column holds both, text sorts above numbers.
         if isinstance(largest, Number):
             return (yield from self._among_numbers(largest))
         return (yield from self._among_texts())
 
-    def _with_short_load(self, reading: Reading, tenth: object, period: timedelta) -> Steps:
+    def _with_short_load(
+        self, reading: Reading, tenth: object, period: timedelta
+    ) -> Generator[Query, Any, Reading]:
         self.tenth = None if reading.nearest_future else self._instant(tenth)
         if self.tenth and ends_a_load(reading.newest, self.tenth, period, self._now):
             return reading
@@ -105,8 +120,8 @@ class Search:
 
     def as_hidden_view(self) -> HiddenView:
         """Once `steps` has found how the times are written."""
-        pattern, sql, sorted_times = self._target.probe.format, self._sql, self._sorted_times()
-        if pattern and self._target.column.kind not in _TIME_KINDS:
+        pattern, sql, sorted_times = self.target.probe.format, self._sql, self._sorted_times()
+        if pattern and self.target.column.kind not in _TIME_KINDS:
             largest = sql.aggregate("max").sql
             return HiddenView.of_scalar(
                 largest, self._engine, pattern, self._times, is_vouched_for=False
@@ -119,12 +134,29 @@ class Search:
         newest_cells = partial(sql.newest_values_and_clock, sorted_times)
         return HiddenView(newest_cells, self._instant, newest_before)
 
+    @property
+    def is_unset_sql(self) -> str:
+        """NULL, or one of the usual ways to write "never" in a column that takes no NULL."""
+        column, kind = self._column, self.target.column.kind
+        if kind in _TIME_KINDS:
+            never = f"{column} < {self._literal(_START_OF_TIME)}"
+        elif kind is Kind.NUMBER:
+            never = f"{column} <= 0"
+        else:
+            blanks = "'', '0'" if kind is Kind.TEXT else "'', 0"
+            days = f"{column} >= '0000-' AND {column} < '{EARLIEST}' AND {column} LIKE '____-%'"
+            never = f"{column} IN ({blanks}) OR ({days})"
+        return f"({column} IS NULL OR {never})"
+
+    def any_row(self, condition: str) -> Query:
+        return self._sql.scalar(self._engine.any_row_sql(self._sql.source(condition)))
+
     def _instant(self, cell: object) -> datetime | None:
         return self._times.instant_of(self._read(cell))
 
     def _why_nothing(self) -> Steps:
         if (yield self._sql.scalar(self._engine.any_row_sql(self._sql.source()))) is None:
-            if self._target.probe.filter:
+            if self.target.probe.filter:
                 detail = "No row meets the rule's `filter`. Check it, and the job that loads them."
                 return Unreadable("empty_table", detail)
             return Unreadable("empty_table", "The table has no rows. Check the job that loads it.")
@@ -154,7 +186,7 @@ class Search:
 
     def _narrow(self) -> Steps:
         """Apply `nth_newest` and `partition_by` to a column that sorts as its times do."""
-        whole, keys = self._conclude(), self._target.keys_sql
+        whole, keys = self._conclude(), self.target.keys_sql
         if isinstance(whole, Unreadable) or not (keys or self._nth > 1):
             return whole
         self._times, horizon = replace(self._times), self._literal(self._times.horizon)
@@ -190,7 +222,7 @@ class Search:
 
         So enough past values rule out every ISO value of an earlier day, and the rest are parsed.
         """
-        if self._target.keys_sql:
+        if self.target.keys_sql:
             return (yield from self._cell_by_cell(""))
         today = self._times.horizon.date()
         # The first bound can let in a value that turns out to be future. The second cannot.
@@ -212,11 +244,11 @@ class Search:
 
     def _cell_by_cell(self, *conditions: str) -> Steps:
         cell = self._column
-        if self._target.column.kind is not Kind.NUMBER:
+        if self.target.column.kind is not Kind.NUMBER:
             cell = self._engine.text_start_sql(cell, _LONGEST_TIME_TEXT)
-        cells = ("DISTINCT " if self._nth == 1 else "") + ", ".join([*self._target.keys_sql, cell])
+        cells = ("DISTINCT " if self._nth == 1 else "") + ", ".join([*self.target.keys_sql, cell])
         sql = " UNION ALL ".join(self._sql.select(cells, each) for each in conditions)
-        reader = CellReader(self._target.probe.format, numbers=self._may_read_numbers)
+        reader = CellReader(self.target.probe.format, numbers=self._may_read_numbers)
         problem = yield from self._read_rows(sql, reader.read, nth=self._nth)
         self._unit = reader.unit
         return (problem or self._conclude()) if reader.trusted else self._unparseable()
@@ -225,7 +257,7 @@ class Search:
         self, sql: str, read: Callable[[Any], date | None], nth: int
     ) -> Generator[Query, Any, Unreadable | None]:
         def consume(rows: Iterable[Sequence[Any]]) -> Groups:
-            groups = Groups(replace(self._times, nth=nth), width=len(self._target.keys_sql))
+            groups = Groups(replace(self._times, nth=nth), width=len(self.target.keys_sql))
             groups.add_rows(rows, read)
             return groups
 
@@ -244,7 +276,7 @@ class Search:
     def _sorted_times(self) -> str:
         """A condition for the cells that sort as their times do, and are not far in the future."""
         horizon = self._times.horizon
-        if self._unit or self._target.column.kind in _TIME_KINDS:
+        if self._unit or self.target.column.kind in _TIME_KINDS:
             return f"{self._column} <= {self._literal(horizon)}"
         return self._iso_before(horizon.date() + 2 * _DAY)
 
@@ -256,7 +288,7 @@ class Search:
 
     def _literal(self, instant: datetime, like: object = None) -> str:
         """In the column's own form, so that the server's zone plays no part."""
-        kind, local = self._target.column.kind, instant.astimezone(self._target.zone)
+        kind, local = self.target.column.kind, instant.astimezone(self.target.zone)
         if self._unit:
             number = self._unit.encode(local)
             return f"'{number}'" if kind is Kind.TEXT else str(number)
@@ -273,7 +305,7 @@ class Search:
     @property
     def _may_read_numbers(self) -> bool:
         # Any nine-digit secret is a valid epoch, and its "time" would be published.
-        return not self._target.probe.named_by_catalog or reads_as_time(self._target.column.name)
+        return not self.target.probe.named_by_catalog or reads_as_time(self.target.column.name)
 
     def _conclude(self) -> Reading | Unreadable:
         times = self._times
@@ -286,8 +318,8 @@ class Search:
         if times.newest:
             return Reading(
                 newest=times.newest,
-                column=self._target.column.name,
-                chosen_as=self._target.chosen_as,
+                column=self.target.column.name,
+                chosen_as=self.target.chosen_as,
                 day=times.day,
                 nearest_future=times.nearest_future,
                 groups=self._groups,
@@ -307,7 +339,7 @@ class Search:
         )
 
     def _unparseable(self) -> Unreadable:
-        if self._target.probe.format and self._target.column.kind not in _TIME_KINDS:
+        if self.target.probe.format and self.target.column.kind not in _TIME_KINDS:
             problem = "holds values that are not real times in the rule's `format`. Correct it"
         else:
             problem = (
@@ -318,7 +350,7 @@ class Search:
         return self._unreadable("unparseable", f"{problem}, or choose another column.")
 
     def _unreadable(self, reason: str, predicate: str) -> Unreadable:
-        return Unreadable(reason, f"Column {quoted(self._target.column.name)} {predicate}")
+        return Unreadable(reason, f"Column {quoted(self.target.column.name)} {predicate}")
 
 
 def _as_time(value: object) -> date | None:

@@ -15,8 +15,11 @@ _YEAR = r"(?:19|20)\d\d"
 _OTHER_LAYOUTS = (
     r"\d{1,2}[/.-]\w{1,3}[/.-]\d\d",  # 12/31/2019, 31-Dec-19
     rf"{_YEAR}(?!-\d\d-\d\d)[/._ -]\w{{1,3}}[/._ -]\d",  # 2019/12/31, 2019-1-5
-    rf"{_YEAR}[01]\d[0-3]\d[ _-]?\d\d:?\d\d(?::?\d\d)?(?:[.Z]|$)",  # 20191231103000
+    rf"{_YEAR}[01]\d[0-3]\d[ _-]?\d\d:?\d\d(?::?\d\d\d{{0,9}})?(?:[.Z]|$)",  # 20191231103000
     rf".*{_MONTH}.*\b{_YEAR}\b",  # Tue, 31 Dec 2019
+    rf"\d\d?{_MONTH}{_YEAR}",  # 31DEC2019:10:30:00
+    rf"b?[\"'\[]{{1,2}}{_YEAR}-\d\d-\d\d",  # In JSON's quotes, or stored as bytes
+    r"\\?/Date\(\d|1\.\d+e\+?(?:0?9|1[258])$",  # Epochs, from .NET and from a spreadsheet
 )
 _OTHER_LAYOUT = re.compile("|".join(_OTHER_LAYOUTS), re.ASCII | re.IGNORECASE)
 # No parser knows every way of writing a zone, and dateutil reads `GMT+0100` as west of Greenwich.

@@ -66,7 +66,9 @@ def _encode_julian_day(instant: datetime) -> float:
 
 
 UNITS = (
-    *map(_epoch_unit, (10**9, 10**6, 10**3, 1)),
+    # .NET's ticks of this century would pass for nanoseconds in 1990 or 1991.
+    _epoch_unit(10**9)._replace(low=7 * 10**17),
+    *map(_epoch_unit, (10**6, 10**3, 1)),
     Unit(1990_01_01, 2101_01_01, _decode_day, lambda local: int(f"{local:%Y%m%d}")),
     Unit(2_447_893, 2_488_435, _decode_julian_day, _encode_julian_day),
 )
