@@ -72,9 +72,8 @@ _PLANNED = (
 )
 # Rows get these long after they arrive, if they ever do.
 _REMOVED = r"(?:^|_)(?:deleted|archived)(?:at|on|date)?(?:_|$)"
-_DURATION = re.compile(
-    r"(?:^|_)(?:response|elapsed|total|wait(?:ing)?|cpu|idle|avg|average|execution)_time$"
-)
+# In such small units, a duration is as large as an epoch.
+_DURATION = re.compile(r"(?:response|elapsed|total|wait|cpu)time(?:ns|us|nanos|micros)$")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TIME_WORDS = {"date", "datetime", "time", "timestamp", "ts", "dt", "epoch", "mtime", "ctime"}
 _TIME_ENDINGS = {"at", "created", "updated", "modified", "loaded", "synced", "ingested"}
@@ -88,7 +87,7 @@ class Clock(NamedTuple):
     column: Column
     chosen_as: str = ""
     """The rule that chose it, in a finding's words. Empty if it was declared."""
-    fallback: Column | None = None
+    creation: Column | None = None
     """It dates the rows in which `column` is NULL or a placeholder."""
 
 
@@ -133,7 +132,7 @@ def reads_as_time(name: str) -> bool:
     has_a_meaning = names_a_load(name) or names_a_write(name)
     if has_a_meaning and not _NEEDS_A_TIME_TYPE.fullmatch(plain):
         return True
-    if not words or words[-1] in _NOT_TIME_ENDINGS or _DURATION.search("_".join(words)):
+    if not words or words[-1] in _NOT_TIME_ENDINGS or _DURATION.search(plain):
         return False
     return words[-1] in _TIME_ENDINGS or not _TIME_WORDS.isdisjoint(words)
 
@@ -155,8 +154,7 @@ def _inferred(columns: tuple[Column, ...]) -> Clock | Unreadable:
     for chosen_as, fitting in rules.items():
         if len(fitting) == 1:
             is_often_unset = fitting is loaded or fitting is changed
-            fallback = _fallback(fitting[0], created + changed, times) if is_often_unset else None
-            return Clock(fitting[0], chosen_as, fallback)
+            return Clock(fitting[0], chosen_as, created[0] if created and is_often_unset else None)
     if several := [each for each in possible if any(each in fit for fit in rules.values())]:
         return Unreadable(
             "ambiguous_column",
@@ -168,13 +166,6 @@ def _inferred(columns: tuple[Column, ...]) -> Clock | Unreadable:
         else "No column has the type or the name of a time."
     )
     return Unreadable("no_column", f"{cause} Name one {HOW_TO_DECLARE}.")
-
-
-def _fallback(clock: Column, named: Sequence[Column], times: Sequence[Column]) -> Column | None:
-    """The first of the `named` others, or else the only other time column."""
-    others = [each for each in candidates(times) if each != clock]
-    only = others[0] if len(others) == 1 else None
-    return next((each for each in named if each != clock), only)
 
 
 def _best_of_each_loader(columns: Sequence[Column]) -> list[Column]:

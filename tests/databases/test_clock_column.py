@@ -68,8 +68,18 @@ def test_columns_that_no_rule_tells_apart_are_ambiguous(table):
 
 def test_a_duration_is_no_clock():
     assert choose("id:number response_time_ns:number") == "no_column"
+    assert choose("id:number response_time:text") == ("response_time", ONLY)
 
 
 def test_only_the_config_file_can_have_a_birth_date_published():
     assert choose("dob:date", Probe(("dob",))) == ("dob", "")
     assert choose("dob:date", Probe(("dob",), named_by_catalog=True)) == "no_column"
+
+
+@pytest.mark.parametrize("other", ["dbt_run_at", "dbt_updated_at", "diagnosis_date"])
+def test_only_a_time_of_creation_dates_the_rows_that_the_clock_leaves_unset(other):
+    def creation_among(*names):
+        return choose_clock([Column(each, Kind.INSTANT) for each in names], Probe()).creation
+
+    assert creation_among("_fivetran_synced", other) is None
+    assert creation_among("_fivetran_synced", other, "created_at").name == "created_at"

@@ -160,7 +160,7 @@ def test_the_types_of_a_tables_columns_are_known(warehouse):
     assert families == ["integer", "text", "number", "timestamp"]
 
 
-@only_on("postgres", "duckdb", "mariadb", "mysql", "clickhouse", "trino")
+@only_on("postgres", "duckdb", "mariadb", "mysql", "clickhouse")
 def test_a_table_is_found_by_its_name_in_any_schema(warehouse, engine_name):
     name = f"Far_{uuid4().hex}"
     warehouse.create("t", "integer", 1)

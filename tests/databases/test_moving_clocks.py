@@ -144,6 +144,22 @@ def test_a_calendar_that_ends_with_the_present_day_shows_no_load(warehouse):
     assert (found["every_day"], found["days_with_data"].year) == ("moving_clock", 2020)
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "WITH t AS (SELECT * FROM raw.t WHERE day < now()) SELECT * FROM t",
+        "WITH t AS (SELECT * FROM old UNION SELECT * FROM raw.t WHERE day < now()) SELECT * FROM t",
+        "WITH RECURSIVE t(day, n) AS (SELECT day, due FROM loans "
+        "UNION SELECT day, n + 1 FROM t WHERE n < now()) SELECT * FROM t",
+        "SELECT day FROM dim_date RIGHT JOIN t USING (id) WHERE day < now()",
+        "SELECT day FROM dim_date LEFT JOIN t USING (id) WHERE day < now() HAVING count(id) > 0",
+        "SELECT day FROM calendars WHERE day < now()",
+    ],
+)
+def test_rows_that_depend_on_data_make_no_calendar(sql):
+    assert all(each.table for each in origins(sql, "postgres", "day"))
+
+
 def test_postgres_shows_the_clock_in_recursion_and_in_a_functions_rows(on_postgres):
     on_postgres.execute("""
         CREATE FUNCTION rows_now() RETURNS TABLE(id int, loaded_at timestamptz)

@@ -276,9 +276,22 @@ def test_a_table_whose_siblings_were_left_empty_shares_its_dbt_nodes_owner(trust
     table, node = trusting.perfect("orders"), dataset_urn("dbt", "shop.main.orders")
     trusting.set_owners("orders")
     trusting.set_owners(node, "data-team")
-    trusting.world.set_upstreams("orders", node)
     trusting.hub.put(table, "siblings", {"siblings": [], "primary": False})
+    running = trusting.start()
+
+    trusting.world.set_upstreams("orders", node)
+    running.deliver()
+
+    assert trusting.terms("orders")["score"] == 80
+
+
+def test_a_table_gains_nothing_from_another_tables_dbt_node(trusting, orders):
+    export, node = trusting.dataset("export"), dataset_urn("dbt", "shop.main.orders")
+    trusting.set_owners(node, "data-team")
+    trusting.set_siblings(node, "orders")
+    trusting.world.set_upstreams("export", node)
+    trusting.hub.put(export, "siblings", {"siblings": [], "primary": False})
 
     trusting.start()
 
-    assert trusting.terms("orders")["score"] == 80
+    assert "score" not in trusting.terms("export")

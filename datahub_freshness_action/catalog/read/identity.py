@@ -80,8 +80,12 @@ class Identity:
         return entities
 
     def siblings(self, urn: str) -> list[Entity]:
-        named = named_siblings(self._cache[urn])
-        return [self._cache[each] for each in named if self._cache[each].is_live]
+        entity = self._cache[urn]
+        live = [self._cache[each] for each in named_siblings(entity) if self._cache[each].is_live]
+        if not live or aspects.sibling_datasets(entity.aspect("siblings")):
+            return live
+        # The node was only inferred from lineage, and may be that of another table.
+        return [each for each in live if urn in (named_siblings(each) or [urn])]
 
     def tables_of(self, urn: str) -> list[str]:
         """The warehouse tables that a dbt node stands for. Empty for anything else."""

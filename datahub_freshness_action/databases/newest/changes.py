@@ -1,4 +1,4 @@
-"""Reads a table by its time of change or of loading, and by another where that is not set."""
+"""Reads a table by its time of change or of loading, and by its creation where that is unset."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -10,12 +10,12 @@ from datahub_freshness_action.databases.newest.short_loads import ends_a_load
 from datahub_freshness_action.databases.readings import Reading, Unreadable
 
 
-def where_unset(fallback: Target, clock: Search) -> Target:
-    """The fallback's column, in the rows in which the clock's own is not set."""
+def where_unset(created: Target, clock: Search) -> Target:
+    """Narrowed to the rows in which the clock's own column is not set."""
     condition = clock.is_unset_sql
-    if rule := fallback.probe.filter:
+    if rule := created.probe.filter:
         condition += f" AND {enclosed(rule)}"
-    return replace(fallback, probe=replace(fallback.probe, filter=condition))
+    return replace(created, probe=replace(created.probe, filter=condition))
 
 
 def by_change_or_creation(changes: Search, creations: Search, now: datetime) -> Steps:

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 from zoneinfo import ZoneInfo
 
-from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.common.times import parse_zone
 from datahub_freshness_action.databases.clock_column import Clock, choose_clock
 from datahub_freshness_action.databases.config import DatabaseConfig
@@ -215,10 +214,10 @@ class Measurement:
         target = Target(table_sql, column_sql, column, probe, zone, keys_sql, clock.chosen_as)
         search = Search(target, session.engine, self._now)
         self._note_clock(urn, found.table, search)
-        if (fallback := clock.fallback) is None or keys or probe.nth_newest > 1:
+        if (creation := clock.creation) is None or keys or probe.nth_newest > 1:
             return search.steps()
-        other = Target(table_sql, session.quote(fallback.name), fallback, probe, zone)
-        other = replace(other, chosen_as=f"in the rows with no {printable(column.name)}")
+        other = Target(table_sql, session.quote(creation.name), creation, probe, zone)
+        other = replace(other, chosen_as="the time of creation, in rows with no later time")
         second = Search(where_unset(other, search), session.engine, self._now)
         return self._by_either(urn, found.table, search, second)
 

@@ -114,7 +114,7 @@ def _of_value(value: Node, select: Node, ctes: Ctes) -> Iterator[Origin]:
     elif isinstance(value, exp.Column):
         yield from _of_column(value.table, value.name.lower(), select, ctes)
         for earlier in _aliased_before(value, select):
-            yield from (e._replace(is_certain=False) for e in _of_value(earlier, select, ctes))
+            yield from (e._replace(is_certain=False) for e in _clocks_in(earlier))
     elif isinstance(value, exp.Query):
         yield from _of_output(value, 0, ctes)
     elif not (isinstance(value, _CONDITIONS) or _is_zone_offset(value)):
@@ -166,7 +166,7 @@ def _of_column(qualifier: str, column: Output, select: Node, ctes: Ctes) -> Iter
         elif not source.db and (cte := ctes.get(source.name.lower())):
             others = {name: each for name, each in ctes.items() if each is not cte}
             yield from _of_output(cte.this, _position(output, cte.alias_column_names), others)
-            yield from _end_of_recursion(cte)
+            yield from _end_of_recursion(cte, output)
         else:
             yield Origin(Table(source.db or None, source.name), output, formula=_COLUMN)
             yield from _end_of_calendar(source, column, select)
@@ -180,27 +180,33 @@ def _of_function(function: Node, output: Output, ctes: Ctes) -> Iterator[Origin]
         yield Origin(Table(None, f"{function.name}()"), output, formula=_COLUMN)
 
 
-def _end_of_recursion(cte: Node) -> Iterator[Origin]:
-    """A query that reads only itself, until it reaches the present, makes a calendar."""
-    for select in cte.find_all(exp.Select):
-        if [each.name.lower() for each in _sources(select)] == [cte.alias.lower()]:
-            yield from _clocks_in(select.args.get("where"))
+def _end_of_recursion(cte: Node, column: Output) -> Iterator[Origin]:
+    """A query that adds to its own rows until it reaches the present makes a calendar."""
+    step = cte.this.right if isinstance(cte.this, exp.Union) else None
+    if [(each.text("db"), each.name) for each in _sources(step)] == [("", cte.alias)]:
+        names = dict(enumerate(cte.alias_column_names or cte.this.named_selects))
+        yield from _upper_bounds(step, names.get(column, "") if isinstance(column, int) else column)
 
 
 def _end_of_calendar(source: Node, column: Output, select: Node) -> Iterator[Origin]:
-    """All its days up to the present are shown, unless a join keeps only those with data."""
-    joins = list(select.find_all(exp.Join)) if _CALENDAR.fullmatch(source.name.lower()) else None
-    if joins is None or source is not next(_sources(select)):
+    """Data that is joined to it shows every day, unless a condition keeps only some."""
+    if not (_CALENDAR.fullmatch(source.name.lower()) and source is next(_sources(select))):
         return
-    if all(each.side or each.kind == "CROSS" for each in joins) and select.args.get("where"):
-        for bound in select.args["where"].find_all(exp.LT, exp.LTE, exp.Between):
-            if column in (each.name.lower() for each in bound.this.find_all(exp.Column)):
-                yield from _clocks_in(bound)
+    sides = {each.side for each in select.find_all(exp.Join)}
+    if sides == {"LEFT"} and not select.find(exp.Having, exp.Exists):
+        yield from _upper_bounds(select, str(column))
 
 
-def _clocks_in(condition: Node) -> Iterator[Origin]:
-    nodes = condition.walk() if condition else ()
-    return (Origin(None, formula=each) for each in nodes if _is_clock(each))
+def _upper_bounds(select: Node, column: str) -> Iterator[Origin]:
+    """The clocks in conditions such as `day <= current_date`."""
+    where = select.args.get("where")
+    for bound in where.find_all(exp.LT, exp.LTE, exp.Between) if where else ():
+        if column.lower() in (each.name.lower() for each in bound.this.find_all(exp.Column)):
+            yield from _clocks_in(bound)
+
+
+def _clocks_in(value: Node) -> Iterator[Origin]:
+    return (Origin(None, formula=each) for each in value.walk() if _is_clock(each))
 
 
 def _sources(node: Node) -> Iterator[Node]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 
 from datahub_freshness_action.catalog.read import lineage
-from datahub_freshness_action.catalog.read.spellings import lower_cased
+from datahub_freshness_action.catalog.read.spellings import Capitalised
 from datahub_freshness_action.catalog.walk import Walk
 from datahub_freshness_action.catalog.write.readback import Result as WriteResult
 from datahub_freshness_action.catalog.write.readback import WriteFailure
@@ -63,8 +63,8 @@ class TrustReconciler(Reconciler[TrustPipeline]):
         self._verified: dict[str, Terms] = {}
         self._depends_on: dict[str, tuple[str, ...]] = {}
         """The entities that each score depends on. A hard delete's event names no dataset."""
-        self._spelled: dict[str, str] = {}
-        """The datasets with capitals in their names, by the lower case that a check may name."""
+        self._capitalised = Capitalised()
+        """A check may name them in lower case."""
         self._last_walk: tuple[int, int] | None = None
         """How many datasets it listed, and how many there were."""
         self._lost: set[str] = set()
@@ -80,7 +80,7 @@ class TrustReconciler(Reconciler[TrustPipeline]):
     def reconcile(self, work: Slice) -> Reconciled:
         self._publisher.pending_teams |= {urn for urn in work.keys if entity_type(urn) == "domain"}
         neighbours = self._neighbours({u for u, cause in work.keys.items() if cause == "changed"})
-        neighbours |= {self._spelled[urn] for urn in work.keys.keys() & self._spelled.keys()}
+        neighbours |= {e for urn in work.keys for e in self._capitalised.like(urn) if e != urn}
         later = neighbours if len(neighbours) > _MOST_NEIGHBOURS else set()
         results: dict[str, Result] = {}
         urns = triggers.datasets_among(work.keys) | (neighbours - later)
@@ -178,7 +178,7 @@ class TrustReconciler(Reconciler[TrustPipeline]):
                 if dataset.packed_entity and not (is_dry and verified == dataset.terms):
                     _log_score(dataset, "Would mark" if is_dry else "Marked")
                 self._verified[urn], self._depends_on[urn] = dataset.terms, dataset.depends_on
-                self._spelled |= dict.fromkeys(lower_cased(urn), urn)
+                self._capitalised.note([urn])
                 results[urn] = Done(dataset.expires_at)
             else:
                 self._depends_on.pop(urn, None)

@@ -6,6 +6,7 @@ from datetime import datetime
 from datahub_freshness_action.catalog.assertions import is_a_monitors
 from datahub_freshness_action.catalog.read import aspects
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity
+from datahub_freshness_action.catalog.read.identity import is_dbt
 from datahub_freshness_action.claims.api import contradictions_in
 from datahub_freshness_action.common.terms import Terms
 from datahub_freshness_action.common.urns import entity_type, parse_dataset_urn
@@ -73,7 +74,9 @@ def _of_signal(change: Change) -> Triggered:
         again = dict.fromkeys(datasets_among(pointed_at), "due")
     if name in ("", "status", "siblings") or name.endswith("Key") or change.change_type == "DELETE":
         return Triggered(again | {urn: "changed"}, again)
-    is_scored = entity_type(urn) == "dataset" and name != "upstreamLineage"
+    # Of a table's upstreams, only its dbt node adds to its score.
+    is_signal = name != "upstreamLineage" or any(map(is_dbt, again))
+    is_scored = entity_type(urn) == "dataset" and is_signal
     return Triggered(again | {urn: "due"} if is_scored else again, again)
 
 
