@@ -10,7 +10,7 @@ from datahub_freshness_action.claims.decide.slots import Slot, entry_for, is_sam
 from datahub_freshness_action.common.errors import ExplainedError
 from tests.support.claims import AGENT, PERSON, PROSE
 
-NOTE = Slot("urn:li:document:note", "document")
+NOTE = Slot("urn:li:document:shared-note", "document")
 OUR_USER = "urn:li:corpuser:claims"
 
 
@@ -70,6 +70,28 @@ def test_a_new_document_whose_urn_was_lost_can_be_taken_back(claiming):
 
     assert review.reject(pipeline, claim_id).status == "reverted"
     assert claiming.value(NOTE) is None
+
+
+def test_a_persons_copy_of_a_failed_save_stays_theirs(claiming):
+    running, pipeline = claiming.start(), claiming.pipeline()
+    value = saved_document("Orders", PROSE)
+    claim_id = send(pipeline, Slot(NEW_DOCUMENT, "document"), value)
+
+    claiming.write(Slot("urn:li:document:copy", "document"), value, PERSON)
+    running.settle()
+
+    assert review.claim_named(pipeline, claim_id).status is None
+
+
+def test_a_late_event_of_a_persons_first_text_does_not_cancel_its_removal(claiming, orders):
+    running, pipeline = claiming.start(), claiming.pipeline()
+    claiming.write("orders", PROSE)
+    claim_id = review.approve(pipeline, send(pipeline, claiming.slot("orders"), None)).id
+
+    running.settle()
+    review.reject(pipeline, claim_id)
+
+    assert claiming.value("orders") == PROSE
 
 
 @pytest.mark.parametrize("has_action", [True, False])

@@ -418,3 +418,12 @@ def test_a_tag_that_an_approved_save_only_asked_for_is_not_the_agents(claiming, 
     hub.put(urn, "globalTags", {"tags": [{"tag": "urn:li:tag:pii"}]}, actor=PERSON)
 
     assert save(agent, PROSE, urn=urn, topics=["sales"])["status"] == "held"
+
+
+@needs_upstream
+def test_the_tags_of_a_restored_save_are_still_the_agents(claiming, agent):
+    first = save(agent, PROSE, topics=["sales"])
+    claiming.run("reject", first["id"])
+    claiming.run("restore", first["id"])
+
+    assert save(agent, PROSE, urn=first["urn"], topics=["finance"])["status"] == "committed"

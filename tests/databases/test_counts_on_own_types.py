@@ -35,6 +35,9 @@ def test_clickhouse(on_clickhouse, clickhouse):
     cases = [
         ("Decimal(10, 2)", ["'9.99'", "'19.99'"], Among("v", ("9.99", "19.99")), (2, 0, 0)),
         ("FixedString(4)", ["unhex('41004344')", "unhex('4100ffff')"], UNIQUE, (2, 0, 0)),
+        ("String", ["unhex('410000')"], Among("v", ("a",)), (1, 0, 0)),
+        ("String", ["'STRAßE'"], Shaped("v", "upper_case"), (1, 0, 0)),
+        ("Nullable(Date32)", ["toDate(0)"], Filled("v"), (1, 0, 0)),
         ("String", ["unhex('0041')"], Filled("v"), (1, 0, 0)),
         ("FixedString(16)", ["MD5('a')"], Shaped("v", "uuid"), (1, 0, 1)),
         ("DateTime", ["toDateTime(0)"], SINCE_2020, (1, 0, 1)),
@@ -63,6 +66,8 @@ def test_mysql(warehouse):
         ("FLOAT", ["0.9999999"], below_one, (1, 0, 0)),
         ("FLOAT", ["123456.7"], WHOLE, (1, 1, 0)),
         ("FLOAT", ["0.3"], Between("v", high=Decimal("0.3")), (1, 0, 0)),
+        ("FLOAT", ["2.9999998"], WHOLE, (1, 0, 0)),
+        ("DECIMAL(20)", ["100000000000002"], Among("v", ("100000000000001",)), (1, 1, 0)),
         ("BIT(8)", ["200"], A_SHARE, "incomparable"),
         ("BIT(1)", ["1"], A_SHARE, (1, 0, 0)),
         ("BINARY(2)", ["unhex('4100')", "unhex('6100')"], UNIQUE, (2, 0, 0)),
@@ -80,6 +85,7 @@ def test_mysql(warehouse):
 def test_duckdb(on_duckdb):
     cases = [
         ("DOUBLE", ["0 / 0", "1"], A_SHARE, (2, 0, 1)),
+        ("DECIMAL(38, 0)", ["9" * 32], Among("v", ("1", "2")), (1, 1, 0)),
         ("DOUBLE", ["'inf'"], WHOLE, (1, 1, 0)),
         ("DATE", ["'-infinity'"], SINCE_2020, (1, 0, 1)),
         ("TEXT COLLATE NOCASE", ["'a'", "'A'"], UNIQUE, (2, 0, 0)),
@@ -102,7 +108,7 @@ def test_a_duckdb_view_has_the_columns_that_its_table_has_now(on_duckdb):
 @pytest.mark.parametrize("types", [("text", "bigint"), ("bigint", "text")])
 def test_a_long_id_matches_in_all_its_digits(warehouse, types):
     def stored(kind, *ids):
-        return map(str, ids) if kind == "text" else ids
+        return (f"{each:032}" for each in ids) if kind == "text" else ids
 
     own, other = types
     warehouse.create("t", own, *stored(own, 1234567890123456789, 1234567890123456788), column="v")

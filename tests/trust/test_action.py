@@ -288,6 +288,8 @@ def test_a_table_whose_siblings_were_left_empty_shares_its_dbt_nodes_owner(trust
 def test_a_table_gains_nothing_from_another_tables_dbt_node(trusting, orders):
     export, node = trusting.dataset("export"), dataset_urn("dbt", "shop.main.orders")
     trusting.set_owners(node, "data-team")
+    trusting.document(node)
+    trusting.add_check(node)
     trusting.set_siblings(node, "orders")
     trusting.world.set_upstreams("export", node)
     trusting.hub.put(export, "siblings", {"siblings": [], "primary": False})

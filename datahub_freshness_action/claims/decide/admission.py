@@ -83,9 +83,7 @@ def harm_of_saving(
     if claim.slot.kind != "document":
         return None
     sent = [e for e in earlier if e.slot == claim.slot and e.written_at]
-    # A held save is written by us, without its labels.
-    forwarded = (each for each in sent if not (each.was_approved or each.may_commit_itself))
-    own = {label for each in forwarded for label in each.added_labels}
+    own = {label for each in sent for label in each.added_labels}
     lost = {label for name, asked in claim.labels.items() for label in {*present[name]} - {*asked}}
     # Such as its folder and its custom properties.
     reset = reset_by_saving(claim.previous or {})

@@ -16,6 +16,7 @@ from datahub_freshness_action.claims.decide.slots import (
 )
 
 _CLOCK_SKEW = timedelta(minutes=1)
+_NAMED_BY_UPSTREAM = "urn:li:document:shared-"
 
 
 class SlotWrite(NamedTuple):
@@ -31,7 +32,9 @@ class SlotWrite(NamedTuple):
 
 def may_be_a_claim(write: SlotWrite) -> bool:
     """On an entity that has none yet. The proxy creates documents with our own token."""
-    return bool(write.agent) or (write.slot.kind == "document" and not write.previous)
+    return bool(write.agent) or (
+        write.slot.urn.startswith(_NAMED_BY_UPSTREAM) and not write.previous
+    )
 
 
 def reverted_by(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
@@ -45,7 +48,7 @@ def reverted_by(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
 
 def ends_the_fall(write: SlotWrite, claim: Claim) -> bool:
     """Whether this revert is one that the ledger has yet to hear of."""
-    return claim.stands and claim.fell_at is not None and _is_since(write, claim.fell_at)
+    return claim.stands and claim.fell_at is not None and write.at >= claim.fell_at
 
 
 def awaiting(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
@@ -55,7 +58,8 @@ def awaiting(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
         return None
     last = made[-1]
     if last.task == "write":
-        return last if _is_since(write, last.due_at or last.made_at) else None
+        # With no allowance for skew, since a claim that is restored has made this change before.
+        return last if write.at >= (last.due_at or last.made_at) else None
     # Only the event tells what upstream left in a document from what a person added later.
     is_document = last.task == "forward" and last.slot.kind == "document"
     return last if is_document and _is_since(write, last.made_at) else None
@@ -63,7 +67,7 @@ def awaiting(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
 
 def is_creation_by(write: SlotWrite, claim: Claim) -> bool:
     """The proxy learns the URN of a new document only from upstream's answer, which may be lost."""
-    is_pending = claim.task == "forward" and claim.lacks_urn
+    is_pending = claim.task == "forward" and claim.lacks_urn and _is_since(write, claim.made_at)
     return is_pending and not write.previous and claim.is_value(write.value)
 
 

@@ -84,8 +84,8 @@ class Unique(Proposition):
     columns: tuple[str, ...]
     is_within_first: bool = False
     """The last column is said to be unique for each value of the first."""
-    is_marked_primary: bool = field(default=False, compare=False)
-    """Its one column is called the primary key, as each part of a longer key may be."""
+    marked_as: str = field(default="", compare=False)
+    """The key that its one column was said to be, such as `primary` or `natural primary`."""
 
 
 @dataclass(frozen=True, kw_only=True)

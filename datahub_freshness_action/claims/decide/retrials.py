@@ -78,6 +78,9 @@ def after_reinstating(claim: Claim, now: datetime) -> Claim:
 def after_writing(claim: Claim, now: datetime) -> Claim:
     """The catalog holds its value, so an offer to restore it has been taken up."""
     review = None if claim.review == _FITS_NOW else claim.review
+    if claim.status == "held" and claim.added_labels:
+        # A held save is written by us, without its labels.
+        claim = replace(claim, details={**(claim.details or {}), "added_labels": []})
     return replace(claim, review=review).committed(now)
 
 

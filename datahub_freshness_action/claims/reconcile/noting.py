@@ -1,7 +1,7 @@
 """Enters in the ledger the writes that the change log has reported."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -26,6 +26,7 @@ from datahub_freshness_action.claims.decide.events import (
     is_creation_by,
     is_in_ledger,
     known_as,
+    may_be_a_claim,
     reverted_by,
 )
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL, after_new_data
@@ -40,10 +41,14 @@ logger = logging.getLogger(__name__)
 _EDITS_AT_ONCE = 100
 
 
-def note_writes(pipeline: ClaimsPipeline, writes: Iterable[SlotWrite]) -> None:
+def note_writes(pipeline: ClaimsPipeline, writes: Sequence[SlotWrite]) -> None:
     """In the order in which they were made. Noting one again changes nothing."""
-    for write in writes:
+    for write in filter(may_be_a_claim, writes):
         _place_new_document(pipeline, write)
+    fills = {write.slot.urn for write in writes if not (write.agent or write.previous)}
+    awaited = {each.slot for each in pipeline.ledger.about(fills) if each.task or each.revert}
+    # Anyone else's write to an empty slot matters only if it may be our own.
+    for write in (w for w in writes if w.agent or w.previous or w.slot in awaited):
         claims = pipeline.ledger.about([write.slot.urn])
         # Work that was interrupted after its write ends here, or it would undo a later edit.
         if fallen := reverted_by(write, claims):
@@ -51,7 +56,7 @@ def note_writes(pipeline: ClaimsPipeline, writes: Iterable[SlotWrite]) -> None:
                 note_reverted(pipeline, fallen, fallen.revert)
         elif unconfirmed := awaiting(write, claims):
             note_stored(pipeline, unconfirmed, write.value)
-        else:
+        elif write.agent or write.previous:
             (_note_agents if write.agent else _note_others)(pipeline, write, claims)
 
 
@@ -106,7 +111,8 @@ def _place_new_document(pipeline: ClaimsPipeline, write: SlotWrite) -> None:
     ledger, urn = pipeline.ledger, write.slot.urn
     if write.slot.kind != "document" or ledger.urns_among([urn]):
         return
-    if claim := next((each for each in ledger.unfinished() if is_creation_by(write, each)), None):
+    # The last, since an agent sends a save again after one has failed.
+    for claim in [each for each in ledger.unfinished() if is_creation_by(write, each)][-1:]:
         ledger.change(claim.id, lambda each: each.placed_at(urn) if each.lacks_urn else each)
 
 

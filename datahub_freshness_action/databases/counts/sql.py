@@ -33,7 +33,7 @@ _HEX, _DIGIT = "[0-9a-f]", "[0-9]"
 _DAY = f"{_DIGIT * 4}-[01]{_DIGIT}-[0-3]{_DIGIT}"
 _ISO_DAY = f"{_DAY}*"
 _UUID = "-".join(_HEX * length for length in (8, 4, 4, 4, 12))
-_LONGEST_NUMBER, _LONGEST_DECIMAL = 60, 28
+_LONGEST_NUMBER = 60
 _LONGEST_CODE = 3
 _STARTS_OF_JSON = "{[\t\r\n"
 _SEPARATORS = " ()+,./-"
@@ -72,9 +72,11 @@ class Cell:
         self.is_number = column.kind is Kind.NUMBER or self.family == "integer"
         is_numeric = family_of(column.type_name) in ("integer", "number")
         self.is_declared_a_number = self._is_untyped and is_numeric
-        self._has_fractions = family_of(column.type_name) == "number"
+        is_whole = column.type_name.replace(" ", "").endswith(",0)")
+        self._has_fractions = family_of(column.type_name) == "number" and not is_whole
         is_exact = any(each in column.type_name.lower() for each in ("decimal", "numeric", "fixed"))
         self._is_float = self._has_fractions and not is_exact
+        self._is_single = self.family == "number" and not self.is_number
         self.sql = alias + engine.quote_name(column.name)
 
     @property
@@ -118,7 +120,7 @@ class Cell:
         if self.family == "number":
             by_text = self._functions.number.format(self.text)
             return self._functions.single.format(stored=self.sql, by_text=by_text)
-        parsed = self._functions.number.format(self._numeral(_LONGEST_NUMBER))
+        parsed = self._functions.number.format(self._numeral)
         if not self._is_untyped:
             return parsed
         is_stored_so = f"typeof({self.sql}) IN ('integer', 'real')"
@@ -127,13 +129,15 @@ class Cell:
     @property
     def decimal(self) -> str:
         """Of an integer or a text. As a float, a long id would lose its last digits."""
-        numeral = self.text if self.is_number else self._numeral(_LONGEST_DECIMAL)
+        numeral = self.text if self.is_number else self._numeral
         return self._functions.decimal.format(numeral)
 
-    def _numeral(self, longest: int) -> str:
+    @property
+    def _numeral(self) -> str:
         """It is cast outside this CASE, since some engines evaluate a branch that is not taken."""
         misfits = " OR ".join(map(self.fits, ("*[^0-9.+-]*", "?*[+-]*", "*[.]*[.]*")))
-        is_numeral = f"{self.fits('*[0-9]*')} AND {self._length} <= {longest} AND NOT ({misfits})"
+        is_short = f"{self._length} <= {_LONGEST_NUMBER}"
+        is_numeral = f"{self.fits('*[0-9]*')} AND {is_short} AND NOT ({misfits})"
         return f"CASE WHEN {is_numeral} THEN {self.text} END"
 
     @property
@@ -261,9 +265,10 @@ class Cell:
 
     def _is_around(self, bound: Decimal, *, may_be_widened: bool = False) -> str:
         """A fraction in a float may have been one of four bytes on its way here."""
-        is_single = self.family == "number" and not self.is_number
-        is_single |= may_be_widened and self._is_float and bound != int(bound)
+        is_single = self._is_single or (may_be_widened and self._is_float and bound != int(bound))
         error = max(_LEAST_ERROR, abs(bound) * (_SINGLE_ERROR if is_single else _DOUBLE_ERROR))
+        if self.family == "number" and not self._is_float:
+            error = _LEAST_ERROR
         return f"{self.number} BETWEEN {bound - error:f} AND {bound + error:f}"
 
     def _sized(self, question: Sized) -> Conditions:
@@ -354,8 +359,10 @@ class Cell:
                 return f"NOT {fits('*[^0-9]*')}", is_grouped
             case "upper_case" | "lower_case":
                 exact = self._functions.exact.format
-                recased = self._functions.recased.format(shape[:5], self.text)
-                return f"{exact(self.text)} = {exact(recased)}", NEVER
+                # It has no capital in common use.
+                text = f"replace({self.text}, {self._literal('ß')}, '')"
+                recased = self._functions.recased.format(shape[:5], text)
+                return f"{exact(text)} = {exact(recased)}", NEVER
             case "iso_date":
                 has_month = f"NOT {fits('?????1[3-9]*')}"
                 is_whole = f"({fits(_DAY)} OR {fits(f'{_DAY}[t ][0-9]*')}) AND {has_month}"
@@ -388,8 +395,8 @@ class Cell:
         passes = f"{self.number} IS NOT NULL"
         if is_whole and self.family != "integer":
             fraction = f"abs({self.number} - {self._functions.whole.format(self.number)})"
-            is_just_under = f"{fraction} BETWEEN {1 - _LEAST_ERROR:f} AND 1"
-            passes += f" AND ({fraction} <= {_LEAST_ERROR:f} OR {is_just_under})"
+            error = _SINGLE_ERROR if self._is_single else _LEAST_ERROR
+            passes += f" AND ({fraction} <= {error:f} OR {fraction} BETWEEN {1 - error:f} AND 1)"
         # Such as `1,200`, `1e5` and `$5`.
         is_formatted = f"{self.fits('*[0-9]*')} AND NOT {self.fits('*[a-df-z]*')}"
         return passes, f"{self.number} IS NULL AND {is_formatted}"
@@ -432,7 +439,8 @@ class Cell:
     @property
     def _is_unset(self) -> str:
         is_time = self.family in ("date", "timestamp")
-        return self._functions.is_unset.format(self.sql) if is_time else NEVER
+        may_be = is_time and "Nullable" not in self._column.type_name
+        return self._functions.is_unset.format(self.sql) if may_be else NEVER
 
     def meets(self, where: Where) -> str:
         if not where.values:

@@ -49,9 +49,10 @@ class Clickhouse(Engine):
     dialect = "clickhousedb+connect"
     language = "clickhouse"
     functions = Functions(
-        text="toString({})",
+        # Only the NULs at the end are padding. A binary key may have others.
+        text=r"replaceRegexpOne(toString({}), '\\x00+$', '')",
         number="toFloat64OrNull({})",
-        decimal="toDecimal128OrNull({}, 10)",
+        decimal="toDecimal256OrNull({}, 10)",
         recased="{}UTF8(toValidUTF8({}))",
         is_unset="toString({}) LIKE '1970-01-01%'",
         length="lengthUTF8({})",

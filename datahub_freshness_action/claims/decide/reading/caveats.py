@@ -1,6 +1,6 @@
 """Another clause or sentence can take back a rule: "From 1 to 5. It is 0 if unrated." """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -150,12 +150,17 @@ def _doubt_borrowed_keys(found: Sequence[Proposition]) -> Iterator[Proposition]:
 
 
 def join_marked_keys(found: Sequence[Proposition]) -> list[Proposition]:
-    """A table has one primary key, so several columns that are marked as it are its parts."""
-    marked = [each for each in found if isinstance(each, Unique) and each.is_marked_primary]
-    columns = tuple(dict.fromkeys(name for each in marked for name in each.columns))
+    """A table has one primary key, so several columns that are marked as it are its parts.
+
+    A surrogate key and a natural one are two.
+    """
+    parts: dict[str, list[str]] = defaultdict(list)
+    for each in found:
+        if isinstance(each, Unique) and each.marked_as:
+            parts[each.marked_as] += each.columns
     return [
-        replace(each, columns=columns)
-        if isinstance(each, Unique) and each.is_marked_primary
+        replace(each, columns=tuple(dict.fromkeys(parts[each.marked_as])))
+        if isinstance(each, Unique) and each.marked_as
         else each
         for each in found
     ]

@@ -33,11 +33,13 @@ def parts(text: str, start: int, names: TableNames) -> tuple[list[str], int]:
     opening = _COMBINATION.match(text, start)
     place = end = opening.end() if opening else start
     nouns: list[str] = []
-    link = ""
+    link, is_primary = "", _PRIMARY.search(text, max(0, start - 40), start)
     while len(nouns) < 12 and (part := _PART.match(text, place)):
         # After a comma or "and", words that name no column start the next clause.
         is_known = is_marked(part[1]) or names.key_of(part[1])
         is_clause = _STARTS_CLAUSE.match(text, part.end()) or _PREDICATE.match(part[1])
+        # No part of a primary key can be null, though one of another key can.
+        is_clause = is_clause or (is_primary and _MAY_BE_NULL.match(text, part.end()))
         if nouns and (is_clause or (link.strip() == "," and not is_known)) and "per" not in link:
             break
         nouns.append(part[1])
@@ -54,9 +56,11 @@ def parts(text: str, start: int, names: TableNames) -> tuple[list[str], int]:
 
 _STARTS_CLAUSE = pattern(
     rf"(?: {ASIDE})? (?:is|are|has|have|references|ranges|must|can|may|never|always)\b"
-    rf"|(?<=`)(?: {ASIDE})? [a-z]{{3,20}}s (?:the|an?|each|it)\b"
-    r"| \([^()]{0,80}?\b(?:(?<!not )nullable|optional|not part)\b"
+    rf"|(?<=`)(?: {ASIDE})? (?!across|plus|versus|besides)[a-z]{{3,20}}s (?:the|an?|each|it)\b"
+    r"| \([^()]{0,80}?\bnot part\b"
 )
+_PRIMARY = pattern(r"\b(?:primary|pk)\b")
+_MAY_BE_NULL = pattern(r" \([^()]{0,80}?\b(?:(?<!not )nullable|optional)\b")
 _PREDICATE = pattern(
     r"(?:is|are|has|no|it|its|never|always|about|contains|covers|includes|shows|built|supports"
     r"|feeds|powers|\w{2,20}ed)\b"

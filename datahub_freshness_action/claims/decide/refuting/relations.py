@@ -30,7 +30,9 @@ def table_exists(name: str, table: NamedTable) -> Judgment:
     if table.fitting and not (is_spelt or table.is_in_database):
         return unsettled(f"the catalog has {quoted(table.fitting[0].name)}, but not that name")
     if table.is_dropped:
-        return unsettled(f"the catalog has {quoted(table.fitting[0].name)}, but no database does")
+        return unsettled(
+            f"the catalog has {quoted(table.fitting[0].name)}, but its database shows none"
+        )
     if table.fitting:
         return supported(f"the catalog has {quoted(table.fitting[0].name)}")
     if table.is_in_database:

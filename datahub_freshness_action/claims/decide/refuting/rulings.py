@@ -115,7 +115,7 @@ def unless_outdated(ruling: Judgment, unconfirmed: Unreadable | None) -> Judgmen
     """The catalog's schema may be old. So it contradicts nothing while the table is unreachable,
     and supports nothing once the table is gone."""
     if ruling.result == "supported" and is_missing(unconfirmed):
-        return unsettled("the catalog lists the table, but its database does not have it")
+        return unsettled("the catalog lists the table, but its database does not show it")
     if ruling.result == "contradicted" and unconfirmed and unread(unconfirmed).is_outage:
         return unread(unconfirmed)
     return ruling

@@ -25,14 +25,14 @@ def _key(columns: tuple[str, ...], *, is_sure: bool = True) -> list[Proposition]
 
 
 @RULES.about_column(
-    r"(?:the |a |its )?(?:table's )?(?P<one_of_two>(?:unique|surrogate|natural) )?(?:composite )?"
+    r"(?:the |a |its )?(?:table's )?(?P<kind>(?:unique|surrogate|natural) )?(?:composite )?"
     r"(?:primary[ -]key|pk)"
     rf"(?: (?:of|for) (?:the |this |each |an? )?(?P<noun>{NOUN}))?"
 )
 def _primary_key(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     noun = re.sub(r" (?:table|model|dimension|fact)$", "", match["noun"] or "row")
     is_own = noun in ("table", "model", "dataset") or at.names.is_table(noun)
-    key = Unique(quote="", columns=(at.column,), is_marked_primary=not match["one_of_two"])
+    key = Unique(quote="", columns=(at.column,), marked_as=f"{match['kind'] or ''}primary".lower())
     return [key, NotNull(quote="", column=at.column)] if is_own or at.names.is_own(noun) else None
 
 
