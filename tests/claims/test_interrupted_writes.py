@@ -4,6 +4,7 @@ import pytest
 
 from datahub_freshness_action.claims.changes import review
 from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest, WriteGuard
+from datahub_freshness_action.claims.changes.reverts import note_reverted
 from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT
 from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for, is_same
@@ -58,6 +59,16 @@ def test_a_person_who_undoes_an_interrupted_write_has_the_last_word(
 
     assert is_same(slot, claiming.value(slot), before)
     assert pipeline.ledger.unfinished() == []
+
+
+def test_a_revert_that_a_second_process_notes_late_does_not_undo_a_restore(claiming):
+    pipeline = claiming.pipeline()
+    reverted = review.reject(pipeline, claiming.send("orders", PROSE)["id"])
+    review.restore(pipeline, reverted.id)
+
+    note_reverted(pipeline, reverted, reverted.revert)
+
+    assert review.claim_named(pipeline, reverted.id).status == "committed"
 
 
 def test_a_new_document_whose_urn_was_lost_can_be_taken_back(claiming):

@@ -95,7 +95,9 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
 
 def note_reverted(pipeline: ClaimsPipeline, claim: Claim, revert: Revert) -> None:
     now = pipeline.clock()
-    edits = {claim.id: lambda c: replace(c, status="reverted", ended_at=now, due_at=now)}
+    reverted = partial(replace, status="reverted", ended_at=now, due_at=now)
+    # Another process may have noted it too, and a reviewer restored it since.
+    edits = {claim.id: lambda c: reverted(c) if c.fell_with else c}
     if revert.reinstates:
         edits[revert.reinstates] = lambda c: c if c.stands else after_reinstating(c, now)
     pipeline.ledger.change_all(edits)
