@@ -3,6 +3,7 @@
 import re
 import socket
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime
 
 import pytest
 from datahub.emitter.mce_builder import make_dataset_urn_with_platform_instance
@@ -63,7 +64,7 @@ def test_every_kind_of_relation_is_measured(on_postgres):
     assert list(map(outcome, answers)) == [utc("2026-03-01")] * 2 + [utc("2026-01-01")] * 2
 
 
-def test_a_foreign_table_is_measured(on_postgres, postgres):
+def test_a_foreign_table_is_measured_unless_it_gives_the_clock(on_postgres, postgres):
     on_postgres.create("near", "timestamp", "2026-01-01")
     on_postgres.execute(f"""
         CREATE EXTENSION postgres_fdw;
@@ -72,9 +73,13 @@ def test_a_foreign_table_is_measured(on_postgres, postgres):
         CREATE USER MAPPING FOR postgres SERVER itself
             OPTIONS (user 'postgres', password '{on_postgres.config().address.password}');
         CREATE FOREIGN TABLE far (at timestamp) SERVER itself OPTIONS (table_name 'near');
+        CREATE VIEW clock AS SELECT now() AS at;
+        CREATE FOREIGN TABLE ticks (at timestamptz) SERVER itself OPTIONS (table_name 'clock');
     """)
 
-    assert outcome(on_postgres.read("far")) == utc("2026-01-01")
+    far, ticks = on_postgres.read_all(["far", "ticks"], now=datetime.now(UTC))
+
+    assert (outcome(far), outcome(ticks)) == (utc("2026-01-01"), "moving_clock")
 
 
 def test_one_entry_reads_each_database_of_a_server_and_keeps_few_connections(postgres_server):

@@ -29,7 +29,8 @@ _USED = f"""
     )"""
 # `current_date` and its like, a cast of text such as 'now', a user's own function, or one of
 # `timeofday`, `now` and the three `_timestamp`s. The ids of built-in functions never change.
-_MAY_READ_THE_CLOCK = """t.relkind = 'v' AND EXISTS (
+# A foreign table may be such a view on its own server.
+_MAY_READ_THE_CLOCK = """t.relkind = 'f' OR t.relkind = 'v' AND EXISTS (
     SELECT FROM pg_catalog.pg_rewrite WHERE ev_class = t.oid AND ev_action::text
     ~ 'SQLVALUEFUNCTION|COERCEVIAIO|:funcid ([0-9]{5,}|274|1299|264[789]) ' OFFSET 0)"""
 # It has a condition, and `current_user` or its like, `current_setting` or `pg_has_role`.
@@ -50,7 +51,7 @@ _TRAITS_OF_TABLE = f"""{Trait.ON_REPLICA:d} * pg_is_in_recovery()::int
     + {Trait.PARTITION:d} * c.relispartition::int
     + {Trait.MATERIALIZED:d} * (c.relkind = 'm')::int
     + {Trait.VIEW:d} * (c.relkind = 'v')::int
-    + CASE WHEN c.relkind = 'v' OR c.relrowsecurity THEN ({_USED}
+    + CASE WHEN c.relkind IN ('v', 'f') OR c.relrowsecurity THEN ({_USED}
         SELECT bit_or((
             SELECT {Trait.COMPUTED:d} * ({_MAY_READ_THE_CLOCK})::int
                 + {Trait.ROW_POLICY:d} * ({_MAY_HIDE_ROWS} OR {_MAY_PICK_BY_READER})::int
@@ -89,7 +90,8 @@ def views_sql(names: str) -> str:
     if it puts that in a variable."""
     return f"""
         SELECT n.nspname::text, c.relname::text,
-            CASE WHEN c.relkind = 'v' THEN pg_get_viewdef(c.oid) END, pg_table_is_visible(c.oid)
+            CASE c.relkind WHEN 'v' THEN pg_get_viewdef(c.oid) WHEN 'f' THEN '' END,
+            pg_table_is_visible(c.oid)
         FROM {_RELATIONS} WHERE c.relname IN ({names}) AND {_SELECTABLE}
         UNION ALL
         SELECT NULL, proname || '()', CASE
