@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.databases.errors import (
+    DENIED,
     LOOKUP_TOO_SLOW,
     MISSING_TABLE,
     TIMEOUTS,
@@ -51,11 +52,14 @@ class Lookup:
         """The rows of `Engine.views_sql`."""
         return self._session.fetch_if_allowed(self._engine.views_sql(tables))
 
-    def may_have_table(self, name: str) -> bool:
+    def may_have_table(self, table: Table) -> bool:
         """In any schema. A warehouse is not asked, since it lists them slowly or for money."""
-        return self._engine.is_warehouse or bool(
-            self._ask(self._engine.namesakes_sql(name.lower()))
-        )
+        if self._engine.is_warehouse or self._ask(self._engine.namesakes_sql(table.name.lower())):
+            return True
+        # Most engines list no table on which our login has no grant.
+        sql = f"SELECT 1 FROM {self._session.quote(*table)} WHERE 1 = 0"
+        answer = or_error(self._session.fetch, sql, self._session.limits)
+        return isinstance(answer, QueryError) and answer.fault is DENIED
 
     def check_database(self) -> None:
         """Raises a fault of the whole database, if it fails a query that reads no table."""

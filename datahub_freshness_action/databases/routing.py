@@ -120,7 +120,9 @@ class Databases:
         return self._open(place.entry).examine(
             place.database,
             place.table,
-            lambda session, _: session.engine.lookup(session).may_have_table(name),
+            lambda session, found: session.engine.lookup(session).may_have_table(
+                found.table._replace(name=name)
+            ),
             now,
         )
 

@@ -129,3 +129,13 @@ def test_a_view_whose_definer_is_gone_takes_no_other_table_with_it(warehouse):
 
     assert (outcome(view), view.whole_database) == ("denied", False)
     assert table.day == date(2026, 3, 1)
+
+
+@only_on("mariadb", "mysql")
+def test_a_table_that_a_narrow_grant_may_hide_is_not_called_absent(warehouse):
+    warehouse.create("t", "date", "2026-03-01")
+    database, user = warehouse.database, warehouse.database.name
+    database.execute(f"CREATE USER {user}; GRANT SELECT ON t TO {user}")
+
+    with warehouse.open(url=database.url_for(user)) as databases:
+        assert databases.may_have_table(warehouse.urn("t"), "refunds", NOW) is True
