@@ -111,9 +111,9 @@ def _place_new_document(pipeline: ClaimsPipeline, write: SlotWrite) -> None:
     ledger, urn = pipeline.ledger, write.slot.urn
     if write.slot.kind != "document" or ledger.urns_among([urn]):
         return
-    # The last, since an agent sends a save again after one has failed.
-    for claim in [each for each in ledger.unfinished() if is_creation_by(write, each)][-1:]:
-        ledger.change(claim.id, lambda each: each.placed_at(urn) if each.lacks_urn else each)
+    if fitting := [each for each in ledger.unfinished() if is_creation_by(write, each)]:
+        # The last, since an agent sends a save again after one has failed.
+        ledger.change(fitting[-1].id, lambda each: each.placed_at(urn) if each.lacks_urn else each)
 
 
 def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Claim:

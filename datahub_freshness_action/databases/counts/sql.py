@@ -265,10 +265,13 @@ class Cell:
 
     def _is_around(self, bound: Decimal, *, may_be_widened: bool = False) -> str:
         """A fraction in a float may have been one of four bytes on its way here."""
-        is_single = self._is_single or (may_be_widened and self._is_float and bound != int(bound))
-        error = max(_LEAST_ERROR, abs(bound) * (_SINGLE_ERROR if is_single else _DOUBLE_ERROR))
         if self.family == "number" and not self._is_float:
-            error = _LEAST_ERROR
+            share = Decimal(0)
+        elif self._is_single or (may_be_widened and self._is_float and bound != int(bound)):
+            share = _SINGLE_ERROR
+        else:
+            share = _DOUBLE_ERROR
+        error = max(_LEAST_ERROR, abs(bound) * share)
         return f"{self.number} BETWEEN {bound - error:f} AND {bound + error:f}"
 
     def _sized(self, question: Sized) -> Conditions:
@@ -320,13 +323,13 @@ class Cell:
 
     def _has_affix(self, affix: str, *, is_prefix: bool) -> tuple[str, str]:
         """As it is written, and in any letter case."""
-        size, exact = len(affix), self._functions.exact.format
+        size = len(affix)
         start = f"CASE WHEN {self._length} > {size} THEN {self._length} - {size - 1} ELSE 1 END"
         part = self._functions.substring.format(self.text, 1 if is_prefix else start, size)
         in_any_case = f"{self._lower(part)} IN ({', '.join(self._spellings(affix.lower()))})"
         if affix.lower() == affix.upper():
             return in_any_case, in_any_case
-        return f"{exact(part)} = {exact(self._literal(affix))}", in_any_case
+        return self._is_exactly(part, [self._literal(affix)]), in_any_case
 
     def _mask(self, mask: tuple[str, ...]) -> tuple[str, str]:
         """A number has lost its leading zeros, so one that does not fit settles nothing."""
@@ -359,7 +362,7 @@ class Cell:
                 return f"NOT {fits('*[^0-9]*')}", is_grouped
             case "upper_case" | "lower_case":
                 exact = self._functions.exact.format
-                # It has no capital in common use.
+                # `ß` has no capital in common use.
                 text = f"replace({self.text}, {self._literal('ß')}, '')"
                 recased = self._functions.recased.format(shape[:5], text)
                 return f"{exact(text)} = {exact(recased)}", NEVER

@@ -148,14 +148,14 @@ class Search:
             never = f"{column} IN ({blanks}) OR ({days})"
         return f"({column} IS NULL OR {never})"
 
-    def any_row(self, condition: str) -> Query:
+    def any_row(self, condition: str = "") -> Query:
         return self._sql.scalar(self._engine.any_row_sql(self._sql.source(condition)))
 
     def _instant(self, cell: object) -> datetime | None:
         return self._times.instant_of(self._read(cell))
 
     def _why_nothing(self) -> Steps:
-        if (yield self._sql.scalar(self._engine.any_row_sql(self._sql.source()))) is None:
+        if (yield self.any_row()) is None:
             if self.target.probe.filter:
                 detail = "No row meets the rule's `filter`. Check it, and the job that loads them."
                 return Unreadable("empty_table", detail)
