@@ -74,6 +74,7 @@ _PLANNED = (
 _REMOVED = r"(?:^|_)(?:deleted|archived)(?:at|on|date)?(?:_|$)"
 # In such small units, a duration is as large as an epoch.
 _DURATION = re.compile(r"(?:response|elapsed|total|wait|cpu)time(?:ns|us|nanos|micros)$")
+_PERIOD = re.compile(r"(?:^|_)(?:(week|month)(?:_start)?(?:_date)?|day|date)$")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TIME_WORDS = {"date", "datetime", "time", "timestamp", "ts", "dt", "epoch", "mtime", "ctime"}
 _TIME_ENDINGS = {"at", "created", "updated", "modified", "loaded", "synced", "ingested"}
@@ -119,10 +120,12 @@ def names_a_write(name: str) -> bool:
 
 
 @lru_cache(maxsize=10_000)
-def names_a_day(name: str) -> bool:
-    """True of `day` and `order_date`; false of `load_date`, which may be a job's own midnight."""
-    is_day = _words(name)[-1:] in (["day"], ["date"])
-    return is_day and not (names_a_load(name) or names_a_write(name))
+def period_named(name: str) -> str | None:
+    """`day`, `week` or `month`. None for `load_date`, which may be a job's own midnight."""
+    found = _PERIOD.search("_".join(_words(name)))
+    if not found or names_a_load(name) or names_a_write(name):
+        return None
+    return found[1] or "day"
 
 
 @lru_cache(maxsize=10_000)

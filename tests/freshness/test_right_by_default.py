@@ -72,6 +72,34 @@ def test_a_day_that_is_stored_as_its_midnight_is_a_day(shop, kind, column, days,
     assert shop.finding()["state"] == state
 
 
+@pytest.mark.parametrize(
+    ("column", "value", "cadence", "state"),
+    [
+        ("month", "2026-09-01", "monthly", "FRESH"),
+        ("month", "2026-08-01", "monthly", "STALE"),
+        ("month", "2026-10-01", "daily", "STALE"),
+        ("week_start", "2026-10-05", "weekly", "FRESH"),
+        ("week_start", "2026-09-28", "weekly", "STALE"),
+        ("week_end", "2026-10-05", "weekly", "STALE"),
+    ],
+)
+def test_a_roll_up_counts_until_its_period_ends(shop, column, value, cadence, state):
+    shop.world.now = utc("2026-10-15 12:00")
+    shop.warehouse.create("t", "date", value, column=column)
+
+    assert shop.finding(cadence=cadence, column=column)["state"] == state
+
+
+def test_a_healthy_table_with_one_future_time_is_not_broken(shop):
+    shop.create("t", 1)
+    shop.finding(write=True)
+    shop.execute("INSERT INTO t VALUES ('2207-01-01 00:00:00')")
+
+    finding = shop.finding()
+
+    assert (finding["reason"], finding["role"]) == ("future_values", None)
+
+
 def test_a_birth_date_never_reaches_the_catalog(shop):
     columns = {"birth_date": "date", "loaded_at": "bigint"}
     shop.warehouse.create_rows("t", columns, [("1987-06-05", int(shop.world.now.timestamp()))])

@@ -4,6 +4,7 @@ A search is a generator that yields the queries it needs and is sent their resul
 so the queries of many tables can share a round trip.
 """
 
+from calendar import monthrange
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -11,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from datahub_freshness_action.common.text import quoted
-from datahub_freshness_action.databases.clock_column import names_a_day, reads_as_time
+from datahub_freshness_action.databases.clock_column import period_named, reads_as_time
 from datahub_freshness_action.databases.engines.base import Engine
 from datahub_freshness_action.databases.newest.groups import Groups, per_group_sql
 from datahub_freshness_action.databases.newest.hidden_views import HiddenView
@@ -82,17 +83,23 @@ class Search:
             return reading
         if tenth is not None:
             reading = yield from self._with_short_load(reading, tenth, period)
-        return self._as_day(reading) if period >= _DAY else reading
+        return self._until_its_period_ends(reading, period)
 
-    def _as_day(self, reading: Reading) -> Reading:
-        """`date_trunc` and pandas store a day as its midnight."""
-        is_plain = not (reading.day or reading.short_load or reading.groups)
-        if not (is_plain and names_a_day(reading.column)):
+    def _until_its_period_ends(self, reading: Reading, cadence: timedelta) -> Reading:
+        """A roll-up stores a week or a month as its first day, and often a day as its midnight."""
+        if reading.short_load or reading.groups or not (period := period_named(reading.column)):
             return reading
-        if (local := reading.newest.astimezone(self.target.zone)).time() != time.min:
+        local = reading.newest.astimezone(self.target.zone)
+        first = reading.day or (local.date() if local.time() == time.min else None)
+        if first is None or cadence < _DAY:
             return reading
-        end = self._times.instant_of(local.date())
-        return replace(reading, newest=end or reading.newest, day=local.date(), second_pass=None)
+        days = 1
+        if period == "week" and cadence >= 7 * _DAY:
+            days = 7
+        elif period == "month" and cadence >= 28 * _DAY and first.day == 1:
+            days = monthrange(first.year, first.month)[1]
+        end = datetime.combine(first + days * _DAY, time.min, self.target.zone).astimezone(UTC)
+        return replace(reading, newest=end, day=first, second_pass=None)
 
     def _newest(self, largest: object) -> Steps:
         if largest is None:

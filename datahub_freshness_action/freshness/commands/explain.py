@@ -167,7 +167,7 @@ def _reading(reading: _Answer, finding: Finding, now: datetime) -> Iterator[str]
     if reading.not_before:
         yield f"the count of writes has stood still since {_when(reading.newest, now)}"
         return
-    date = f"the date {reading.day}, which stands for the end of that day: " if reading.day else ""
+    date = f"the date {reading.day}, which counts until " if reading.day else ""
     yield date + _when(reading.newest, now)
     if reading.nearest_future:
         yield f"set aside: values in the future, from {format_instant(reading.nearest_future)}"

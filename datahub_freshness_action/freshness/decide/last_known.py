@@ -21,12 +21,14 @@ from datahub_freshness_action.freshness.decide.verdict import (
     Unmeasured,
 )
 
-# These say nothing against the table: the cause lies with its server, the monitor or the catalog.
+# These say nothing against the table: the cause lies with its server, the monitor or the catalog,
+# or with a stray row that has stopped no load.
 _NOT_THE_TABLES_FAULT = {
     *WHILE_WATCHING,
     "ambiguous_time",
     "counters_reset",
     "dbt_node",
+    "future_values",
     "hidden_cadence",
     "hidden_view",
     "min_interval",
