@@ -13,6 +13,7 @@ from tests.support.claims import AGENT, PERSON, PROSE
 
 NOTE = Slot("urn:li:document:shared-note", "document")
 OUR_USER = "urn:li:corpuser:claims"
+RULINGS = [review.approve, review.reject, review.restore]
 
 
 @pytest.fixture(autouse=True)
@@ -26,23 +27,41 @@ def send(pipeline, slot, value):
     return WriteGuard(pipeline).decide(Caller(AGENT), [request]).claims[0]["id"]
 
 
-@pytest.mark.parametrize("ruling", [review.approve, review.reject, review.restore])
-def test_a_person_who_undoes_an_interrupted_write_has_the_last_word(
-    claiming, world, orders, ruling, monkeypatch
-):
+@pytest.fixture
+def slot(claiming, world, orders):
     slot = Slot(orders, "term", item="urn:li:glossaryTerm:revenue")
     world.hub.put(slot.item, "glossaryTermInfo", {"definition": "", "termSource": "INTERNAL"})
     claiming.write(slot, entry_for(slot))
+    return slot
+
+
+def ready_for(ruling, claiming, slot):
+    """The running Action, a reviewer's pipeline, and a claim that removes the slot's value."""
     running, pipeline = claiming.start(), claiming.pipeline()
     if ruling is review.approve:
         send(pipeline, slot, None)
     else:
         claiming.write(slot, None, AGENT)
     running.settle()
-    [claim] = pipeline.ledger.about([orders])
+    [claim] = pipeline.ledger.about([slot.urn])
     if ruling is review.restore:
         review.reject(pipeline, claim.id)
         running.settle()
+    return running, pipeline, claim
+
+
+def edit_other_terms(claiming, slot, times):
+    for number in range(times):
+        other = slot._replace(item=f"urn:li:glossaryTerm:other{number}")
+        claiming.write(other, entry_for(other), PERSON)
+
+
+@pytest.mark.parametrize("ruling", RULINGS)
+@pytest.mark.parametrize(("has_read_events", "later_edits"), [(True, 0), (False, 0), (False, 20)])
+def test_a_person_who_undoes_an_interrupted_write_has_the_last_word(
+    claiming, world, slot, ruling, has_read_events, later_edits, monkeypatch
+):
+    running, pipeline, claim = ready_for(ruling, claiming, slot)
     before, change_all = claiming.value(slot), pipeline.ledger.change_all
 
     def until_it_is_written(edits):
@@ -54,11 +73,33 @@ def test_a_person_who_undoes_an_interrupted_write_has_the_last_word(
     with pytest.raises(ExplainedError, match="ledger is down"):
         ruling(pipeline, claim.id)
     claiming.write(slot, before, PERSON)
+    edit_other_terms(claiming, slot, later_edits)
     world.advance("5m")
+    if not has_read_events:
+        WriteGuard(claiming.pipeline()).run_due()
     running.settle()
 
     assert is_same(slot, claiming.value(slot), before)
     assert pipeline.ledger.unfinished() == []
+    in_review = review.claim_named(pipeline, claim.id).review or ""
+    assert ("may have undone it" in in_review) == bool(later_edits)
+
+
+@pytest.mark.parametrize("ruling", RULINGS)
+def test_edits_to_other_slots_do_not_stop_a_write_that_was_never_stored(
+    claiming, world, slot, ruling
+):
+    _, pipeline, claim = ready_for(ruling, claiming, slot)
+    before, world.hub.faults.drop_writes = claiming.value(slot), True
+    with pytest.raises(ExplainedError, match="will retry"):
+        ruling(pipeline, claim.id)
+    world.hub.faults.clear()
+
+    edit_other_terms(claiming, slot, 3)
+    WriteGuard(pipeline).run_due()
+
+    assert not is_same(slot, claiming.value(slot), before)
+    assert review.claim_named(pipeline, claim.id).attempted_as is None
 
 
 def test_a_revert_that_a_second_process_notes_late_does_not_undo_a_restore(claiming):

@@ -210,3 +210,18 @@ def test_a_users_key_aspect_is_not_named_after_its_entity_type(client):
     client.put(user, "corpUserInfo", {"active": True})
 
     assert client.get(user, "corpUserKey") == {"username": user.rpartition(":")[2]}
+
+
+def test_a_batched_read_finds_a_replaced_version_by_its_number(client):
+    urn = client.dataset(globalTags=tags("a"))
+    client.put(urn, "globalTags", tags("b"))
+    client.put(urn, "globalTags", tags("c"))
+
+    def version(number):
+        answer = client.graph.session.post(
+            f"{client.graph.config.server}/openapi/v3/entity/dataset/batchGet",
+            json=[{"urn": urn, "globalTags": {"headers": at_version(number)}}],
+        )
+        return [each["globalTags"]["value"] for each in answer.json()]
+
+    assert list(map(version, range(4))) == [[tags("c")], [tags("a")], [tags("b")], []]

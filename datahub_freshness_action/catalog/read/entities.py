@@ -83,6 +83,12 @@ class EntityReader:
                 entities |= self._isolating(piece, selection.get(kind, {}), denied_together)
         return entities
 
+    def earlier(self, urn: str, name: str, version: int) -> Aspect | None:
+        """A version that has been replaced. None if DataHub no longer keeps it."""
+        asked = {"urn": urn, name: {"headers": {"If-Version-Match": str(version)}}}
+        answer = self._connection.post(f"/openapi/v3/entity/{entity_type(urn)}/batchGet", [asked])
+        return next((each[name]["value"] for each in answer if name in each), None)
+
     def _isolating(
         self, urns: list[str], aspects: Mapping[str, Sequence[str] | None], denied_together: bool
     ) -> dict[str, Entity]:

@@ -11,7 +11,12 @@ from functools import partial
 
 from datahub_freshness_action.catalog.write.retry import Failures, retried_briefly
 from datahub_freshness_action.claims.changes.trying import try_written
-from datahub_freshness_action.claims.changes.values import read_entities, value_of, write_value
+from datahub_freshness_action.claims.changes.values import (
+    read_entities,
+    value_of,
+    was_written_before,
+    write_value,
+)
 from datahub_freshness_action.claims.decide.claim import Claim, Revert, last_standing
 from datahub_freshness_action.claims.decide.retrials import after_reinstating
 from datahub_freshness_action.claims.decide.slots import is_same
@@ -23,6 +28,10 @@ from datahub_freshness_action.common.urns import short_name
 logger = logging.getLogger(__name__)
 
 _EDITED = "It has fallen, but a person has changed it since. Check what they kept of it."
+_MAY_BE_UNDONE = (
+    "Its revert was interrupted, and a person may have undone it since. "
+    "Make the edit in DataHub if it is still needed."
+)
 _APPROVED = "A claim that it cites has fallen. A reviewer had approved it, so it was not reverted."
 
 
@@ -78,17 +87,21 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
     claim, present = claims[claim_id], value_of(entity, slot)
     if not claim.fell_with or claim.status == "reverted":
         return {}
-    if claim.stands and claim.is_value(present) and entity.presence != "absent":
+    begun = claim.revert
+    was_written = was_written_before(pipeline, entity, claim, begun.value) if begun else False
+    is_in_place = claim.stands and claim.is_value(present) and entity.presence != "absent"
+    if is_in_place and was_written is False:
         revert = last_standing(claim, claims)
         ledger.change(claim_id, partial(replace, revert=revert))
         if failure := write_value(pipeline, entity, claim, revert.value):
             return {slot.urn: failure.about(f"the revert of claim {claim_id}")}
         note_reverted(pipeline, claim, revert)
-    elif claim.revert and is_same(slot, claim.revert.value, present):
-        note_reverted(pipeline, claim, claim.revert)
+    elif begun and (was_written or is_same(slot, begun.value, present)):
+        note_reverted(pipeline, claim, begun)
     else:
         is_replaced = any(each.replaces == claim_id and each.written_at for each in claims.values())
         review = None if is_replaced or entity.presence == "absent" else _EDITED
+        review = _MAY_BE_UNDONE if is_in_place else review
         ledger.change(claim_id, lambda c: replace(c.superseded(c.ended_at or now), review=review))
     return {}
 
@@ -97,7 +110,7 @@ def note_reverted(pipeline: ClaimsPipeline, claim: Claim, revert: Revert) -> Non
     now = pipeline.clock()
     reverted = partial(replace, status="reverted", ended_at=now, due_at=now)
     # Another process may have noted it too, and a reviewer restored it since.
-    edits = {claim.id: lambda c: reverted(c) if c.fell_with else c}
+    edits = {claim.id: lambda c: reverted(c.without_attempt()) if c.fell_with else c}
     if revert.reinstates:
         edits[revert.reinstates] = lambda c: c if c.stands else after_reinstating(c, now)
     pipeline.ledger.change_all(edits)

@@ -15,7 +15,12 @@ from datahub_freshness_action.claims.changes.incidents import raise_incident, re
 from datahub_freshness_action.claims.changes.obstacles import lost_support, vanished_target
 from datahub_freshness_action.claims.changes.reverts import take_back
 from datahub_freshness_action.claims.changes.trying import try_kept, try_written
-from datahub_freshness_action.claims.changes.values import read_entities, value_of, write_value
+from datahub_freshness_action.claims.changes.values import (
+    read_entities,
+    value_of,
+    was_written_before,
+    write_value,
+)
 from datahub_freshness_action.claims.decide.claim import Claim, author_of
 from datahub_freshness_action.claims.decide.retrials import (
     after_new_data,
@@ -30,6 +35,9 @@ from datahub_freshness_action.common.urns import entity_type
 logger = logging.getLogger(__name__)
 
 _MOVED = "Its slot has changed since the claim was made. Reject it, and have it sent again."
+_MAY_BE_UNDONE = (
+    "Its write was interrupted, and a person may have undone it since. Check, and ask again."
+)
 _WOULD_FALL = "It would have been taken back, but this is a dry run."
 # A task can lead to another, as a retrial does to a write.
 _MOST_ROUNDS = 3
@@ -114,15 +122,23 @@ def _write(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
     """A forward that was never confirmed is only looked for. Its agent may have been told no."""
     slot = claim.slot
     entity = read_entities(pipeline, [slot])[slot.urn]
-    present = value_of(entity, slot)
+    # The catalog first. Whatever the ledger says later is then covered by the write's condition.
+    claims, present = pipeline.ledger.about([slot.urn]), value_of(entity, slot)
+    unfinished = [each for each in claims if (each.id, each.task) == (claim.id, claim.task)]
+    if not unfinished:
+        return {}
     # An agent that was told that its write was lost has sent it again, as another claim.
-    author = author_of(pipeline.ledger.about([slot.urn]), slot, present)
+    [claim], author = unfinished, author_of(claims, slot, present)
     if claim.is_value(present) and (author is None or author.id in (claim.id, claim.replaces)):
         # What a document has beyond the claim may have been added by a person since.
         is_resaved = slot.kind == "document" and claim.previous
         note_stored(pipeline, claim, claim.value if is_resaved else present)
     elif claim.task != "write":
         _give_up(pipeline, claim, None)
+    elif (was_written := was_written_before(pipeline, entity, claim, claim.value)) is None:
+        _give_up(pipeline, claim, _MAY_BE_UNDONE)
+    elif was_written:
+        note_stored(pipeline, claim, claim.value)
     elif obstacle := _obstacle(pipeline, claim, present):
         _give_up(pipeline, claim, obstacle)
     elif failure := write_value(pipeline, entity, claim, claim.value):
@@ -138,7 +154,9 @@ def _obstacle(pipeline: ClaimsPipeline, claim: Claim, present: Value) -> str | N
 
 
 def _give_up(pipeline: ClaimsPipeline, claim: Claim, review: str | None) -> None:
-    given_up = partial(replace, task=None, review=review, may_commit_itself=False)
+    def given_up(each: Claim) -> Claim:
+        return replace(each.without_attempt(), task=None, review=review, may_commit_itself=False)
+
     pipeline.ledger.change(claim.id, lambda c: given_up(c) if c.task == claim.task else c)
 
 

@@ -10,7 +10,7 @@ from datahub_freshness_action.catalog.write.upserts import Upsert
 from datahub_freshness_action.claims.decide.attestation import DESCRIPTION_ASPECTS, descriptions_in
 from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.decide.documents import LABEL_ASPECTS
-from datahub_freshness_action.claims.decide.slots import Slot, Value, value_in, with_value
+from datahub_freshness_action.claims.decide.slots import Slot, Value, is_same, value_in, with_value
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import printable
@@ -50,6 +50,20 @@ def shown_text(pipeline: ClaimsPipeline, slot: Slot) -> str:
     return descriptions_in(entity.aspects).get(slot.column, "")
 
 
+def was_written_before(
+    pipeline: ClaimsPipeline, entity: Entity, claim: Claim, value: Value
+) -> bool | None:
+    """Whether an interrupted `write_value` was stored. None if DataHub can no longer tell.
+
+    A slot in which a person has undone that write looks as if it had never been written.
+    """
+    slot, version = claim.slot, claim.attempted_as
+    if not (slot.aspect and version and int(entity.version(slot.aspect)) > version):
+        return False
+    aspect = pipeline.catalog.reader.earlier(slot.urn, slot.aspect, version)
+    return None if aspect is None else is_same(slot, value_in(aspect, slot), value)
+
+
 def write_value(
     pipeline: ClaimsPipeline, entity: Entity, claim: Claim, value: Value
 ) -> WriteFailure | None:
@@ -57,6 +71,8 @@ def write_value(
     slot = claim.slot
     if slot.aspect is None:
         return WriteFailure("refused", "this type of entity is not known. Edit it in DataHub.")
+    next_version = max(int(entity.version(slot.aspect)), 0) + 1
+    pipeline.ledger.change(claim.id, lambda each: each.attempting(next_version))
     aspect = with_value(entity.aspect(slot.aspect), slot, value)
     result = pipeline.writer.upsert([Upsert(entity, {slot.aspect: aspect})])[slot.urn]
     return result if isinstance(result, WriteFailure) else None

@@ -109,6 +109,11 @@ class Claim:
         return (self.details or {}).get("kept_verdict")
 
     @property
+    def attempted_as(self) -> int | None:
+        """The version that its aspect got if our last, unconfirmed write was stored."""
+        return (self.details or {}).get("attempted_as")
+
+    @property
     def labels(self) -> Mapping[str, Sequence[str]]:
         """Of a document that came through the proxy: what `saved_labels` gives."""
         return dict((self.details or {}).get("labels", {}))
@@ -137,6 +142,15 @@ class Claim:
     def placed_at(self, urn: str) -> "Claim":
         is_new = (self.details or {}).get("is_new")
         return replace(self, slot=self.slot._replace(urn=urn)) if is_new else self
+
+    def attempting(self, version: int) -> "Claim":
+        """Of two processes, the one that read the aspect later is the one that can succeed."""
+        latest = max(version, self.attempted_as or 0)
+        return replace(self, details={**(self.details or {}), "attempted_as": latest})
+
+    def without_attempt(self) -> "Claim":
+        details = {k: v for k, v in (self.details or {}).items() if k != "attempted_as"}
+        return replace(self, details=details or None)
 
     def with_task(self, task: Task | None, due_at: datetime | None) -> "Claim":
         return replace(self, task=task, due_at=due_at)

@@ -85,7 +85,7 @@ class Api:
             if name != "urn"
         ]
         self._write(request, proposals)
-        return self._entities({each.urn: () for each in proposals}, request)
+        return self._entities({each.urn: {} for each in proposals}, request)
 
     def graphql(self, request: Request) -> bytes:
         """A failure is answered with 200, as in DataHub."""
@@ -164,7 +164,8 @@ class Api:
         if body.get("aspects") is None:
             entities = encoded([{"urn": urn} for urn in urns])
         else:
-            entities = self._entities(dict.fromkeys(urns, body["aspects"]), request)
+            latest: Json = {name: {} for name in body["aspects"]}
+            entities = self._entities(dict.fromkeys(urns, latest), request)
         cursor = _cursor(urns[-1:] or after) if len(urns) == count else None
         return b'{"scrollId":%b,"totalCount":%d,"entities":%b}' % (
             encoded(cursor),
@@ -215,7 +216,7 @@ class Api:
     def events(self, request: Request) -> bytes:
         return self.event_log.poll(request)
 
-    def _entities(self, wanted: Mapping[str, Iterable[str]], request: Request) -> bytes:
+    def _entities(self, wanted: Mapping[str, Json], request: Request) -> bytes:
         """Stored JSON is spliced in unparsed. An entity with nothing to show is left out."""
         with_metadata = request.flag("systemMetadata")
         entities = []
@@ -225,11 +226,16 @@ class Api:
                 aspects = [
                     b'"%b":%b' % (name.encode(), _aspect(row, with_metadata))
                     for name in [name for name in names if name in known] or sorted(known)
-                    if (row := self.latest(urn, name))
+                    if (row := self._as_asked(urn, name, names.get(name, {})))
                 ]
                 if aspects:
                     entities.append(b'{"urn":%b,%b}' % (encoded(urn), b",".join(aspects)))
         return b"[%b]" % b",".join(entities)
+
+    def _as_asked(self, urn: str, aspect_name: str, asked: Json) -> Row | None:
+        if version := int(asked.get("headers", {}).get("If-Version-Match", 0)):
+            return self._store.read(urn, aspect_name, version)
+        return self.latest(urn, aspect_name)
 
     def latest(self, urn: str, aspect_name: str) -> Row | None:
         if model.is_timeseries(aspect_name):

@@ -18,6 +18,8 @@ from datahub_freshness_action.sandbox.gms.rows import LogEntry, Row, Rows, encod
 SYSTEM_ACTOR = "urn:li:corpuser:__datahub_system"
 _NO_RUN = "no-run-id-provided"
 _ABSENT_VERSION = -1
+# By default DataHub keeps 20 versions of an aspect, the latest included.
+_EARLIER_VERSIONS_KEPT = 19
 # An equal write to one of these is announced all the same, so that the graph can be repaired.
 _LINEAGE_ASPECTS = {"upstreamLineage", "dataJobInputOutput", "chartInfo", "dashboardInfo"}
 
@@ -33,16 +35,23 @@ class AspectStore:
         self._announce = announce
         self._after_write = after_write
         self._entities: dict[str, dict[str, Row]] = {}
+        self._earlier: dict[str, dict[str, list[Row]]] = {}
         self._properties: dict[str, DefinedProperty] = {}
         self.removed_properties: frozenset[str] = frozenset()
 
     def exists(self, urn: str) -> bool:
         return urn in self._entities
 
-    def read(self, urn: str, aspect_name: str) -> Row | None:
-        """The row as a client sees it: without the values of soft-deleted properties."""
+    def read(self, urn: str, aspect_name: str, version: int = 0) -> Row | None:
+        """The row as a client sees it: without the values of soft-deleted properties.
+
+        The latest is version 0, and is not found by its own number until it is replaced.
+        """
         with self.lock:
             row = self._entities.get(urn, {}).get(aspect_name)
+            if version:
+                earlier = self._earlier.get(urn, {}).get(aspect_name, ())
+                row = next((each for each in earlier if each.version == version), None)
         if row and aspect_name == "structuredProperties" and (hidden := self.removed_properties):
             shown = [each for each in row.value["properties"] if each["propertyUrn"] not in hidden]
             return row._replace(payload=encoded({"properties": shown}))
@@ -80,6 +89,7 @@ class AspectStore:
         """Only the deletion of the key aspect is announced. Returns how many aspects there were."""
         with self.lock:
             rows = self._entities.pop(urn, {})
+            self._earlier.pop(urn, None)
             if rows:
                 key = model.key_aspect(entity_type(urn))
                 self._deleted(urn, key, rows[key], actor)
@@ -90,12 +100,19 @@ class AspectStore:
             if aspect_name == model.key_aspect(entity_type(urn)):
                 self.delete_entity(urn, actor)
             elif row := self._entities.get(urn, {}).pop(aspect_name, None):
+                self._earlier.get(urn, {}).pop(aspect_name, None)
                 self._deleted(urn, aspect_name, row, actor)
 
     def _commit(self, transaction: "Transaction") -> None:
         entries = []
         for urn, aspect_name, row, entry in list(transaction.outcome()):
-            self._entities.setdefault(urn, {})[aspect_name] = row
+            rows = self._entities.setdefault(urn, {})
+            if (old := rows.get(aspect_name)) and old.version != row.version:
+                earlier = self._earlier.setdefault(urn, {})
+                earlier[aspect_name] = [*earlier.get(aspect_name, ()), old][
+                    -_EARLIER_VERSIONS_KEPT:
+                ]
+            rows[aspect_name] = row
             if entry:
                 entries.append(entry)
         for entry in entries:
