@@ -40,6 +40,16 @@ def test_a_regular_table_gets_its_cadence_and_is_stale_within_two_periods(
     assert shop.condition("t") == "STALE"
 
 
+@pytest.mark.parametrize(
+    ("weekdays", "days", "expected"),
+    [(range(6), 9, "thin_history"), (range(6), 23, "FRESH"), ((1, 3), 30, "thin_history")],
+)
+def test_a_day_off_is_not_taken_for_a_missed_load(shop, weekdays, days, expected):
+    shop.table("t", [each for each in shop.loads("1d", days) if each.weekday() in weekdays])
+
+    assert shop.condition("t") == expected
+
+
 def test_without_the_key_nothing_is_learned_and_no_undeclared_table_is_read(shop):
     shop.table("t", shop.loads("1d", 30))
     shop.finding("t", write=True)

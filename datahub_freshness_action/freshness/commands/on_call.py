@@ -1,5 +1,6 @@
 """What `mute`, `unmute` and `ack` do. Each returns the lines to print."""
 
+import glob
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from getpass import getuser
@@ -92,8 +93,10 @@ def refuse_dry_run(pipeline: FreshnessPipeline) -> None:
 
 
 def _matches(pipeline: FreshnessPipeline, match: str) -> list[str]:
-    """The URN of a dbt node stands for its table."""
-    return sorted(as_tables(pipeline, {match})) if parse_dataset_urn(match) else [match]
+    """The URN of a dbt node stands for its table. Only a `*` makes a URN a glob."""
+    if "*" in match or not parse_dataset_urn(match):
+        return [match]
+    return [glob.escape(urn) for urn in sorted(as_tables(pipeline, {match}))]
 
 
 def _user(pipeline: FreshnessPipeline) -> str:

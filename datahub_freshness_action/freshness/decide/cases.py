@@ -2,8 +2,8 @@
 
 A dataset that needs fixing gets a *pending alert* for a case: its own, or that of an upstream which
 it shares with others. Once the alert has waited and a second reading has confirmed it, the dataset
-joins that case. A case is open while it has members. It has one incident and one message, however
-many join.
+joins that case. A case is open while it has members. It has one incident, and one message for each
+route, however many join.
 """
 
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ class Broken:
     since: datetime
     wait: timedelta
     checked_at: datetime
+    healthy_at: datetime | None = None
+    """It went on loading so long after this that no earlier break upstream explains its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Case:
     has_incident: bool = False
     routes: tuple[str, ...] = ()
     """Saved before its message is posted, so all who may have got that are told of its end."""
+    untold_routes: tuple[str, ...] = ()
+    """Those of `routes` that were added later, until their message is posted."""
     is_announced: bool = False
     ending: Ending | None = None
     """Of the members that have left. One recovery makes it a recovery."""
@@ -75,6 +79,10 @@ class Case:
         return bool(self.members)
 
     @property
+    def told_routes(self) -> set[str]:
+        return set(self.routes) - set(self.untold_routes)
+
+    @property
     def has_good_news(self) -> bool:
         return self.ending == "recovered" or (self.began_broken and self.ending == "folded")
 
@@ -84,7 +92,12 @@ class Case:
         return replace(self, members=tuple(sorted({*self.members, member})))
 
     def announced(self, now: datetime) -> "Case":
-        return replace(self, is_announced=True, announced_at=int(now.timestamp()))
+        first = self.announced_at or int(now.timestamp())
+        return replace(self, is_announced=True, announced_at=first, untold_routes=())
+
+    def unannounced(self) -> "Case":
+        """For one that reached nobody."""
+        return replace(self, is_announced=False, announced_at=None, alert_key="", group=())
 
     def left_by(self, member: str, ending: Ending) -> "Case":
         rest = tuple(each for each in self.members if each != member)
@@ -101,6 +114,15 @@ class Step(NamedTuple):
 
 def default_wait(cadence_length: timedelta) -> timedelta:
     return min(cadence_length / 10, _LONGEST_WAIT)
+
+
+def apart_from_an_older_break(member: str, condition: Broken, shared: Case) -> Broken:
+    """One abandoned table can keep a shared case open, and must not silence later breaks."""
+    began_at, told_at, healthy_at = shared.since, shared.announced_at, condition.healthy_at
+    if member in shared.members or not (shared.is_open and began_at and told_at and healthy_at):
+        return condition
+    is_later = healthy_at.timestamp() > began_at and condition.since.timestamp() > told_at
+    return replace(condition, case=member) if is_later else condition
 
 
 def step(

@@ -1,6 +1,6 @@
 """Finds the rhythm in the times at which data arrived, or says why there is none."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
@@ -68,6 +68,11 @@ THIN = Declined(
     f"A cadence is learned from {_FEWEST_LOADS} loads over a week or more, and there are not yet "
     "so many to go by. Wait for them, or declare a cadence.",
 )
+FEW_WEEKS = Declined(
+    "thin_history",
+    "Some days have no load. To tell whether those are days off takes two weeks and "
+    f"{_FEWEST_DAYS} days with a load. Wait for them, or declare a cadence.",
+)
 IRREGULAR = Declined(
     "irregular_history",
     "Its loads keep no rhythm from which a cadence could be learned. Ask its owner what is "
@@ -90,7 +95,9 @@ def find_pattern(times: Times, zone: tzinfo, *, is_date: bool = False) -> Patter
     if found:
         return found
     loads = 1 + sum(gap > 2 * SLOT for gap in gaps(times))
-    return THIN if loads < _FEWEST_LOADS else IRREGULAR
+    if loads < _FEWEST_LOADS:
+        return THIN
+    return FEW_WEEKS if _may_show_days_off_later(times) else IRREGULAR
 
 
 def alarms(expectation: Expectation, times: Times, *, is_date: bool) -> dict[datetime, timedelta]:
@@ -130,6 +137,12 @@ def recur_weekly(starts: Times, weeks: int) -> bool:
         for one in starts[-_MOST_COMPARED:]
     )
     return any(len(each) >= max(2, 0.7 * weeks) for each in alike)
+
+
+def _may_show_days_off_later(times: Times) -> bool:
+    span, apart = times[-1] - times[0], gaps(times)
+    is_short = span < 2 * WEEK or (len(times) < _FEWEST_DAYS and span < _FEWEST_DAYS / 2 * WEEK)
+    return is_short and _A_DAY_OFF < max(apart) < WEEK
 
 
 def _is_unbroken(pattern: Pattern, times: Times, zone: tzinfo) -> bool:
@@ -253,12 +266,21 @@ def _are_outages(alarming: Mapping[datetime, timedelta], times: Times) -> bool:
     """A missed load or one long outage may alarm. A pause every night or weekend may not."""
     if recur_weekly(list(alarming), (times[-1] - times[0]) // WEEK):
         return False
+    if any(_may_be_a_day_off(arrival, times) for arrival in alarming):
+        return False
     spells = sorted(alarming.values())
     span = times[-1] - times[0] - sum(spells[-1:], _NONE)
     is_seldom = len(spells) <= max(1, span / (3 * DAY))
     # In a short history, the one long pause may be its only weekend.
     counted_spells = spells[:-1] if span >= 2 * WEEK else spells
     return is_seldom and sum(counted_spells, _NONE) <= _MOST_TIME_STALE * span
+
+
+def _may_be_a_day_off(arrival: datetime, times: Times) -> bool:
+    """A pause of a day follows it, and the history has no other week to compare that with."""
+    following = times[bisect_right(times, arrival)]
+    has_other_week = times[0] <= arrival - WEEK or following + WEEK <= times[-1]
+    return following - arrival > _A_DAY_OFF and not has_other_week
 
 
 def _load_ends(times: Times, period: timedelta) -> Times:

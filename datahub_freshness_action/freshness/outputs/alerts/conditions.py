@@ -53,8 +53,9 @@ def _of_dataset(
         return "recovered"
     if not isinstance(finding.verdict, Stale) or outcome.expectation is None:
         return _of_unmeasured(finding, outcome, results, pipeline)
-    attribution = finding.attribution
+    attribution, healthy_at = finding.attribution, None
     if attribution.needs_fixing:
+        healthy_at = finding.verdict.data_time - finding.verdict.allowance
         case = next(iter(attribution.unmeasured_upstreams), finding.urn)
     elif watched := tuple(each for each in attribution.upstream if each not in results.unwatched):
         is_ours = any(each not in results.watched_elsewhere for each in watched)
@@ -63,7 +64,8 @@ def _of_dataset(
         # Its causes are out of scope, so their echoes open a case for them.
         case = attribution.upstream[0]
     since = finding.checked_at if _has_just_broken(outcome.previous) else finding.verdict.due_at
-    return Broken(case, since, _wait(outcome.expectation.length, pipeline), finding.checked_at)
+    wait = _wait(outcome.expectation.length, pipeline)
+    return Broken(case, since, wait, finding.checked_at, healthy_at)
 
 
 def _of_unmeasured(

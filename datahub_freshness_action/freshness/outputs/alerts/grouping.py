@@ -35,8 +35,15 @@ class Announcement(NamedTuple):
     group: tuple[str, ...] = ()
 
     def applied_to(self, case: Case) -> Case:
-        told = replace(case, routes=self.routes, began_broken=self.message.kind == "broken")
-        return replace(told, pagers=self.pagers, alert_key=self.alert_key, group=self.group)
+        return replace(
+            case,
+            routes=tuple(dict.fromkeys((*case.routes, *self.routes))),
+            untold_routes=self.routes if case.is_announced else (),
+            pagers=tuple(dict.fromkeys((*case.pagers, *self.pagers))),
+            began_broken=self.message.kind == "broken",
+            alert_key=self.alert_key,
+            group=self.group,
+        )
 
     def addressed(self, key: str) -> Addressed:
         data = {**self.message.data, ALERT_KEY: self.alert_key}

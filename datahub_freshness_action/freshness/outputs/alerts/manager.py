@@ -5,7 +5,7 @@ Their ids follow from the case, so work that a crash or another replica interrup
 later, and only once.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -24,6 +24,7 @@ from datahub_freshness_action.freshness.decide.mutes import held_back_until
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outcomes import Results
 from datahub_freshness_action.freshness.outputs.alerts.acknowledging import acknowledgements
+from datahub_freshness_action.freshness.outputs.alerts.audiences import untold_routes
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.conditions import (
     DATABASE,
@@ -174,8 +175,9 @@ class AlertManager:
     def _open(self, transitions: Transitions, followup: Followup, progress: Progress) -> Failures:
         """Saves the cases, and gives those that are open their incident and their message."""
         cases = transitions.cases
-        stories = {k: self._story(k, cases[k].case, f) for k, f in transitions.findings.items()}
-        audible = self._not_muted(stories, followup)
+        stories, untold = self._stories(transitions)
+        audible = self._not_muted(stories, untold, followup)
+        further = {key: story for key, story in audible.items() if key in untold}
         unannounced = {
             k: s for k, s in audible.items() if not (s.case.is_announced or self._notifier.holds(s))
         }
@@ -184,12 +186,14 @@ class AlertManager:
             for key, story in stories.items()
             if self._has_incidents(story) and not story.case.has_incident
         }
-        impact = self._impacts(unannounced | unraised, transitions.touched, progress)
+        impact = self._impacts(unannounced | further | unraised, transitions.touched, progress)
         for key in self._walks.keys() & transitions.touched.keys():
             followup.waiting[stories[key].lead.urn] = self._walks[key]
             unannounced.pop(key, None)
+            further.pop(key, None)
             unraised.pop(key, None)
         announcements = self._notifier.prepare(unannounced, impact, transitions.fires_at)
+        announcements |= self._notifier.prepare_further(further, impact, untold)
         for key, announcement in announcements.items():
             cases[key].case = announcement.applied_to(cases[key].case)
 
@@ -205,9 +209,28 @@ class AlertManager:
         for key in posted.keys() - unposted.keys():
             cases[key].case = cases[key].case.announced(self._pipeline.clock())
         told = [replace(s, case=cases[k].case) for k, s in audible.items() if k not in unsaved]
-        return unsaved | unwritten | unposted | self._remind(told, cases, followup)
+        return unsaved | unwritten | unposted | self._remind(told, untold, cases, followup)
 
-    def _remind(self, stories: list[Story], cases: CaseStore, followup: Followup) -> Failures:
+    def _stories(
+        self, transitions: Transitions
+    ) -> tuple[dict[str, Story], dict[str, tuple[str, ...]]]:
+        """With the further routes to tell of each. A case that reached nobody starts again."""
+        cases = transitions.cases
+        stories = {k: self._story(k, cases[k].case, f) for k, f in transitions.findings.items()}
+        untold = untold_routes(self._pipeline, self._outbox, stories)
+        for key in [key for key in untold if not cases[key].case.routes]:
+            del untold[key]
+            cases[key].case = cases[key].case.unannounced()
+            stories[key] = replace(stories[key], case=cases[key].case)
+        return stories, untold
+
+    def _remind(
+        self,
+        stories: list[Story],
+        just_told: Mapping[str, Sequence[str]],
+        cases: CaseStore,
+        followup: Followup,
+    ) -> Failures:
         """Each reminder rests on a reading of its own, so none is sent about data that is back."""
         routes, now = self._pipeline.config.notify, self._pipeline.clock()
         if not any(route.remind_every for route in routes):
@@ -217,7 +240,11 @@ class AlertManager:
         asking = {each.key: each for each in stories if times[each.key]}
         answered = acknowledgements(self._pipeline, {k: each.case for k, each in asking.items()})
         reminders = [
-            Addressed(key, reminder(story, due_at, now), (route,))
+            Addressed(
+                key,
+                reminder(story, due_at, now),
+                () if route in just_told.get(key, ()) else (route,),
+            )
             for key, story in asking.items()
             for route, due_at in times[key].items()
             if due_at <= now and key not in answered
@@ -287,12 +314,16 @@ class AlertManager:
                     cases[key].alert = None  # Its second reading follows at once.
         return times
 
-    def _not_muted(self, stories: Mapping[str, Story], followup: Followup) -> dict[str, Story]:
+    def _not_muted(
+        self, stories: Mapping[str, Story], untold: Collection[str], followup: Followup
+    ) -> dict[str, Story]:
         """Those of the cases about which a message may still have to be sent."""
         routes, now = self._pipeline.config.notify, self._pipeline.clock()
         reminds = any(route.remind_every for route in routes)
         wanted = {
-            k: s for k, s in stories.items() if routes and (reminds or not s.case.is_announced)
+            k: s
+            for k, s in stories.items()
+            if routes and (reminds or k in untold or not s.case.is_announced)
         }
         windows = MuteStore(self._pipeline).windows() if wanted else []
         for key, story in list(wanted.items()):

@@ -20,6 +20,8 @@ from datahub_freshness_action.notify.messages import ALERT_KEY, Item, Message
 
 _MOST_LISTED = 50
 _MOST_IN_A_DIGEST = 20
+# Enough for a receiver to match a recovery to its opening, within the size of one message.
+_MOST_NAMED_IN_A_DIGEST, _NAMING = 300, ("cause", ALERT_KEY)
 RESOLUTIONS: dict[Ending, str] = {
     "recovered": "The data is fresh again.",
     "folded": "It is stale, for a cause that is tracked elsewhere: see freshness.causes.",
@@ -148,7 +150,8 @@ def resolution(story: Story) -> Message:
     """For a pager, however the case has ended."""
     key = story.case.alert_key
     heading = f"{shortened(story.name, 200)} needs no more attention"
-    return Message(digest(key, "resolved"), "resolved", heading, data={ALERT_KEY: key})
+    # Not by its key alone, since another case of the group can open that alert again.
+    return Message(story.message_id("resolved"), "resolved", heading, data={ALERT_KEY: key})
 
 
 def reminder(story: Story, due_at: datetime, now: datetime) -> Message:
@@ -192,13 +195,16 @@ def digest_of(messages: Sequence[Message], heading: str) -> Message:
     notes = [f"{rest:,} more are not listed. `datahub-freshness status` shows all."] if rest else []
     if shown[0].kind == "reminder":
         notes.append("To end these reminders, run `datahub-freshness ack` with a URN or a glob.")
+    named = ranked[_MOST_IN_A_DIGEST:_MOST_NAMED_IN_A_DIGEST]
+    entries = [{"kind": each.kind, **each.data} for each in shown]
+    entries += [{"kind": m.kind, **{k: m.data[k] for k in _NAMING if k in m.data}} for m in named]
     return Message(
         digest(*sorted(each.id for each in messages)),
         "digest",
         heading.format(f"{len(messages):,}"),
         " ".join(notes),
         items=tuple(Item(_in_one_line(each), each.link) for each in shown),
-        data={"count": len(messages), "messages": [{"kind": m.kind, **m.data} for m in shown]},
+        data={"count": len(messages), "messages": entries},
     )
 
 

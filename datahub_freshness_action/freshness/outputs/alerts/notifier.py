@@ -16,6 +16,7 @@ from datahub_freshness_action.freshness.decide.cases import Case
 from datahub_freshness_action.freshness.decide.mutes import held_back_until
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.alerts import messages
+from datahub_freshness_action.freshness.outputs.alerts.audiences import routes_of_datasets
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.grouping import (
     Addressed,
@@ -76,7 +77,13 @@ class Notifier:
         fires_at: Mapping[str, datetime],
     ) -> dict[str, Announcement]:
         """Returns the announcements to post now, and holds the others for the digest."""
-        made = {key: self._make(story, impacts.get(key)) for key, story in stories.items()}
+        of_tables = routes_of_datasets(
+            self._pipeline, (s for s in stories.values() if s.is_database)
+        )
+        made = {}
+        for key, story in stories.items():
+            routes = [*self._routes(story, impacts.get(key)), *sorted(of_tables.get(key, ()))]
+            made[key] = self._make(story, impacts.get(key), routes)
         old = [key for key in made if self._is_old(fires_at.get(key))]
         self._held |= {key: made.pop(key) for key in old}
         now = self._pipeline.clock()
@@ -85,6 +92,15 @@ class Notifier:
             if schema in self._gathered or self._awaits_others(schema, now):
                 self._gathered.setdefault(schema, (now, {}))[1][key] = made.pop(key)
         return grouped(made)
+
+    def prepare_further(
+        self,
+        stories: Mapping[str, Story],
+        impacts: Mapping[str, Impact],
+        routes: Mapping[str, Sequence[str]],
+    ) -> dict[str, Announcement]:
+        """For cases that other routes have heard of."""
+        return grouped({k: self._make(s, impacts.get(k), routes[k]) for k, s in stories.items()})
 
     def announce(
         self, announcements: Mapping[str, Announcement], most: int = _MOST_AT_ONCE
@@ -217,16 +233,20 @@ class Notifier:
             return {key: error.failure for key, _, routes in addressed if routes}
         return {}
 
-    def _make(self, story: Story, impact: Impact | None) -> Announcement:
+    def _routes(self, story: Story, impact: Impact | None) -> list[str]:
+        """A database has no owner, so its message goes to the fallbacks too."""
         datasets = story.datasets
         audience = Audience(datasets)
         if impact:
             audience = Audience(datasets | {story.key}, impact.owners, impact.domains, impact.tags)
-        routes = tuple(route.key for route in routes_for(self._pipeline.config.notify, audience))
+        return [route.key for route in routes_for(self._pipeline.config.notify, audience)]
+
+    def _make(self, story: Story, impact: Impact | None, keys: Iterable[str]) -> Announcement:
         case, message = story.case, messages.opening(story, impact)
+        routes = tuple(dict.fromkeys(keys))
         pagers = tuple(each for each in routes if each in self._pagers)
         return Announcement(
-            case.generation, message, routes, pagers, datasets, case.alert_key, case.group
+            case.generation, message, routes, pagers, story.datasets, case.alert_key, case.group
         )
 
     def _is_old(self, fires_at: datetime | None) -> bool:

@@ -7,9 +7,11 @@ from datetime import datetime
 
 from datahub_freshness_action.freshness.decide.cases import (
     Broken,
+    Condition,
     Echoing,
     Ending,
     PendingAlert,
+    apart_from_an_older_break,
     step,
 )
 from datahub_freshness_action.freshness.decide.finding import Finding
@@ -48,7 +50,7 @@ def move(
     # Causes join their cases first, so that their echoes can fold into them in the same pass.
     broken = {key for key, each in observations.items() if isinstance(each.condition, Broken)}
     for key in sorted(observations, key=lambda each: each not in broken):
-        entry, condition = cases[key], observations[key].condition
+        entry, condition = cases[key], _condition(key, observations[key], cases)
         before = _actual_alert(key, cases, now)
         paged = set(cases[before.case].case.pagers if before else ())
         # A cause that another pipeline has may page nobody.
@@ -86,6 +88,12 @@ def move(
     for member, case, ending in departures:
         cases[case].release(member, ending)
     return transitions
+
+
+def _condition(key: str, observation: Observation, cases: CaseStore) -> Condition:
+    if isinstance(condition := observation.condition, Broken):
+        return apart_from_an_older_break(key, condition, cases[condition.case].case)
+    return condition
 
 
 def _stands_in(cause: StoredCase, paged: set[str]) -> bool:

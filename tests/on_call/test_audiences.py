@@ -1,0 +1,150 @@
+"""Whoever a break concerns hears of it, also when its case was announced before."""
+
+from functools import partial
+
+import pytest
+
+from datahub_freshness_action.catalog.documents import DocumentNotSaved
+from datahub_freshness_action.catalog.write.readback import WriteFailure
+
+TIER1 = ("daily_refresh", "tier1")
+
+
+def hook(receiver, **options):
+    return {"type": "webhook", "url": receiver.url} | options
+
+
+def pager(receiver, **options):
+    return {"type": "pagerduty", "url": receiver.url, "routing_key": "0" * 32} | options
+
+
+def live(world, alerting, hours):
+    for _ in range(3 * hours):
+        world.advance("20m")
+        alerting.running.settle()
+
+
+def heard(alerting, receiver):
+    assert alerting.messages is not None  # Waits for every route's delivery.
+    return [each.get("kind") or each["event_action"] for each in receiver.received]
+
+
+@pytest.fixture
+def waiting(world):
+    """Two tables behind one that is not measured. The second falls due five hours later."""
+    world.table("source", None, tags=())
+    world.table("small", "29h", upstreams=["source"])
+    world.table("revenue", "24h", tags=TIER1, upstreams=["source"])
+
+
+@pytest.mark.parametrize(
+    ("route", "expected"),
+    [(pager, ["trigger", "resolve"]), (partial(hook, remind_every="4h"), ["stale", "recovered"])],
+)
+def test_a_dataset_that_joins_a_case_later_reaches_its_own_route(
+    world, alerting, receiver, second_receiver, waiting, route, expected
+):
+    alerting.start(notify=[hook(receiver), route(second_receiver, tags="tier1")])
+    live(world, alerting, 3)
+    assert heard(alerting, second_receiver) == []
+
+    live(world, alerting, 4)
+    alerting.reload("small", "revenue")
+
+    assert heard(alerting, second_receiver) == expected
+    assert alerting.kinds == ["stale", "recovered"]
+
+
+def test_a_further_route_is_told_although_its_first_message_could_not_be_stored(
+    world, alerting, receiver, second_receiver, waiting, monkeypatch
+):
+    routes = [hook(receiver), hook(second_receiver, tags="tier1")]
+    alerting.start(notify=routes)
+    live(world, alerting, 3)
+
+    def refuse(messages):
+        if list(messages):
+            raise DocumentNotSaved("outbox", WriteFailure("refused", "it is down"))
+
+    monkeypatch.setattr(alerting.running.reconciler.outputs.outbox, "post", refuse)
+    for _ in range(12):
+        world.advance("20m")
+        alerting.running.turn()
+    alerting.start(notify=routes).wait(2)
+
+    assert heard(alerting, second_receiver) == ["stale"]
+
+
+def test_an_abandoned_table_does_not_silence_a_later_break_beside_it(world, alerting):
+    world.table("source", None, tags=())
+    world.table("abandoned", "10d", upstreams=["source"])
+    world.table("old", "3d", upstreams=["source"])
+    world.table("revenue", "29h", upstreams=["source"])
+    alerting.start()
+
+    live(world, alerting, 3)
+    alerting.reload("revenue")
+
+    assert alerting.kinds == ["stale", "stale", "recovered"]
+    assert alerting.states == [("abandoned", "old", "ACTIVE"), ("revenue", "RESOLVED")]
+
+
+@pytest.mark.parametrize("age", ["29h", "26h"])
+def test_an_unreadable_database_reaches_the_routes_of_its_tables_and_the_fallback(
+    world, alerting, receiver, second_receiver, age
+):
+    world.table("small", "29h")
+    world.table("revenue", age, tags=TIER1)
+    alerting.start(notify=[hook(receiver, fallback=True), pager(second_receiver, tags="tier1")])
+
+    world.path.write_bytes(b"not a database" * 100)
+    live(world, alerting, 5)
+
+    assert alerting.kinds == ["database_unreadable"]
+    assert heard(alerting, second_receiver) == ["trigger"]
+
+
+@pytest.mark.parametrize("age", ["29h", "10d"])
+def test_a_case_that_reached_nobody_is_sent_once_a_route_fits(
+    world, alerting, receiver, second_receiver, age
+):
+    world.table("orders", age)
+    payments = hook(second_receiver, owners="payments")
+    alerting.start(notify=[payments])
+    live(world, alerting, 2)
+
+    alerting.start(notify=[payments, hook(receiver, fallback=True)]).wait(3)
+    alerting.reload("orders")
+
+    assert alerting.kinds == ["stale", "recovered"]
+    assert second_receiver.received == []
+
+
+def test_a_new_pager_does_not_ring_for_what_is_known(world, alerting, receiver, second_receiver):
+    world.table("orders", "10d")
+    alerting.start().wait(3)
+
+    alerting.start(notify=[hook(receiver), pager(second_receiver)]).wait(3)
+
+    assert heard(alerting, second_receiver) == []
+
+
+def test_a_digest_names_every_case_to_a_webhook(world, alerting):
+    names = [f"table{number}" for number in range(25)]
+    for name in names:
+        world.table(name, "10d")
+
+    alerting.start().wait(3)
+
+    [digest] = alerting.messages
+    assert {each["cause"] for each in digest["data"]["messages"]} == set(map(world.urn, names))
+
+
+def test_muting_a_urn_with_brackets_mutes_no_other_dataset(world, alerting):
+    world.table("ev[eu]", "10d")
+    world.table("eve", "10d")
+    world.run("mute", world.urn("ev[eu]"), "--for", "12h")
+
+    alerting.start().wait(3)
+
+    assert [each["data"]["cause"] for each in alerting.messages] == [world.urn("eve")]
