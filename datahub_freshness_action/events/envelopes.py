@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,6 +13,15 @@ CHANGE_EVENT = "MetadataChangeLogEvent_v1"
 BATCH_EVENT = "MetadataChangeLogBatch_v1"
 UNDECODABLE_EVENT = "UndecodableRecord_v1"
 
+# These aspects can hold cell values and credentials, so only the fields that we read are saved.
+_SAVED_FIELDS = {
+    "assertionRunEvent": ("timestampMillis", "asserteeUrn", "assertionUrn", "status"),
+    "dataProcessInstanceRunEvent": ("timestampMillis", "status"),
+    "datasetProfile": ("timestampMillis",),
+    "datasetProperties": ("description",),
+    "operation": ("timestampMillis", "operationType", "lastUpdatedTimestamp"),
+    "viewProperties": ("materialized",),
+}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _LAST_MILLISECOND = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MILLISECOND
@@ -68,6 +77,7 @@ def actor_and_time(stamp: Any) -> tuple[str | None, datetime | None]:
 
 
 def event_from_change(change: Change) -> dict[str, Any]:
+    change = _without_secrets(change)
     event: dict[str, Any] = {
         "entityType": change.entity_type,
         "entityUrn": change.urn,
@@ -84,6 +94,25 @@ def event_from_change(change: Change) -> dict[str, Any]:
         millis = ((change.time or _EPOCH) - _EPOCH) // _MILLISECOND
         event["created"] = {"time": millis, "actor": change.actor or ""}
     return event
+
+
+def _without_secrets(change: Change) -> Change:
+    if (saved := _SAVED_FIELDS.get(change.aspect_name)) is None:
+        return change
+
+    def reduced(payload: bytes | None, value: dict[str, Any]) -> bytes | None:
+        kept = {field: each for field, each in value.items() if field in saved}
+        is_harmless = payload is None or (value and kept == value)
+        return payload if is_harmless else json.dumps(kept).encode()
+
+    # What is left of a change must not read as a mere restatement.
+    is_news = change.change_type == "RESTATE" and not change.is_restatement
+    return replace(
+        change,
+        change_type="UPSERT" if is_news else change.change_type,
+        payload=reduced(change.payload, change.value()),
+        previous_payload=reduced(change.previous_payload, change.previous_value()),
+    )
 
 
 def envelope_line(event_type: str, event: Mapping[str, Any], meta: Mapping[str, Any]) -> bytes:

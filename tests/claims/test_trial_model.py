@@ -15,7 +15,7 @@ from tests.support.receiver import PlannedResponse, Receiver, completion
 
 RULE = "One row per order."
 PROSE = "Nobody pays twice alike."
-UNREAD = "Each amount is at most 3 times the median."
+CAPPED = "`amount` never strays past the 5,000 mark."
 UNIQUE = {"sentence": 1, "kind": "unique", "columns": ["amount"]}
 
 
@@ -51,11 +51,34 @@ def test_a_models_reading_with_counterexamples_blocks_nothing(scripted):
     assert scripted(UNIQUE | {"columns": ["customer_id"]}).verdict == "UNSUPPORTED"
 
 
-def test_a_model_is_asked_about_a_rule_that_would_be_held_unread(scripted, court):
-    assert [each.kind for each in court.hear(UNREAD).propositions] == ["unread"]
+@pytest.mark.parametrize(
+    ("text", "rule", "verdict"),
+    [
+        (CAPPED, UNIQUE | {"kind": "range", "high": 5000}, "SUPPORTED"),
+        (CAPPED, UNIQUE | {"kind": "range", "high": 9000}, "UNSUPPORTED"),
+        (CAPPED, UNIQUE, "UNSUPPORTED"),
+        ("Each amount is at most 3 times the median.", UNIQUE, "UNSUPPORTED"),
+        ("`amount` cannot exceed `order_id`.", UNIQUE, "UNSUPPORTED"),
+    ],
+)
+def test_a_held_rule_is_released_only_by_a_reading_of_all_of_it(
+    scripted, court, text, rule, verdict
+):
+    assert [each.kind for each in court.hear(text).propositions] == ["unread"]
 
-    assert [each.kind for each in scripted(UNIQUE, text=UNREAD).propositions] == ["unique"]
-    assert scripted(text=UNREAD).verdict == "UNSUPPORTED"
+    assert scripted(rule, text=text).verdict == verdict
+
+
+def test_a_models_reading_does_not_use_up_the_ration_of_a_sure_one(court, server):
+    def has_room(asked):
+        return "amount" not in asked
+
+    judge = court.judge(model=server.model)
+
+    assert (
+        court.verdict(f"`status` is unique. {PROSE}", judge=judge, ration=has_room)
+        == "CONTRADICTED"
+    )
 
 
 def test_what_a_model_makes_up_is_left_out(scripted):
@@ -65,6 +88,8 @@ def test_what_a_model_makes_up_is_left_out(scripted):
         UNIQUE | {"kind": "values", "words": ["zebra-secret"]},
         UNIQUE | {"kind": "built_from", "table": "payments"},
         UNIQUE | {"kind": "range", "low": 1e300},
+        UNIQUE | {"kind": "row_count", "low": 0},
+        UNIQUE | {"kind": "cadence", "high": 9000},
         UNIQUE | {"kind": "type", "words": ["money"]},
     )
 
@@ -108,11 +133,14 @@ def test_an_unknown_provider_is_explained():
         make_model(ModelSettings(name="nobody:model"))
 
 
-def test_a_claim_that_only_the_model_reads_does_not_drift_while_it_fails(claiming, world, server):
+@pytest.mark.parametrize("answer", [PlannedResponse(401, ""), completion({"verdict": "true"})])
+def test_a_claim_that_only_the_model_reads_does_not_drift_while_it_fails(
+    claiming, world, server, answer
+):
     Court(world).table()
     claiming.config["model"] = server.model
     claiming.send("orders", PROSE)
-    server.answer = PlannedResponse(401, "")
+    server.answer = answer
     running = claiming.start()
 
     world.report_write("orders")

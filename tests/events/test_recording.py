@@ -37,6 +37,24 @@ def path(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("aspect", "kept", "private"),
+    [
+        ("datasetProfile", {"timestampMillis": 1}, {"fieldProfiles": [{"min": "secret"}]}),
+        ("operation", {"operationType": "INSERT"}, {"customProperties": {"key": "secret"}}),
+        ("datasetProperties", {"description": "Sales"}, {"customProperties": {"url": "secret"}}),
+        ("assertionRunEvent", {"asserteeUrn": urn("t")}, {"result": {"nativeResults": "secret"}}),
+    ],
+)
+def test_a_saved_event_holds_no_cell_value_and_is_still_news(aspect, kept, private):
+    payloads = (json.dumps(each).encode() for each in (kept | private, kept))
+
+    line = recorded_line(Change("dataset", urn("t"), "RESTATE", aspect, *payloads))
+
+    [change] = changes_in(json.loads(line))
+    assert (change.value(), change.is_restatement) == (kept, False)
+
+
+@pytest.mark.parametrize(
     ("name", "aspects"),
     [
         ("recorded-envelopes", ["schemaMetadata", "schemaMetadata", "assertionRunEvent"]),

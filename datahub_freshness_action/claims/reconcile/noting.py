@@ -16,7 +16,7 @@ from datahub_freshness_action.claims.changes.trying import (
 from datahub_freshness_action.claims.changes.upkeep import note_stored
 from datahub_freshness_action.claims.changes.values import read_entities, value_of
 from datahub_freshness_action.claims.decide.admission import reasons_to_hold, repeats_a_fallen
-from datahub_freshness_action.claims.decide.claim import Claim, author_of, decided
+from datahub_freshness_action.claims.decide.claim import Claim, decided
 from datahub_freshness_action.claims.decide.events import (
     SlotWrite,
     after_overtaking,
@@ -27,7 +27,9 @@ from datahub_freshness_action.claims.decide.events import (
     is_in_ledger,
     known_as,
     may_be_a_claim,
+    replaced_by,
     reverted_by,
+    successor_of,
 )
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL, after_new_data
 from datahub_freshness_action.claims.decide.slots import text_of
@@ -76,7 +78,7 @@ def _note_others(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]
         return
     if known := known_as(write, claims, present=write.value):
         ledger.change(known.id, partial(after_overtaking, write=write))
-    elif author := author_of(claims, write.slot, write.previous):
+    elif author := replaced_by(write, claims):
         # Even if the person has since put the same text back, it is theirs now.
         ledger.change(
             author.id, lambda c: replace(c, review=None).superseded(now) if c.stands else c
@@ -97,6 +99,8 @@ def _note_agents(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]
         return
     claim = _tried(pipeline, claim_for(write, claim_id, claims), claims)
     ledger.add([claim])
+    if successor := successor_of(claim, claims):
+        ledger.change(successor.id, partial(replace, replaces=claim.id))
     if claim.replaces:
         # DataHub's clock may be ahead of ours, which must not delay a fall.
         ended_at = min(write.at, pipeline.clock())

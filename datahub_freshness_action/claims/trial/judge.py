@@ -12,6 +12,7 @@ from datahub_freshness_action.claims.decide.limits import (
     OverLimit,
     require_short,
 )
+from datahub_freshness_action.claims.decide.model_answers import account_for
 from datahub_freshness_action.claims.decide.propositions import (
     ContainsOnly,
     Proposition,
@@ -220,8 +221,11 @@ class Judge:
         understood = [each for each in hearing.propositions if not isinstance(each, Unread)]
         if (further := self._model.read_on(hearing.statement.text, subject, understood)) is None:
             return replace(hearing, lacks_model=True)
-        quoted = {each.quote for each in further}
-        kept = [each for each in hearing.propositions if each.quote not in quoted]
+        kept = [
+            each
+            for each in hearing.propositions
+            if not account_for([p for p in further if p.quote == each.quote], each.quote, subject)
+        ]
         return replace(hearing, propositions=kept + further)
 
 
@@ -305,10 +309,16 @@ def _named_datasets(hearing: _Hearing, evidence: CatalogEvidence) -> tuple[str, 
 def _keep_to_ration(hearing: _Hearing) -> None:
     """An answer from a profile or from the cache tells as much about the rows, so it counts too."""
     ration, tests = hearing.statement.ration, hearing.row_tests
-    if ration and tests and not ration(rulings.ration_for(tests)):
-        hearing.plans = [
-            p if isinstance(p, Judgment) else rulings.OVER_RATION for p in hearing.plans
-        ]
+    if not (ration and tests) or ration(rulings.ration_for(tests)):
+        return
+    # A doubtful reading, such as a model's, must not shield a sure one from its counterexamples.
+    pairs = list(zip(hearing.propositions, hearing.plans, strict=True))
+    sure = [plan for each, plan in pairs if each.is_sure and isinstance(plan, RowTest)]
+    has_room = 0 < len(sure) < len(tests) and ration(rulings.ration_for(sure))
+    hearing.plans = [
+        plan if isinstance(plan, Judgment) or (has_room and each.is_sure) else rulings.OVER_RATION
+        for each, plan in pairs
+    ]
 
 
 def _refund_unanswered(hearing: _Hearing, answers: Mapping[str, Answers]) -> None:

@@ -26,6 +26,10 @@ _MOST_SENTENCES, _MOST_COLUMNS, _MOST_TOKENS = 30, 500, 2_000
 _ANSWERS_KEPT = 500
 
 
+class _Malformed(Exception):
+    """The model's answer did not fit the schema."""
+
+
 class ModelReader:
     def __init__(self, settings: ModelSettings, clock: Clock) -> None:
         require_model_extra()
@@ -54,6 +58,10 @@ class ModelReader:
         }
         try:
             answer = self._answer(json.dumps(prompt))
+        except _Malformed:
+            # One text that confuses the model must not pause it for all the others.
+            logger.info("The model's answer about a text did not fit the schema.")
+            return None
         except Exception as error:
             # Or an audit would wait for a silent model once for each description.
             self._failed_at = self._clock()
@@ -86,9 +94,7 @@ class ModelReader:
                 async with asyncio.timeout(seconds), agent:
                     return (await agent.run(prompt)).output
             except UnexpectedModelBehavior:
-                # One text that confuses the model must not pause it for all the others.
-                logger.info("The model's answer about a text did not fit the schema.")
-                return ModelAnswer(rules=[])
+                raise _Malformed from None
 
         # On a thread of its own, since the caller's may have an event loop already.
         return within(seconds + 1, lambda: asyncio.run(run()))
