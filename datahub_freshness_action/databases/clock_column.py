@@ -82,9 +82,6 @@ _SURE_ENDINGS = {"at", "datetime", "timestamp", "ts"}
 _UNIT_WORDS = {"utc", "s", "ms", "us", "ns", "seconds", "millis", "micros", "nanos"}
 _NOT_TIME_ENDINGS = {"zone", "by", "id", "format"}
 _TIME_TYPES = (Kind.INSTANT, Kind.ZONELESS, Kind.DATE, Kind.ANY_TIME)
-_BY_CREATION, _AS_ONLY_TIME = "the time of creation", "its only time column"
-LAST_RESORTS = (_BY_CREATION, _AS_ONLY_TIME)
-"""The rules that apply when a table has no one column for its loads or its changes."""
 
 
 class Clock(NamedTuple):
@@ -154,8 +151,8 @@ def _inferred(columns: tuple[Column, ...]) -> Clock | Unreadable:
     rules = {
         "the loader's own column": loaded,
         "the time of the last change": changed,
-        _BY_CREATION: created,
-        _AS_ONLY_TIME: times if candidates(times) else [],
+        "the time of creation": created,
+        "its only time column": times if candidates(times) else [],
     }
     for chosen_as, fitting in rules.items():
         if len(fitting) == 1:

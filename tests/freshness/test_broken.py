@@ -217,18 +217,6 @@ def test_another_clock_in_the_catalog_clears_bad_news_only_with_a_load(world, na
     assert world.scan(write=True)["findings"][orders]["state"] == "FRESH"
 
 
-def test_a_table_that_loses_its_clock_is_not_called_stale_by_an_older_column(world):
-    world.table("orders")
-    world.sql("ALTER TABLE orders ADD created_at TIMESTAMP DEFAULT '2020-01-01 00:00:00'")
-    world.finding("orders", write=True)
-    world.sql("ALTER TABLE orders RENAME loaded_at TO arrival")
-
-    for _ in range(2):
-        finding = world.finding("orders", write=True)
-        assert (finding["reason"], finding["role"]) == ("missing_column", "broken")
-    assert world.finding("orders", rules=[{"match": "*", "column": "arrival"}])["state"] == "FRESH"
-
-
 def test_a_renamed_column_can_be_named_in_the_catalog_while_its_data_is_fresh(world):
     orders = world.table("orders", "2h")
     world.scan(write=True)

@@ -9,11 +9,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from datahub_freshness_action.common.text import quoted
-from datahub_freshness_action.databases.clock_column import (
-    LAST_RESORTS,
-    names_a_load,
-    names_a_write,
-)
 from datahub_freshness_action.databases.readings import CATALOG_CLOCKS, Probe, Reading, Unreadable
 from datahub_freshness_action.freshness.decide.finding import Finding
 from datahub_freshness_action.freshness.decide.learning.lesson import WHILE_WATCHING, Lesson
@@ -24,7 +19,6 @@ from datahub_freshness_action.freshness.decide.verdict import (
     Measured,
     Stale,
     Unmeasured,
-    column_named_in,
 )
 
 # These say nothing against the table: the cause lies with its server, the monitor or the catalog,
@@ -103,8 +97,7 @@ def last_known_in(record: Record, urn: str, *, with_causes: bool) -> LastKnown:
     verdict, checked_at = record.verdict(), record.instant("checked_at")
     known = NOTHING_KNOWN
     if verdict:
-        column = column_named_in(verdict.detail) if isinstance(verdict, Fresh) else ""
-        known = LastKnown(_state_of(verdict), checked_at, verdict.data_time, verdict.due_at, column)
+        known = LastKnown(_state_of(verdict), checked_at, verdict.data_time, verdict.due_at)
     elif record.text("role") == "broken":
         known = LastKnown("BROKEN", checked_at)
     elif STATE_TAGS["FRESH"] in record.terms.tags:
@@ -120,16 +113,10 @@ def last_known_in(record: Record, urn: str, *, with_causes: bool) -> LastKnown:
 def checked_against(
     finding: Finding, reading: Reading, known: LastKnown, probe: Probe, configured: Probe
 ) -> Finding:
-    """No lost column and no edit in the catalog may make old data look new, or new data old.
+    """Neither a lost column nor an edit in the catalog may make old data look new.
 
     So another clock must show a load since the bad news, unless the config file chose it.
     """
-    if isinstance(finding.verdict, Stale) and _has_lost_its_clock(reading, known):
-        detail = (
-            f"Column {quoted(known.column)} is no longer its clock, and {quoted(reading.column)} "
-            "does not show its last load. Set its `column` in a rule."
-        )
-        return replace(finding, verdict=Unmeasured("missing_column", detail, finding.declared))
     if not (known.is_bad and known.since and isinstance(finding.verdict, Fresh)):
         return finding
     has_same_column = known.column in ("", reading.column)
@@ -150,14 +137,6 @@ def checked_against(
     return replace(finding, verdict=Unmeasured("missing_column", detail, finding.declared))
 
 
-def _has_lost_its_clock(reading: Reading, known: LastKnown) -> bool:
-    """The column that is left misses a load which the earlier one showed, so it is no clock."""
-    had_better = names_a_load(known.column) or names_a_write(known.column)
-    is_another = reading.column != known.column and reading.chosen_as in LAST_RESORTS
-    is_behind = known.data_time is not None and reading.newest + _SECOND < known.data_time
-    return known.state != "STALE" and had_better and is_another and is_behind
-
-
 def after_measuring(
     known: LastKnown,
     finding: Finding,
@@ -168,7 +147,7 @@ def after_measuring(
     verdict, now = finding.verdict, finding.checked_at
     if isinstance(verdict, Measured) and isinstance(reading, Reading):
         state, clock = _state_of(verdict), clock_digest(probe)
-        is_same_clock = not known.clock or (known.column, known.clock) == (reading.column, clock)
+        is_same_clock = (known.column, known.clock) in (("", ""), (reading.column, clock))
         return LastKnown(
             state,
             min(known.since or now, now) if state == known.state else now,

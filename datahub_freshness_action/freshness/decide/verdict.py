@@ -1,6 +1,5 @@
 """Sets what was declared beside what was measured. A verdict exists only with both."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import ClassVar
@@ -210,12 +209,6 @@ def _source(probe: Probe, reading: Reading) -> str:
         return f"{probe.clock} clock"
     column = printable(shortened(reading.column, _LONGEST_NAME))
     return "rule's query" if probe.query else f"column {column}"
-
-
-def column_named_in(evidence: str) -> str:
-    """A fresh dataset has only its record, where nothing else tells the column. Empty if odd."""
-    found = re.match(r"The newest value of column (\w+) (?:\(|is )", evidence)
-    return found[1] if found else ""
 
 
 def _evidence(probe: Probe, reading: Reading) -> str:
