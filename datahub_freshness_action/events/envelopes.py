@@ -13,7 +13,7 @@ CHANGE_EVENT = "MetadataChangeLogEvent_v1"
 BATCH_EVENT = "MetadataChangeLogBatch_v1"
 UNDECODABLE_EVENT = "UndecodableRecord_v1"
 
-# These aspects can hold cell values and credentials, so only the fields that we read are saved.
+# These aspects can hold cell values and credentials, so few of their fields are saved.
 _SAVED_FIELDS = {
     "assertionRunEvent": ("timestampMillis", "asserteeUrn", "assertionUrn", "status"),
     "dataProcessInstanceRunEvent": ("timestampMillis", "status"),
@@ -102,8 +102,7 @@ def _without_secrets(change: Change) -> Change:
 
     def reduced(payload: bytes | None, value: dict[str, Any]) -> bytes | None:
         kept = {field: each for field, each in value.items() if field in saved}
-        is_harmless = payload is None or (value and kept == value)
-        return payload if is_harmless else json.dumps(kept).encode()
+        return payload and json.dumps(kept).encode()
 
     # What is left of a change must not read as a mere restatement.
     is_news = change.change_type == "RESTATE" and not change.is_restatement

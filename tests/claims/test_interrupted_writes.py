@@ -81,13 +81,12 @@ def test_a_person_who_undoes_an_interrupted_write_has_the_last_word(
 
     assert is_same(slot, claiming.value(slot), before)
     assert pipeline.ledger.unfinished() == []
-    in_review = review.claim_named(pipeline, claim.id).review or ""
-    assert ("may have undone it" in in_review) == bool(later_edits)
 
 
 @pytest.mark.parametrize("ruling", RULINGS)
+@pytest.mark.parametrize("edits", [3, 25])
 def test_edits_to_other_slots_do_not_stop_a_write_that_was_never_stored(
-    claiming, world, slot, ruling
+    claiming, world, slot, ruling, edits
 ):
     _, pipeline, claim = ready_for(ruling, claiming, slot)
     before, world.hub.faults.drop_writes = claiming.value(slot), True
@@ -95,8 +94,12 @@ def test_edits_to_other_slots_do_not_stop_a_write_that_was_never_stored(
         ruling(pipeline, claim.id)
     world.hub.faults.clear()
 
-    edit_other_terms(claiming, slot, 3)
+    edit_other_terms(claiming, slot, edits)
     WriteGuard(pipeline).run_due()
+    if edits > 20:
+        # DataHub has dropped the version that would tell, so the reviewer is asked again.
+        assert "may have undone it" in review.claim_named(pipeline, claim.id).review
+        ruling(pipeline, claim.id)
 
     assert not is_same(slot, claiming.value(slot), before)
     assert review.claim_named(pipeline, claim.id).attempted_as is None

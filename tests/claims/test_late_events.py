@@ -1,11 +1,11 @@
-"""Events that come a second time, or after later ones."""
+"""Events that come a second time."""
 
 import time
 
 import pytest
 
 from datahub_freshness_action.claims.changes import review
-from tests.support.claims import AGENT, FALSE, PROSE, TRUE
+from tests.support.claims import AGENT, PROSE, TRUE
 
 
 @pytest.fixture(autouse=True)
@@ -31,20 +31,5 @@ def test_an_old_edit_by_a_person_does_not_end_a_later_claim_of_the_same_text(cla
     running.handle([edit])
     running.settle()
     review.reject(pipeline, pipeline.ledger.about([orders])[-1].id)
-
-    assert claiming.value("orders") == PROSE
-
-
-def test_a_false_text_that_is_noted_late_is_not_put_back(claiming, orders):
-    write(claiming, PROSE)
-    missed = write(claiming, FALSE, AGENT)
-    running, pipeline = claiming.start(), claiming.pipeline()
-    write(claiming, TRUE, AGENT)
-    running.settle()
-    [claim] = pipeline.ledger.about([orders])
-
-    running.handle([missed])
-    running.settle()
-    review.reject(pipeline, claim.id)
 
     assert claiming.value("orders") == PROSE

@@ -57,6 +57,7 @@ def test_a_models_reading_with_counterexamples_blocks_nothing(scripted):
         (CAPPED, UNIQUE | {"kind": "range", "high": 5000}, "SUPPORTED"),
         (CAPPED, UNIQUE | {"kind": "range", "high": 9000}, "UNSUPPORTED"),
         (CAPPED, UNIQUE, "UNSUPPORTED"),
+        ("Each `amount` must show up just one time.", UNIQUE, "SUPPORTED"),
         ("Each amount is at most 3 times the median.", UNIQUE, "UNSUPPORTED"),
         ("`amount` cannot exceed `order_id`.", UNIQUE, "UNSUPPORTED"),
     ],
@@ -67,6 +68,24 @@ def test_a_held_rule_is_released_only_by_a_reading_of_all_of_it(
     assert [each.kind for each in court.hear(text).propositions] == ["unread"]
 
     assert scripted(rule, text=text).verdict == verdict
+
+
+@pytest.mark.parametrize(("high", "verdict"), [(1, "UNSUPPORTED"), (9000, "UNVERIFIABLE")])
+@pytest.mark.parametrize("text", [PROSE, "ASK THE F\u0130VE STEWARDS."])
+def test_a_bound_that_is_not_in_the_sentence_can_only_hold_it(scripted, text, high, verdict):
+    assert scripted(UNIQUE | {"kind": "range", "high": high}, text=text).verdict == verdict
+
+
+def test_a_claim_that_the_rules_support_does_not_wait_for_the_model(claiming, world, server):
+    Court(world).table()
+    claiming.config["model"], server.answer = server.model, completion({"verdict": "true"})
+    claiming.send("orders", f"{RULE} {PROSE}")
+    running = claiming.start()
+
+    world.report_write("orders")
+    running.settle()
+
+    assert claiming.pipeline().ledger.unfinished() == []
 
 
 def test_a_models_reading_does_not_use_up_the_ration_of_a_sure_one(court, server):
@@ -89,7 +108,6 @@ def test_what_a_model_makes_up_is_left_out(scripted):
         UNIQUE | {"kind": "built_from", "table": "payments"},
         UNIQUE | {"kind": "range", "low": 1e300},
         UNIQUE | {"kind": "row_count", "low": 0},
-        UNIQUE | {"kind": "cadence", "high": 9000},
         UNIQUE | {"kind": "type", "words": ["money"]},
     )
 

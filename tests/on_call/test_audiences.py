@@ -55,6 +55,31 @@ def test_a_dataset_that_joins_a_case_later_reaches_its_own_route(
     assert alerting.kinds == ["stale", "recovered"]
 
 
+def test_a_muted_dataset_reaches_its_route_only_when_the_mute_ends(
+    world, alerting, receiver, second_receiver, waiting
+):
+    world.run("mute", "*.revenue", "--for", "9h")
+    alerting.start(notify=[hook(receiver), pager(second_receiver, tags="tier1")])
+    live(world, alerting, 8)
+    assert heard(alerting, second_receiver) == []
+
+    live(world, alerting, 2)
+
+    assert heard(alerting, second_receiver) == ["trigger"]
+
+
+def test_a_later_dataset_that_fits_no_filter_reaches_the_fallback(
+    world, alerting, receiver, second_receiver, waiting
+):
+    alerting.start(
+        notify=[hook(second_receiver, datasets="*.small"), hook(receiver, fallback=True)]
+    )
+
+    live(world, alerting, 7)
+
+    assert alerting.kinds == ["stale"]
+
+
 def test_a_further_route_is_told_although_its_first_message_could_not_be_stored(
     world, alerting, receiver, second_receiver, waiting, monkeypatch
 ):
@@ -122,6 +147,9 @@ def test_a_case_that_reached_nobody_is_sent_once_a_route_fits(
 
 def test_a_new_pager_does_not_ring_for_what_is_known(world, alerting, receiver, second_receiver):
     world.table("orders", "10d")
+    world.table("source", None, tags=())
+    for name in ("one", "other"):
+        world.table(name, "10d", upstreams=["source"])
     alerting.start().wait(3)
 
     alerting.start(notify=[hook(receiver), pager(second_receiver)]).wait(3)

@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 _EDITED = "It has fallen, but a person has changed it since. Check what they kept of it."
 _MAY_BE_UNDONE = (
     "Its revert was interrupted, and a person may have undone it since. "
-    "Make the edit in DataHub if it is still needed."
+    "Check that, and reject it again to have it reverted."
 )
 _APPROVED = "A claim that it cites has fallen. A reviewer had approved it, so it was not reverted."
 
@@ -96,14 +96,20 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
         if failure := write_value(pipeline, entity, claim, revert.value):
             return {slot.urn: failure.about(f"the revert of claim {claim_id}")}
         note_reverted(pipeline, claim, revert)
+    elif is_in_place and was_written is None:
+        ledger.change(claim_id, _left_to_a_reviewer)
     elif begun and (was_written or is_same(slot, begun.value, present)):
         note_reverted(pipeline, claim, begun)
     else:
         is_replaced = any(each.replaces == claim_id and each.written_at for each in claims.values())
         review = None if is_replaced or entity.presence == "absent" else _EDITED
-        review = _MAY_BE_UNDONE if is_in_place else review
         ledger.change(claim_id, lambda c: replace(c.superseded(c.ended_at or now), review=review))
     return {}
+
+
+def _left_to_a_reviewer(claim: Claim) -> Claim:
+    spared = claim.without_attempt()
+    return replace(spared, fell_with=None, fell_at=None, revert=None, review=_MAY_BE_UNDONE)
 
 
 def note_reverted(pipeline: ClaimsPipeline, claim: Claim, revert: Revert) -> None:

@@ -36,7 +36,8 @@ logger = logging.getLogger(__name__)
 
 _MOVED = "Its slot has changed since the claim was made. Reject it, and have it sent again."
 _MAY_BE_UNDONE = (
-    "Its write was interrupted, and a person may have undone it since. Check, and ask again."
+    "Its write was interrupted, and a person may have undone it since. "
+    "Check that, and run `approve` or `restore` again."
 )
 _WOULD_FALL = "It would have been taken back, but this is a dry run."
 # A task can lead to another, as a retrial does to a write.
@@ -137,7 +138,7 @@ def _write(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
         _give_up(pipeline, claim, None)
     elif (was_written := was_written_before(pipeline, entity, claim, claim.value)) is None:
         _give_up(pipeline, claim, _MAY_BE_UNDONE)
-    elif was_written:
+    elif was_written and not claim.is_value(present):
         note_stored(pipeline, claim, claim.value)
     elif obstacle := _obstacle(pipeline, claim, present):
         _give_up(pipeline, claim, obstacle)

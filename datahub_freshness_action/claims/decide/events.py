@@ -92,20 +92,14 @@ def _is_since(write: SlotWrite, moment: datetime) -> bool:
 
 def replaced_by(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
     """The standing claim whose value it overwrote. An event that comes again can be older."""
-    author = author_of(claims, write.slot, write.previous)
-    if author is None or author.is_past_the_proxy:
-        return author if author and write.at >= author.made_at else None
+    if (author := author_of(claims, write.slot, write.previous)) is None:
+        return None
+    if author.is_past_the_proxy:
+        return author if write.at >= author.made_at else None
     # Its time is by our clock, which may be wrong, so an earlier claim must explain the event.
     earlier = (each for each in claims if each.slot == write.slot and each.number < author.number)
     is_explained = any(each.written_at and each.is_value(write.previous) for each in earlier)
     return None if is_explained and not _is_since(write, author.made_at) else author
-
-
-def successor_of(claim: Claim, claims: Sequence[Claim]) -> Claim | None:
-    """Of a write that is noted late: the claim that took its value for a person's."""
-    later = (each for each in claims if each.slot == claim.slot and each.made_at > claim.made_at)
-    written = (each for each in later if each.written_at and not each.replaces)
-    return next((each for each in written if each.is_previous(claim.value)), None)
 
 
 def known_as(write: SlotWrite, claims: Sequence[Claim], present: Value) -> Claim | None:

@@ -4,18 +4,16 @@ The text that it reads may try to steer it. So its answer can only name a senten
 words of that sentence, and no reading of it is sure.
 """
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, replace
 from datetime import date, timedelta
 from decimal import Decimal
-from math import isfinite
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 
 from datahub_freshness_action.claims.decide import propositions as said
 from datahub_freshness_action.claims.decide.propositions import Proposition, Subject
-from datahub_freshness_action.claims.decide.reading.marks import COUNT, number, pattern
 from datahub_freshness_action.claims.decide.refuting.names import plain_name
 
 INSTRUCTIONS = """\
@@ -37,10 +35,7 @@ dates: columns (one or none), first, last
 cadence: high (the hours between loads)
 foreign_key: columns (one), table
 built_from, table_exists: table"""
-_NUMBER = pattern(rf"(?<![\w.]){COUNT}")
-_SIGN = pattern(r"negative|positive")
-_PERIOD = pattern(r"minute|hour|da(?:y|ily)|night|morning|evening|week|month|quarter|year|annual")
-_WORD = pattern(r"\w{1,120}+")
+_LARGEST = 10**15
 
 
 class ModelRule(BaseModel):
@@ -75,39 +70,16 @@ def believed(answer: ModelAnswer, sentences: Sequence[str], subject: Subject) ->
     return list(dict.fromkeys(filter(None, found)))
 
 
-def account_for(readings: Sequence[Proposition], sentence: str, subject: Subject) -> bool:
-    """Whether they use each column and number that it names, and so can be all that it says."""
-    fields = [
-        each
-        for reading in readings
-        for field in astuple(replace(reading, quote=""))
-        for each in (field if isinstance(field, tuple) else [field])
-        if not isinstance(each, bool)
-    ]
-    named = {each.lower() for each in subject.columns} & set(_WORD.findall(sentence.lower()))
-    used = " ".join(map(str, fields))
-    is_about_time = any(isinstance(each, said.CoversDates | said.Refreshed) for each in readings)
-    has_numbers = is_about_time or _numbers_in(sentence) <= _numbers_in(used)
-    return bool(readings) and has_numbers and named <= set(_WORD.findall(used.lower()))
-
-
-def _numbers_in(text: str) -> set[Decimal]:
-    return set(map(number, _NUMBER.findall(text)))
-
-
 def _proposition(rule: ModelRule, quote: str, columns: tuple[str, ...]) -> Proposition | None:
-    if not all(isfinite(each or 0) for each in (rule.low, rule.high)):
+    bounds = [each for each in (rule.low, rule.high) if each is not None]
+    if not all(abs(each) < _LARGEST for each in bounds):
         return None
     low, high = (None if each is None else Decimal(str(each)) for each in (rule.low, rule.high))
-    stated = _numbers_in(quote) | ({Decimal(0)} if _SIGN.search(quote) else set())
-    ends = {each for each in (low, high) if each is not None}
-    bounds = ends and ends <= stated
     least, most = (None if each is None else int(each) for each in (rule.low, rule.high))
     words, word = tuple(rule.words), next(iter(rule.words), None)
     column = columns[0] if len(columns) == 1 else None
     has_words, has_table = _has_all(quote, words), _has_all(quote, [rule.table or ""])
-    days = [each for each in (rule.first, rule.last) if each]
-    is_dated = days and all(str(each.year) in quote for each in days)
+    is_dated = (rule.first or rule.last) and re.search(r"\d{4}", quote)
     every = timedelta(hours=min(max(rule.high or 0, 0), 100_000))
     # By kind: the type, whether the answer gives enough for it, and its fields.
     kinds: list[tuple[type[Proposition], object, dict[str, Any]]] = [
@@ -135,7 +107,7 @@ def _proposition(rule: ModelRule, quote: str, columns: tuple[str, ...]) -> Propo
         (said.HasLength, column and bounds, {"column": column, "shortest": least, "longest": most}),
         (said.RowCount, bounds, {"least": least, "most": most}),
         (said.CoversDates, is_dated, {"column": column, "first": rule.first, "last": rule.last}),
-        (said.Refreshed, every and _PERIOD.search(quote), {"every": every}),
+        (said.Refreshed, every, {"every": every}),
     ]
     kind, is_complete, fields = next(each for each in kinds if each[0].kind == rule.kind)
     return kind(quote=quote, is_sure=False, **fields) if is_complete else None

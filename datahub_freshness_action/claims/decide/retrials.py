@@ -47,8 +47,7 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         return claim
     if claim.status == "reverted" and not _has_second_chance(claim, now):
         return claim.with_task(None, now)
-    is_half_read = trial.lacks_model and trial.verdict != "CONTRADICTED"
-    if trial.is_outage or (is_half_read and _can_drift(claim)):
+    if trial.is_outage or (_is_half_read(trial, claim.trial) and _can_drift(claim)):
         waited = now - (claim.retried_at[-1] if claim.retried_at else claim.made_at)
         return claim.with_task("retrial", now + back_off(waited, SOONEST_RETRIAL, _HOUR))
     if claim.trial.is_outage and _is_over_ration(trial):
@@ -103,6 +102,12 @@ def _after_second_chance(claim: Claim, trial: Trial) -> Claim:
     if not _has_passed(trial, claim.trial):
         return claim
     return replace(claim, trial=trial, review=_FITS_NOW)
+
+
+def _is_half_read(trial: Trial, earlier: Trial) -> bool:
+    """The model gave no answer, and the rules do not make up for it."""
+    is_whole = trial.verdict == "SUPPORTED" and len(trial.propositions) >= len(earlier.propositions)
+    return trial.lacks_model and trial.verdict != "CONTRADICTED" and not is_whole
 
 
 def _has_passed(trial: Trial, earlier: Trial) -> bool:

@@ -29,7 +29,6 @@ from datahub_freshness_action.claims.decide.events import (
     may_be_a_claim,
     replaced_by,
     reverted_by,
-    successor_of,
 )
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL, after_new_data
 from datahub_freshness_action.claims.decide.slots import text_of
@@ -99,8 +98,6 @@ def _note_agents(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]
         return
     claim = _tried(pipeline, claim_for(write, claim_id, claims), claims)
     ledger.add([claim])
-    if successor := successor_of(claim, claims):
-        ledger.change(successor.id, partial(replace, replaces=claim.id))
     if claim.replaces:
         # DataHub's clock may be ahead of ours, which must not delay a fall.
         ended_at = min(write.at, pipeline.clock())

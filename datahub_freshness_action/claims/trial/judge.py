@@ -1,7 +1,7 @@
 """Puts texts on trial: reads them, gathers the evidence, and has each proposition decided."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -12,7 +12,7 @@ from datahub_freshness_action.claims.decide.limits import (
     OverLimit,
     require_short,
 )
-from datahub_freshness_action.claims.decide.model_answers import account_for
+from datahub_freshness_action.claims.decide.model_fit import account_for, is_guess
 from datahub_freshness_action.claims.decide.propositions import (
     ContainsOnly,
     Proposition,
@@ -76,6 +76,8 @@ class _Hearing:
     """One for each proposition."""
     rests_on: tuple[str, ...] = ()
     lacks_model: bool = False
+    guesses: Collection[Proposition] = ()
+    """A model's readings that can hold the text, and cannot support it."""
 
     @property
     def row_tests(self) -> list[RowTest]:
@@ -221,12 +223,14 @@ class Judge:
         understood = [each for each in hearing.propositions if not isinstance(each, Unread)]
         if (further := self._model.read_on(hearing.statement.text, subject, understood)) is None:
             return replace(hearing, lacks_model=True)
+        guesses = list(filter(is_guess, further))
+        sound = [each for each in further if each not in guesses]
         kept = [
             each
             for each in hearing.propositions
-            if not account_for([p for p in further if p.quote == each.quote], each.quote, subject)
+            if not account_for([p for p in sound if p.quote == each.quote], each.quote, subject)
         ]
-        return replace(hearing, propositions=kept + further)
+        return replace(hearing, propositions=kept + further, guesses=guesses)
 
 
 def _decide(hearings: Sequence[_Hearing], gatherer: Gatherer) -> None:
@@ -339,4 +343,9 @@ def _is_free(answer: Counts | Unreadable) -> bool:
 def _trial_of(opened: _Hearing | Trial) -> Trial:
     if isinstance(opened, Trial):
         return opened
-    return Trial(tuple(opened.results), opened.rests_on, opened.lacks_model)
+    first = len(opened.results) - len(opened.propositions)
+    guessed = {i for i, each in enumerate(opened.propositions, first) if each in opened.guesses}
+    results = (
+        r for i, r in enumerate(opened.results) if i not in guessed or r.result != "supported"
+    )
+    return Trial(tuple(results), opened.rests_on, opened.lacks_model)

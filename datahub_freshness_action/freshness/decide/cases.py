@@ -6,6 +6,7 @@ joins that case. A case is open while it has members. It has one incident, and o
 route, however many join.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -51,6 +52,8 @@ class Case:
     generation: int = 0
     """Rises at each opening, so that a relapse gets a new incident and new messages."""
     members: tuple[str, ...] = ()
+    unrouted: tuple[str, ...] = ()
+    """The members whose routes have not been looked up."""
     has_incident: bool = False
     routes: tuple[str, ...] = ()
     """Saved before its message is posted, so all who may have got that are told of its end."""
@@ -88,8 +91,15 @@ class Case:
 
     def joined_by(self, member: str, since: datetime) -> "Case":
         if not self.is_open:
-            return Case(self.generation + 1, (member,), since=int(since.timestamp()))
-        return replace(self, members=tuple(sorted({*self.members, member})))
+            alone = (member,)
+            return Case(self.generation + 1, alone, unrouted=alone, since=int(since.timestamp()))
+        if member in self.members:
+            return self
+        members = tuple(sorted((*self.members, member)))
+        return replace(self, members=members, unrouted=(*self.unrouted, member))
+
+    def routed_for(self, members: Container[str]) -> "Case":
+        return replace(self, unrouted=tuple(each for each in self.unrouted if each not in members))
 
     def announced(self, now: datetime) -> "Case":
         first = self.announced_at or int(now.timestamp())
@@ -102,7 +112,7 @@ class Case:
     def left_by(self, member: str, ending: Ending) -> "Case":
         rest = tuple(each for each in self.members if each != member)
         kept = "recovered" if self.ending == "recovered" else ending
-        return replace(self, members=rest, ending=kept)
+        return replace(self.routed_for([member]), members=rest, ending=kept)
 
 
 class Step(NamedTuple):

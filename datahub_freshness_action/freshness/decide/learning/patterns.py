@@ -140,9 +140,9 @@ def recur_weekly(starts: Times, weeks: int) -> bool:
 
 
 def _may_show_days_off_later(times: Times) -> bool:
-    span, apart = times[-1] - times[0], gaps(times)
-    is_short = span < 2 * WEEK or (len(times) < _FEWEST_DAYS and span < _FEWEST_DAYS / 2 * WEEK)
-    return is_short and _A_DAY_OFF < max(apart) < WEEK
+    span, longest = times[-1] - times[0], max(gaps(times))
+    has_few_days = len(times) < _FEWEST_DAYS and span < _FEWEST_DAYS / 2 * WEEK
+    return _A_DAY_OFF < longest < WEEK and (span - longest < 2 * WEEK or has_few_days)
 
 
 def _is_unbroken(pattern: Pattern, times: Times, zone: tzinfo) -> bool:

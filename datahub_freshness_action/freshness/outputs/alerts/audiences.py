@@ -1,6 +1,11 @@
-"""Finds the routes that a case concerns, and that its first message did not reach."""
+"""Finds the routes that an announced case concerns, and that its message did not reach.
 
-from collections.abc import Iterable, Mapping
+Only datasets that are new to the case count. Otherwise a new pager would ring for all that people
+know of already.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from datahub_freshness_action.catalog.read.stewards import read_stewards
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
@@ -10,43 +15,51 @@ from datahub_freshness_action.notify.outbox import Outbox
 from datahub_freshness_action.notify.routes import routes_for
 
 
-def routes_of_datasets(
-    pipeline: FreshnessPipeline, stories: Iterable[Story]
-) -> dict[str, set[str]]:
-    """By case, the routes that fit one of its datasets. Fallbacks are left out."""
-    routes = [each for each in pipeline.config.notify if not each.fallback]
-    concerned = {s.key: s.datasets if s.is_database else s.datasets | {s.key} for s in stories}
-    if not any(each.has_filter for each in routes):
-        return {key: {each.key for each in routes} for key in concerned}
-    stewards = read_stewards(pipeline.catalog.reader, set[str]().union(*concerned.values()))
-    fitting = {
-        urn: {route.key for route in routes_for(routes, Audience(frozenset([urn]), *each))}
-        for urn, each in stewards.items()
-    }
-    return {
-        key: set[str]().union(*map(fitting.__getitem__, urns)) for key, urns in concerned.items()
-    }
+def newcomers_in(story: Story) -> list[Story]:
+    """One for each dataset whose routes may not know yet. A database does not list its tables."""
+    case = story.case
+    is_any = story.is_database or case.untold_routes
+    new = (each for each in story.findings if is_any or each.urn in case.unrouted)
+    return [replace(story, findings=(each,)) for each in new] if case.is_announced else []
 
 
 def untold_routes(
-    pipeline: FreshnessPipeline, outbox: Outbox, stories: Mapping[str, Story]
+    pipeline: FreshnessPipeline, outbox: Outbox, newcomers: Collection[Story]
 ) -> dict[str, tuple[str, ...]]:
-    """Of the announced cases that reached nobody, or that datasets go on joining.
-
-    Other cases are left alone, or a new pager would ring for all that people know of already.
-    """
-    routes = pipeline.config.notify
+    """By case, for those that have any."""
+    cases = {each.key: each.case for each in newcomers}
+    every = {each.key for each in pipeline.config.notify}
     left = {
-        key: {each.key for each in routes}
-        - {each.key for each in outbox.present_routes(story.case.told_routes)}
-        for key, story in stories.items()
-        if routes and story.case.is_announced and (story.datasets != {key} or not story.case.routes)
+        key: every - {each.key for each in outbox.present_routes(case.told_routes)}
+        for key, case in cases.items()
     }
-    fitting = routes_of_datasets(pipeline, (stories[key] for key in left if left[key]))
-    fallbacks, untold = {each.key for each in routes if each.fallback}, {}
-    for key, found in fitting.items():
-        case = stories[key].case
-        wanted = (found | set(case.untold_routes)) if case.routes else (found or fallbacks)
-        if new := wanted & left[key]:
-            untold[key] = tuple(sorted(new))
-    return untold
+    fitting = _fitting(pipeline, (each for each in newcomers if left[each.key]))
+    untold = {k: left[k] & (found | set(cases[k].untold_routes)) for k, found in fitting.items()}
+    return {key: tuple(sorted(routes)) for key, routes in untold.items() if routes}
+
+
+def routable_at_last(pipeline: FreshnessPipeline, stories: Iterable[Story]) -> list[str]:
+    """The cases of datasets that reached nobody, and that a route fits now."""
+    announced = (each for each in stories if each.case.is_announced and not each.is_database)
+    fitting = _fitting(pipeline, (each for each in announced if not each.case.routes))
+    return [key for key, routes in fitting.items() if routes]
+
+
+def _fitting(pipeline: FreshnessPipeline, stories: Iterable[Story]) -> dict[str, set[str]]:
+    """By case. Each dataset is matched together with the upstream that the case is named for."""
+    groups = [
+        (story.key, frozenset([urn] if story.is_database else [urn, story.key]))
+        for story in stories
+        for urn in story.datasets
+    ]
+    stewards = read_stewards(pipeline.catalog.reader, {urn for _, urns in groups for urn in urns})
+    found: dict[str, set[str]] = {key: set() for key, _ in groups}
+    for key, urns in groups:
+        joint = (
+            frozenset[str]().union(*parts)
+            for parts in zip(*map(stewards.__getitem__, urns), strict=True)
+        )
+        found[key].update(
+            each.key for each in routes_for(pipeline.config.notify, Audience(urns, *joint))
+        )
+    return found

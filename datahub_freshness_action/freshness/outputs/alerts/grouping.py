@@ -36,7 +36,7 @@ class Announcement(NamedTuple):
 
     def applied_to(self, case: Case) -> Case:
         return replace(
-            case,
+            case.routed_for(self.datasets),
             routes=tuple(dict.fromkeys((*case.routes, *self.routes))),
             untold_routes=self.routes if case.is_announced else (),
             pagers=tuple(dict.fromkeys((*case.pagers, *self.pagers))),

@@ -5,7 +5,8 @@ Their ids follow from the case, so work that a crash or another replica interrup
 later, and only once.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -20,11 +21,15 @@ from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.threads import in_background
 from datahub_freshness_action.freshness.decide.cases import Broken, Case
 from datahub_freshness_action.freshness.decide.finding import Finding
-from datahub_freshness_action.freshness.decide.mutes import held_back_until
+from datahub_freshness_action.freshness.decide.mutes import Window, held_back_until
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outcomes import Results
 from datahub_freshness_action.freshness.outputs.alerts.acknowledging import acknowledgements
-from datahub_freshness_action.freshness.outputs.alerts.audiences import untold_routes
+from datahub_freshness_action.freshness.outputs.alerts.audiences import (
+    newcomers_in,
+    routable_at_last,
+    untold_routes,
+)
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.conditions import (
     DATABASE,
@@ -175,9 +180,9 @@ class AlertManager:
     def _open(self, transitions: Transitions, followup: Followup, progress: Progress) -> Failures:
         """Saves the cases, and gives those that are open their incident and their message."""
         cases = transitions.cases
-        stories, untold = self._stories(transitions)
-        audible = self._not_muted(stories, untold, followup)
-        further = {key: story for key, story in audible.items() if key in untold}
+        stories = self._stories(transitions)
+        audible = self._not_muted(stories, followup)
+        further, untold = self._further(stories, cases, followup)
         unannounced = {
             k: s for k, s in audible.items() if not (s.case.is_announced or self._notifier.holds(s))
         }
@@ -211,18 +216,31 @@ class AlertManager:
         told = [replace(s, case=cases[k].case) for k, s in audible.items() if k not in unsaved]
         return unsaved | unwritten | unposted | self._remind(told, untold, cases, followup)
 
-    def _stories(
-        self, transitions: Transitions
-    ) -> tuple[dict[str, Story], dict[str, tuple[str, ...]]]:
-        """With the further routes to tell of each. A case that reached nobody starts again."""
+    def _stories(self, transitions: Transitions) -> dict[str, Story]:
+        """Of the open cases. One that reached nobody starts again when a route fits it."""
         cases = transitions.cases
         stories = {k: self._story(k, cases[k].case, f) for k, f in transitions.findings.items()}
-        untold = untold_routes(self._pipeline, self._outbox, stories)
-        for key in [key for key in untold if not cases[key].case.routes]:
-            del untold[key]
-            cases[key].case = cases[key].case.unannounced()
-            stories[key] = replace(stories[key], case=cases[key].case)
-        return stories, untold
+        if self._pipeline.config.notify:
+            for key in routable_at_last(self._pipeline, stories.values()):
+                cases[key].case = cases[key].case.unannounced()
+                stories[key] = replace(stories[key], case=cases[key].case)
+        return stories
+
+    def _further(
+        self, stories: Mapping[str, Story], cases: CaseStore, followup: Followup
+    ) -> tuple[dict[str, Story], dict[str, tuple[str, ...]]]:
+        """The announced cases that further routes must hear of, and those routes."""
+        concerned = stories.values() if self._pipeline.config.notify else ()
+        newcomers = [each for story in concerned for each in newcomers_in(story)]
+        windows = MuteStore(self._pipeline).windows() if newcomers else []
+        newcomers = [each for each in newcomers if not self._is_muted(each, windows, followup)]
+        untold = untold_routes(self._pipeline, self._outbox, newcomers)
+        findings = defaultdict(list)
+        for each in newcomers:
+            findings[each.key].append(each.lead)
+        for key in findings.keys() - untold.keys():
+            cases[key].case = cases[key].case.routed_for({each.urn for each in findings[key]})
+        return {key: replace(stories[key], findings=findings[key]) for key in untold}, untold
 
     def _remind(
         self,
@@ -314,23 +332,22 @@ class AlertManager:
                     cases[key].alert = None  # Its second reading follows at once.
         return times
 
-    def _not_muted(
-        self, stories: Mapping[str, Story], untold: Collection[str], followup: Followup
-    ) -> dict[str, Story]:
+    def _not_muted(self, stories: Mapping[str, Story], followup: Followup) -> dict[str, Story]:
         """Those of the cases about which a message may still have to be sent."""
-        routes, now = self._pipeline.config.notify, self._pipeline.clock()
+        routes = self._pipeline.config.notify
         reminds = any(route.remind_every for route in routes)
         wanted = {
-            k: s
-            for k, s in stories.items()
-            if routes and (reminds or k in untold or not s.case.is_announced)
+            k: s for k, s in stories.items() if routes and (reminds or not s.case.is_announced)
         }
         windows = MuteStore(self._pipeline).windows() if wanted else []
-        for key, story in list(wanted.items()):
-            if until := held_back_until(windows, key, story.datasets, now):
-                followup.read_again_at[story.lead.urn] = until
-                self._muted[story.lead.urn] = wanted.pop(key)
-        return wanted
+        return {k: s for k, s in wanted.items() if not self._is_muted(s, windows, followup)}
+
+    def _is_muted(self, story: Story, windows: Sequence[Window], followup: Followup) -> bool:
+        """If so, it is read again when the mute ends."""
+        if until := held_back_until(windows, story.key, story.datasets, self._pipeline.clock()):
+            followup.read_again_at[story.lead.urn] = until
+            self._muted[story.lead.urn] = story
+        return until is not None
 
     def _has_incidents(self, story: Story) -> bool:
         """An incident that was raised is still resolved after `incidents` has been turned off."""

@@ -1,8 +1,10 @@
 """What people are told about a case."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import accumulate
 from shlex import quote
 from typing import Any
 
@@ -20,8 +22,8 @@ from datahub_freshness_action.notify.messages import ALERT_KEY, Item, Message
 
 _MOST_LISTED = 50
 _MOST_IN_A_DIGEST = 20
-# Enough for a receiver to match a recovery to its opening, within the size of one message.
-_MOST_NAMED_IN_A_DIGEST, _NAMING = 300, ("cause", ALERT_KEY)
+# A message that grows past the outbox's limit would lose all its data.
+_BYTES_FOR_THE_REST = 40_000
 RESOLUTIONS: dict[Ending, str] = {
     "recovered": "The data is fresh again.",
     "folded": "It is stale, for a cause that is tracked elsewhere: see freshness.causes.",
@@ -195,9 +197,8 @@ def digest_of(messages: Sequence[Message], heading: str) -> Message:
     notes = [f"{rest:,} more are not listed. `datahub-freshness status` shows all."] if rest else []
     if shown[0].kind == "reminder":
         notes.append("To end these reminders, run `datahub-freshness ack` with a URN or a glob.")
-    named = ranked[_MOST_IN_A_DIGEST:_MOST_NAMED_IN_A_DIGEST]
     entries = [{"kind": each.kind, **each.data} for each in shown]
-    entries += [{"kind": m.kind, **{k: m.data[k] for k in _NAMING if k in m.data}} for m in named]
+    entries += _in_brief(ranked[_MOST_IN_A_DIGEST:])
     return Message(
         digest(*sorted(each.id for each in messages)),
         "digest",
@@ -206,6 +207,16 @@ def digest_of(messages: Sequence[Message], heading: str) -> Message:
         items=tuple(Item(_in_one_line(each), each.link) for each in shown),
         data={"count": len(messages), "messages": entries},
     )
+
+
+def _in_brief(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    """Enough for a receiver to match a recovery to its opening."""
+    entries = [
+        {"kind": each.kind} | {key: each.data.get(key) for key in ("cause", ALERT_KEY)}
+        for each in messages
+    ]
+    sizes = accumulate(len(json.dumps(each)) for each in entries)
+    return entries[: sum(size <= _BYTES_FOR_THE_REST for size in sizes)]
 
 
 def incident_description(story: Story, impact: Impact) -> str:

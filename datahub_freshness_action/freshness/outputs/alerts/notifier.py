@@ -16,7 +16,6 @@ from datahub_freshness_action.freshness.decide.cases import Case
 from datahub_freshness_action.freshness.decide.mutes import held_back_until
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.alerts import messages
-from datahub_freshness_action.freshness.outputs.alerts.audiences import routes_of_datasets
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.grouping import (
     Addressed,
@@ -77,13 +76,10 @@ class Notifier:
         fires_at: Mapping[str, datetime],
     ) -> dict[str, Announcement]:
         """Returns the announcements to post now, and holds the others for the digest."""
-        of_tables = routes_of_datasets(
-            self._pipeline, (s for s in stories.values() if s.is_database)
-        )
-        made = {}
-        for key, story in stories.items():
-            routes = [*self._routes(story, impacts.get(key)), *sorted(of_tables.get(key, ()))]
-            made[key] = self._make(story, impacts.get(key), routes)
+        made = {
+            key: self._make(story, impacts.get(key), self._routes(story, impacts.get(key)))
+            for key, story in stories.items()
+        }
         old = [key for key in made if self._is_old(fires_at.get(key))]
         self._held |= {key: made.pop(key) for key in old}
         now = self._pipeline.clock()
@@ -234,19 +230,24 @@ class Notifier:
         return {}
 
     def _routes(self, story: Story, impact: Impact | None) -> list[str]:
-        """A database has no owner, so its message goes to the fallbacks too."""
+        """A database has no owner. The routes of its tables are told at their next readings."""
         datasets = story.datasets
         audience = Audience(datasets)
         if impact:
             audience = Audience(datasets | {story.key}, impact.owners, impact.domains, impact.tags)
         return [route.key for route in routes_for(self._pipeline.config.notify, audience)]
 
-    def _make(self, story: Story, impact: Impact | None, keys: Iterable[str]) -> Announcement:
+    def _make(self, story: Story, impact: Impact | None, routes: Sequence[str]) -> Announcement:
         case, message = story.case, messages.opening(story, impact)
-        routes = tuple(dict.fromkeys(keys))
         pagers = tuple(each for each in routes if each in self._pagers)
         return Announcement(
-            case.generation, message, routes, pagers, story.datasets, case.alert_key, case.group
+            case.generation,
+            message,
+            tuple(routes),
+            pagers,
+            story.datasets,
+            case.alert_key,
+            case.group,
         )
 
     def _is_old(self, fires_at: datetime | None) -> bool:
