@@ -83,6 +83,11 @@ class _Hearing:
     def row_tests(self) -> list[RowTest]:
         return [each for each in self.plans if isinstance(each, RowTest)]
 
+    @property
+    def first_place(self) -> int:
+        """Of the first proposition in `results`, which may start with one about the table."""
+        return len(self.results) - len(self.propositions)
+
 
 class Judge:
     """Threads may share one. Making one opens nothing but the freshness pipeline's file."""
@@ -293,11 +298,10 @@ def _mark_hearsay(hearings: Sequence[_Hearing], gatherer: Gatherer, without: Gat
 def _from_catalog(hearing: _Hearing, gatherer: Gatherer) -> dict[int, Proposition]:
     """Those that are supported without a database's answer, by their places in the results."""
     has_rows = not gatherer.refusal(hearing.dataset.schema.urn)
-    first = len(hearing.results) - len(hearing.plans)
     pairs = zip(hearing.propositions, hearing.plans, strict=True)
     return {
         place: proposition
-        for place, (proposition, plan) in enumerate(pairs, first)
+        for place, (proposition, plan) in enumerate(pairs, hearing.first_place)
         if hearing.results[place].result == "supported"
         and not (has_rows and isinstance(plan, RowTest))
         and not isinstance(proposition, Refreshed)
@@ -343,8 +347,8 @@ def _is_free(answer: Counts | Unreadable) -> bool:
 def _trial_of(opened: _Hearing | Trial) -> Trial:
     if isinstance(opened, Trial):
         return opened
-    first = len(opened.results) - len(opened.propositions)
-    guessed = {i for i, each in enumerate(opened.propositions, first) if each in opened.guesses}
+    places = enumerate(opened.propositions, opened.first_place)
+    guessed = {place for place, each in places if each in opened.guesses}
     results = (
         r for i, r in enumerate(opened.results) if i not in guessed or r.result != "supported"
     )

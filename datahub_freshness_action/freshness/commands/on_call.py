@@ -10,8 +10,8 @@ from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.text import counted, listed, printable, quoted
 from datahub_freshness_action.common.times import format_instant
-from datahub_freshness_action.common.urns import entity_id, parse_dataset_urn, short_name
-from datahub_freshness_action.freshness.commands.targets import as_tables, choose_targets
+from datahub_freshness_action.common.urns import entity_id, short_name
+from datahub_freshness_action.freshness.commands.targets import choose_targets
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.alerts.acknowledging import (
     Acknowledgement,
@@ -34,7 +34,8 @@ def mute(
             f"{quoted(match)} fits no dataset. Write a name as `status` prints it."
         )
     start, store, by = start or pipeline.clock(), MuteStore(pipeline), _user(pipeline)
-    for each in _matches(pipeline, match):
+    # A URN is no glob, and that of a dbt node has become its table's.
+    for each in [*map(glob.escape, sorted(targets.named)), *targets.globs]:
         window = store.mute(each, start, length, reason, by)
     times = " to ".join(map(format_instant, filter(None, [window.start, window.end])))
     return [
@@ -90,13 +91,6 @@ def acknowledge_all(
 def refuse_dry_run(pipeline: FreshnessPipeline) -> None:
     if pipeline.config.dry_run:
         raise ExplainedError("A dry run changes nothing. Turn `dry_run` off in the file.")
-
-
-def _matches(pipeline: FreshnessPipeline, match: str) -> list[str]:
-    """The URN of a dbt node stands for its table. Only a `*` makes a URN a glob."""
-    if "*" in match or not parse_dataset_urn(match):
-        return [match]
-    return [glob.escape(urn) for urn in sorted(as_tables(pipeline, {match}))]
 
 
 def _user(pipeline: FreshnessPipeline) -> str:

@@ -4,8 +4,10 @@ Only datasets that are new to the case count. Otherwise a new pager would ring f
 know of already.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from operator import or_
 
 from datahub_freshness_action.catalog.read.stewards import read_stewards
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
@@ -47,19 +49,12 @@ def routable_at_last(pipeline: FreshnessPipeline, stories: Iterable[Story]) -> l
 
 def _fitting(pipeline: FreshnessPipeline, stories: Iterable[Story]) -> dict[str, set[str]]:
     """By case. Each dataset is matched together with the upstream that the case is named for."""
-    groups = [
-        (story.key, frozenset([urn] if story.is_database else [urn, story.key]))
-        for story in stories
-        for urn in story.datasets
-    ]
-    stewards = read_stewards(pipeline.catalog.reader, {urn for _, urns in groups for urn in urns})
-    found: dict[str, set[str]] = {key: set() for key, _ in groups}
-    for key, urns in groups:
-        joint = (
-            frozenset[str]().union(*parts)
-            for parts in zip(*map(stewards.__getitem__, urns), strict=True)
+    pairs = [(s.key, urn, urn if s.is_database else s.key) for s in stories for urn in s.datasets]
+    stewards = read_stewards(pipeline.catalog.reader, (urn for _, *urns in pairs for urn in urns))
+    found: dict[str, set[str]] = defaultdict(set)
+    for key, urn, upstream in pairs:
+        audience = Audience(
+            frozenset([urn, upstream]), *map(or_, stewards[urn], stewards[upstream])
         )
-        found[key].update(
-            each.key for each in routes_for(pipeline.config.notify, Audience(urns, *joint))
-        )
+        found[key].update(each.key for each in routes_for(pipeline.config.notify, audience))
     return found

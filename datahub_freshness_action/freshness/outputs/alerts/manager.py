@@ -6,11 +6,11 @@ later, and only once.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from datahub_freshness_action.catalog.errors import CatalogUnavailable
@@ -181,8 +181,10 @@ class AlertManager:
         """Saves the cases, and gives those that are open their incident and their message."""
         cases = transitions.cases
         stories = self._stories(transitions)
-        audible = self._not_muted(stories, followup)
-        further, untold = self._further(stories, cases, followup)
+        mutes = cache(lambda: MuteStore(self._pipeline).windows())
+        is_muted = partial(self._is_muted, mutes, followup)
+        audible = self._not_muted(stories, is_muted)
+        further, untold = self._further(stories, cases, is_muted)
         unannounced = {
             k: s for k, s in audible.items() if not (s.case.is_announced or self._notifier.holds(s))
         }
@@ -227,13 +229,11 @@ class AlertManager:
         return stories
 
     def _further(
-        self, stories: Mapping[str, Story], cases: CaseStore, followup: Followup
+        self, stories: Mapping[str, Story], cases: CaseStore, is_muted: Callable[[Story], bool]
     ) -> tuple[dict[str, Story], dict[str, tuple[str, ...]]]:
         """The announced cases that further routes must hear of, and those routes."""
         concerned = stories.values() if self._pipeline.config.notify else ()
-        newcomers = [each for story in concerned for each in newcomers_in(story)]
-        windows = MuteStore(self._pipeline).windows() if newcomers else []
-        newcomers = [each for each in newcomers if not self._is_muted(each, windows, followup)]
+        newcomers = [new for story in concerned for new in newcomers_in(story) if not is_muted(new)]
         untold = untold_routes(self._pipeline, self._outbox, newcomers)
         findings = defaultdict(list)
         for each in newcomers:
@@ -332,19 +332,22 @@ class AlertManager:
                     cases[key].alert = None  # Its second reading follows at once.
         return times
 
-    def _not_muted(self, stories: Mapping[str, Story], followup: Followup) -> dict[str, Story]:
+    def _not_muted(
+        self, stories: Mapping[str, Story], is_muted: Callable[[Story], bool]
+    ) -> dict[str, Story]:
         """Those of the cases about which a message may still have to be sent."""
         routes = self._pipeline.config.notify
         reminds = any(route.remind_every for route in routes)
         wanted = {
             k: s for k, s in stories.items() if routes and (reminds or not s.case.is_announced)
         }
-        windows = MuteStore(self._pipeline).windows() if wanted else []
-        return {k: s for k, s in wanted.items() if not self._is_muted(s, windows, followup)}
+        return {key: story for key, story in wanted.items() if not is_muted(story)}
 
-    def _is_muted(self, story: Story, windows: Sequence[Window], followup: Followup) -> bool:
+    def _is_muted(
+        self, mutes: Callable[[], Sequence[Window]], followup: Followup, story: Story
+    ) -> bool:
         """If so, it is read again when the mute ends."""
-        if until := held_back_until(windows, story.key, story.datasets, self._pipeline.clock()):
+        if until := held_back_until(mutes(), story.key, story.datasets, self._pipeline.clock()):
             followup.read_again_at[story.lead.urn] = until
             self._muted[story.lead.urn] = story
         return until is not None
