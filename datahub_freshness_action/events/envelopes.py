@@ -1,7 +1,7 @@
 """Changes to and from plain data. Old files must stay readable, so these shapes only ever grow."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -13,14 +13,28 @@ CHANGE_EVENT = "MetadataChangeLogEvent_v1"
 BATCH_EVENT = "MetadataChangeLogBatch_v1"
 UNDECODABLE_EVENT = "UndecodableRecord_v1"
 
-# These aspects can hold cell values and credentials, so few of their fields are saved.
+_KINDS_OF_CHECK = ("dataset", "freshness", "volume", "sql", "field", "schema", "custom")
+# These aspects can hold cell values, SQL and credentials. Only the fields named here are saved, at
+# whatever depth, and among them are all that the Actions read from an event.
 _SAVED_FIELDS = {
-    "assertionRunEvent": ("timestampMillis", "asserteeUrn", "assertionUrn", "status"),
-    "dataProcessInstanceRunEvent": ("timestampMillis", "status"),
-    "datasetProfile": ("timestampMillis",),
-    "datasetProperties": ("description",),
-    "operation": ("timestampMillis", "operationType", "lastUpdatedTimestamp"),
-    "viewProperties": ("materialized",),
+    "assertionInfo": {
+        *(f"{kind}Assertion" for kind in _KINDS_OF_CHECK),
+        *("type", "entity", "dataset", "customProperties", "dbt_unique_id"),
+    },
+    "assertionRunEvent": {"timestampMillis", "asserteeUrn", "assertionUrn", "status"},
+    "dataJobInputOutput": {
+        *("inputDatasets", "inputDatajobs", "outputDatasets", "destinationUrn"),
+        *("inputDatasetEdges", "inputDatajobEdges", "outputDatasetEdges"),
+    },
+    "dataProcessInstanceRunEvent": {"timestampMillis", "status"},
+    "datasetProfile": {"timestampMillis"},
+    "datasetProperties": {"description"},
+    "domainProperties": {"name", "description"},
+    "glossaryNodeInfo": {"name", "definition"},
+    "glossaryTermInfo": {"name", "definition"},
+    "operation": {"timestampMillis", "operationType", "lastUpdatedTimestamp"},
+    "upstreamLineage": {"upstreams", "dataset", "type"},
+    "viewProperties": {"materialized"},
 }
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -101,8 +115,7 @@ def _without_secrets(change: Change) -> Change:
         return change
 
     def reduced(payload: bytes | None, value: dict[str, Any]) -> bytes | None:
-        kept = {field: each for field, each in value.items() if field in saved}
-        return payload and json.dumps(kept).encode()
+        return payload and json.dumps(_only(saved, value)).encode()
 
     # What is left of a change must not read as a mere restatement.
     is_news = change.change_type == "RESTATE" and not change.is_restatement
@@ -112,6 +125,12 @@ def _without_secrets(change: Change) -> Change:
         payload=reduced(change.payload, change.value()),
         previous_payload=reduced(change.previous_payload, change.previous_value()),
     )
+
+
+def _only(fields: Container[str], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _only(fields, each) for name, each in value.items() if name in fields}
+    return [_only(fields, each) for each in value] if isinstance(value, list) else value
 
 
 def envelope_line(event_type: str, event: Mapping[str, Any], meta: Mapping[str, Any]) -> bytes:

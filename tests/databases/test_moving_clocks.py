@@ -117,8 +117,13 @@ def test_postgres_shows_the_clock_behind_a_shift_a_cast_or_a_function(on_postgre
         CREATE FUNCTION kept() RETURNS timestamptz LANGUAGE plpgsql
         AS 'DECLARE at timestamptz := now(); BEGIN RETURN at; END'
     """)
+    on_postgres.execute("""
+        CREATE FUNCTION later() RETURNS timestamptz LANGUAGE plpgsql
+        AS 'DECLARE n int; BEGIN SELECT 1 INTO n; RETURN now(); END'
+    """)
     clocks = {
         "kept": "kept()",
+        "later": "later()",
         "shifted": "now() - interval '1 hour'",
         "truncated": "date_trunc('day', clock_timestamp())",
         "zoned": "now() AT TIME ZONE 'UTC'",

@@ -40,6 +40,17 @@ def path(tmp_path):
     ("aspect", "kept", "private"),
     [
         ("datasetProfile", {"timestampMillis": 1}, {"fieldProfiles": [{"min": "secret"}]}),
+        (
+            "upstreamLineage",
+            {"upstreams": [{"dataset": urn("t")}]},
+            {"fineGrainedLineages": [{"transformOperation": "secret"}]},
+        ),
+        (
+            "assertionInfo",
+            {"sqlAssertion": {"entity": urn("t")}, "customProperties": {"dbt_unique_id": "a"}},
+            {"sqlAssertion": {"entity": urn("t"), "statement": "secret"}},
+        ),
+        ("domainProperties", {"name": "Sales"}, {"customProperties": {"url": "secret"}}),
         ("operation", {"operationType": "INSERT"}, {"customProperties": {"key": "secret"}}),
         ("datasetProperties", {"description": "Sales"}, {"customProperties": {"url": "secret"}}),
         ("assertionRunEvent", {"asserteeUrn": urn("t")}, {"result": {"nativeResults": "secret"}}),

@@ -84,10 +84,14 @@ def columns_sql(schemas: str, names: str) -> str:
         ) a ORDER BY a.attnum"""
 
 
+_NOW = "now *[(]|(current_|local|clock_|statement_)timestamp"
+_RESULT = "[[:<:]](?:return|select)[[:space:]]+([^;$]+)"
+
+
 def views_sql(names: str) -> str:
     """Stored tables are listed too, since one may hide a view of another schema. A user's own
     function is listed as a view of the first thing that it selects or returns, and of the clock
-    if it puts that in a variable."""
+    if it puts that in a variable. One that reads the clock later is listed as hidden."""
     return f"""
         SELECT n.nspname::text, c.relname::text,
             CASE c.relkind WHEN 'v' THEN pg_get_viewdef(c.oid) WHEN 'f' THEN '' END,
@@ -95,10 +99,11 @@ def views_sql(names: str) -> str:
         FROM {_RELATIONS} WHERE c.relname IN ({names}) AND {_SELECTABLE}
         UNION ALL
         SELECT NULL, proname || '()', CASE
-            WHEN prosrc ~* ':= *(now *[(]|(current_|local|clock_|statement_)timestamp)'
-            THEN 'SELECT now() UNION ALL SELECT ' ELSE 'SELECT ' END || substring(
-            pg_get_functiondef(oid) FROM '(?i)[[:<:]](?:return|select)[[:space:]]+([^;$]+)'), true
-        FROM pg_catalog.pg_proc
+            WHEN prosrc ~* ':= *({_NOW})' THEN 'SELECT now() UNION ALL SELECT ' || first_result
+            WHEN prosrc ~* '{_RESULT};.*({_NOW}|current_date)' THEN ''
+            ELSE 'SELECT ' || first_result END, true
+        FROM pg_catalog.pg_proc,
+            LATERAL (SELECT substring(pg_get_functiondef(oid) FROM '(?i){_RESULT}')) f(first_result)
         WHERE oid >= 16384 AND prokind = 'f' AND proname || '()' IN ({names})"""
 
 
