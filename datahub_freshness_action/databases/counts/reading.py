@@ -7,17 +7,10 @@ from typing import NamedTuple
 
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.databases.counts import questions as asked
+from datahub_freshness_action.databases.counts.cells import NEVER, Cell, Incomparable
+from datahub_freshness_action.databases.counts.conditions import Conditions, on_nulls, on_values
+from datahub_freshness_action.databases.counts.keys import all_filled, combined, join_keys, keys_of
 from datahub_freshness_action.databases.counts.questions import Answers, Counts, Question
-from datahub_freshness_action.databases.counts.sql import (
-    NEVER,
-    Cell,
-    Conditions,
-    Incomparable,
-    all_filled,
-    combined,
-    join_keys,
-    keys_of,
-)
 from datahub_freshness_action.databases.errors import (
     DENIED,
     QUERY_FAILED,
@@ -131,9 +124,9 @@ class _Counting:
                 tested = self._count(key) if len(cells) == 1 else self._where(all_filled(cells))
                 return tested, f"{tested} - {self._count(f'DISTINCT {key}')}", "0"
             case asked.Filled():
-                conditions = cells[0].filled(question, cells[-1])
+                conditions = on_nulls(cells[0], question, cells[-1])
             case _:
-                conditions = cells[0].conditions(question)
+                conditions = on_values(cells[0], question)
         tested, failed, doubtful = conditions
         return self._count(tested), self._where(failed), self._where(doubtful)
 
