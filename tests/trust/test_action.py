@@ -168,6 +168,21 @@ def test_a_deleted_domain_stays_deleted_and_leaves_the_roster(trusting, hub, ord
         assert (hub.exists(SALES), history.tallies()) == (False, {})
 
 
+def test_a_domain_that_a_dataset_names_is_a_team_only_while_it_exists(trusting, hub, orders):
+    def teams():
+        running.settle()
+        with trusting.service().open_history(writable=False) as history:
+            return set(history.tallies())
+
+    running = trusting.start()
+    running.settle()
+    hub.hard_delete(SALES)
+    while_deleted = teams()
+    trusting.team("sales")
+
+    assert (while_deleted, teams()) == (set(), {SALES})
+
+
 def test_an_outage_is_waited_out(trusting, hub, orders):
     running = trusting.start()
     trusting.set_owners("orders")

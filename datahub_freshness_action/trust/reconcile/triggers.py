@@ -117,7 +117,7 @@ def _agrees(verified: Terms, name: str, held: Mapping[str, Aspect]) -> bool:
 
 def _of_team(change: Change, verified: Entity | None) -> Triggered:
     name, value = change.aspect_name, change.value()
-    if (name, change.change_type) == ("domainKey", "DELETE"):
+    if name == "domainKey":
         return Triggered({change.urn: "changed"})
     if verified is None or name not in verified.aspects:
         is_known = False

@@ -42,7 +42,7 @@ class Scored:
     expires_at: datetime | None
     """When its own freshness record stops counting."""
     depends_on: tuple[str, ...]
-    """The other entities whose deletion could change its score or its weight."""
+    """The other entities whose deletion or creation could change its score or its weight."""
     teams: tuple[str, ...]
     downstreams: int = 0
     """Counted only for a member."""
@@ -147,16 +147,25 @@ def _packed(entity: Entity) -> bytes:
 def _with_teams(
     pipeline: TrustPipeline, history: "History", datasets: list[Scored]
 ) -> list[Scored]:
-    """A dataset that has lost its domain stays with its team, while that team exists."""
-    without_team = (each for each in datasets if not each.teams)
+    """A dataset that has lost its domain stays with its team. A domain counts while it exists."""
+    missing = _missing_teams(pipeline, datasets)
+    without_team = (each for each in datasets if missing.issuperset(each.teams))
     stored = history.members(urn for each in without_team for urn in each.sibling_group)
-    former = pipeline.catalog.reader.read((t for m in stored.values() for t in m.teams), {})
+    missing |= _missing_teams(pipeline, stored.values())
 
-    def on_roster(dataset: Scored) -> set[str]:
+    def placed(dataset: Scored) -> Scored:
         members = (stored[urn] for urn in dataset.sibling_group if urn in stored)
-        return {team for m in members for team in m.teams if former[team].presence != "absent"}
+        on_roster = {team for each in members for team in each.teams}
+        teams = teams_of(set(dataset.teams) - missing, on_roster - missing)
+        depends_on = (*dataset.depends_on, *missing.intersection(dataset.teams))
+        return replace(dataset, teams=teams, depends_on=depends_on)
 
-    return [replace(each, teams=teams_of(each.teams, on_roster(each))) for each in datasets]
+    return list(map(placed, datasets))
+
+
+def _missing_teams(pipeline: TrustPipeline, datasets: Iterable[Scored | Member]) -> set[str]:
+    domains = pipeline.catalog.reader.read((team for each in datasets for team in each.teams), {})
+    return {urn for urn, each in domains.items() if each.presence == "absent"}
 
 
 def _with_downstreams(dataset: Scored, found: Downstreams | None) -> Scored | Unassessed:
