@@ -45,6 +45,8 @@ def test_clickhouse(on_clickhouse, clickhouse):
         ("String", ["'Москва'"], Shaped("v", "upper_case"), (1, 1, 0)),
         ("String", ["'Нижний новгород'"], Among("v", ("нижний Новгород",)), (1, 0, 0)),
         ("Enum('json', 'csv')", ["'csv'"], Shaped("v", "json"), (1, 1, 0)),
+        ("Enum8('on' = 1, 'off' = 2)", ["'on'"], Among("v", ("1", "2")), (1, 0, 1)),
+        ("Enum8('1' = 1, '3' = 2)", ["'3'"], Among("v", ("1", "2")), (1, 1, 0)),
     ]
 
     assert heard(on_clickhouse, clickhouse.execute, cases, "ENGINE = Memory") == cases

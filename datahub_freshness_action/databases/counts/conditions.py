@@ -6,7 +6,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from datahub_freshness_action.databases.counts.cells import ALWAYS, NEVER, Cell, Incomparable
-from datahub_freshness_action.databases.counts.lists import holds, may_be_a_code
+from datahub_freshness_action.databases.counts.lists import holds, is_respelled, may_be_a_code
 from datahub_freshness_action.databases.counts.questions import (
     Among,
     Between,
@@ -88,8 +88,13 @@ def _meets(cell: Cell, where: Where) -> str:
 def _among(cell: Cell, question: Among) -> Conditions:
     if cell.family in ("date", "timestamp"):
         raise Incomparable
-    is_other = f"NOT {holds(cell, question.values)}"
-    return _excusing(cell, is_other, may_be_a_code(cell, question.values))
+    is_listed = holds(cell, question.values)
+    tested, failed, doubtful = _excusing(
+        cell, f"NOT {is_listed}", may_be_a_code(cell, question.values)
+    )
+    if question.minds_digits and (respelled := is_respelled(cell, question.values)) != NEVER:
+        doubtful = f"({doubtful}) OR ({is_listed} AND {respelled})"
+    return Conditions(tested, failed, doubtful)
 
 
 def _between(cell: Cell, question: Between) -> Conditions:

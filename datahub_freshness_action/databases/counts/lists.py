@@ -20,7 +20,7 @@ def holds(cell: Cell, values: tuple[str, ...]) -> str:
     for same in (TRUE_WORDS, FALSE_WORDS):
         if same[1] in words or (cell.family == "boolean" and not words.isdisjoint(same)):
             words.update(same)
-    numerals = {each.strip() for each in values if as_number(each.strip()) is not None}
+    numerals = _numerals(values)
     numbers = {f"{as_number(each):f}" for each in numerals} | (words & {"0", "1"})
     # Folding would drop a minus sign.
     words -= {folded(each) for each in numerals if each.startswith("-")}
@@ -38,12 +38,27 @@ def holds(cell: Cell, values: tuple[str, ...]) -> str:
 
 
 def may_be_a_code(cell: Cell, values: tuple[str, ...]) -> str:
-    """For a listed word: a number, or its first letters."""
-    if any(len(each) <= _LONGEST_CODE or as_number(each) is not None for each in values):
+    """A number or a few first letters for a listed word, or an `Enum`'s word for its number."""
+    if "Enum" in cell.type_name and _numerals(values):
+        return f"({cell.number} IS NULL)"
+    if _numerals(values) or any(len(each) <= _LONGEST_CODE for each in values):
         return NEVER
     starts = {folded(each)[:n] for each in values for n in range(1, _LONGEST_CODE + 1)}
     literals = ", ".join(map(cell.literal, sorted(starts)))
     return f"({cell.number} IS NOT NULL OR lower({cell.text}) IN ({literals}))"
+
+
+def is_respelled(cell: Cell, values: tuple[str, ...]) -> str:
+    """Text that is a number and is not written as a listed one, such as `01` for `1`."""
+    if cell.family != "text" or not (numerals := _numerals(values)):
+        return NEVER
+    as_listed = ", ".join(map(cell.literal, sorted(numerals)))
+    is_other = f"NOT ({cell.is_no_text}) AND {cell.text} NOT IN ({as_listed})"
+    return f"{is_other} AND {cell.number} IS NOT NULL"
+
+
+def _numerals(values: tuple[str, ...]) -> set[str]:
+    return {each.strip() for each in values if as_number(each.strip()) is not None}
 
 
 def _equals_one_of(cell: Cell, numbers: set[str]) -> str:

@@ -81,6 +81,8 @@ class Among:
 
     column: str
     values: tuple[str, ...]
+    minds_digits: bool = False
+    """Text that holds a listed number in other digits, as `01` does `1`, is doubtful."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ from datahub_freshness_action.databases.counts.questions import (
     Shaped,
     Sized,
     Where,
+    as_number,
     folded,
 )
 
@@ -153,7 +154,8 @@ def one_of(proposition: said.OneOf, schema: TableSchema) -> RowTest:
     is_as_stored = column and column.family != "boolean"
     if is_as_stored and _SAYS_HOW_STORED.search(proposition.quote):
         is_yes_or_no, is_literal = False, True
-    questions = [Among(proposition.column, values)]
+    has_numbers = any(as_number(each) is not None for each in values)
+    questions = [Among(proposition.column, values, minds_digits=has_numbers)]
     if is_yes_or_no:
         questions.append(Among(proposition.column, BOOLEAN_WORDS))
     labels = {folded(each): each for each in values if _LOOKS_LIKE_A_LABEL.search(each)}
@@ -162,7 +164,7 @@ def one_of(proposition: said.OneOf, schema: TableSchema) -> RowTest:
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
         counts = answers[0]
-        if is_in_use(counts) and not (column and column.family == "number"):
+        if is_in_use(counts) and not (has_numbers or (column and column.family == "number")):
             # The listed words are in use, so the other cells are no codes for them.
             counts = counts._replace(failed=counts.failed + counts.doubtful, doubtful=0)
         ruling = ruling_on(counts, "hold a value that is not listed")
