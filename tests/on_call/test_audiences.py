@@ -1,11 +1,13 @@
 """Whoever a break concerns hears of it, also when its case was announced before."""
 
+from dataclasses import asdict
 from functools import partial
 
 import pytest
 
 from datahub_freshness_action.catalog.documents import DocumentNotSaved
 from datahub_freshness_action.catalog.write.readback import WriteFailure
+from datahub_freshness_action.freshness.outputs.alerts import case_store
 
 TIER1 = ("daily_refresh", "tier1")
 
@@ -127,6 +129,56 @@ def test_an_unreadable_database_reaches_the_routes_of_its_tables_and_the_fallbac
 
     assert alerting.kinds == ["database_unreadable"]
     assert heard(alerting, second_receiver) == ["trigger"]
+
+
+def test_the_first_message_on_a_database_goes_to_the_routes_of_its_tables(
+    world, alerting, receiver, second_receiver
+):
+    world.table("revenue", "29h", tags=TIER1)
+    alerting.start(notify=[hook(receiver, fallback=True), pager(second_receiver, tags="tier1")])
+
+    world.path.write_bytes(b"not a database" * 100)
+    for _ in range(100):
+        if not alerting.kinds:
+            world.advance("3m")
+            alerting.running.settle()
+    assert heard(alerting, second_receiver) == ["trigger"]
+
+
+def test_each_dataset_of_a_shared_case_reaches_the_first_route_that_fits_it(
+    world, alerting, receiver, second_receiver
+):
+    world.table("source", None, tags=())
+    for name in ("one", "two"):
+        world.table(name, "10d", upstreams=["source"])
+    alerting.start(notify=[hook(receiver, tags="a"), hook(second_receiver, tags="b")]).wait(3)
+
+    for name, tag in (("one", "a"), ("two", "b")):
+        world.set_tags(name, "daily_refresh", tag)
+        live(world, alerting, 4)
+
+    assert alerting.kinds == heard(alerting, second_receiver) == ["stale"]
+
+
+def test_a_case_that_an_earlier_release_left_unannounced_reaches_all_its_routes(
+    world, alerting, receiver, second_receiver, monkeypatch
+):
+    def without_unrouted(case):
+        return {name: each for name, each in asdict(case).items() if name != "unrouted"}
+
+    world.table("source", None, tags=())
+    world.table("a_small", "29h", upstreams=["source"])
+    world.table("revenue", "28h", tags=TIER1, upstreams=["source"])
+    routes = [hook(receiver), hook(second_receiver, tags="tier1")]
+    world.run("mute", "*.source", "--for", "10h")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(case_store, "asdict", without_unrouted)
+        alerting.start(notify=routes)
+        live(world, alerting, 5)
+    alerting.start(notify=routes)
+    live(world, alerting, 9)
+
+    assert heard(alerting, second_receiver) == ["stale"]
 
 
 @pytest.mark.parametrize("age", ["29h", "10d"])

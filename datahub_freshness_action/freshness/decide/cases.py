@@ -53,7 +53,7 @@ class Case:
     """Rises at each opening, so that a relapse gets a new incident and new messages."""
     members: tuple[str, ...] = ()
     unrouted: tuple[str, ...] = ()
-    """The members whose routes have not been looked up."""
+    """The members that no route is known to have been told of."""
     has_incident: bool = False
     routes: tuple[str, ...] = ()
     """Saved before its message is posted, so all who may have got that are told of its end."""

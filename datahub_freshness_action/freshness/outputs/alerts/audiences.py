@@ -1,13 +1,14 @@
-"""Finds the routes that an announced case concerns, and that its message did not reach.
+"""Finds the routes of the single datasets in a case.
 
-Only datasets that are new to the case count. Otherwise a new pager would ring for all that people
-know of already.
+In an announced case, only those count that no route was told of. Otherwise a new pager would ring
+for all that people know of already.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from operator import or_
+from typing import NamedTuple
 
 from datahub_freshness_action.catalog.read.stewards import read_stewards
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
@@ -17,18 +18,30 @@ from datahub_freshness_action.notify.outbox import Outbox
 from datahub_freshness_action.notify.routes import routes_for
 
 
+class Further(NamedTuple):
+    """Both are by case."""
+
+    routes: dict[str, tuple[str, ...]]
+    """Those that are still to be told."""
+    reached: dict[str, set[str]]
+    """The newcomers that have routes, all of which have been told."""
+
+
+def one_by_one(story: Story) -> list[Story]:
+    return [replace(story, findings=(each,)) for each in story.findings]
+
+
 def newcomers_in(story: Story) -> list[Story]:
     """One for each dataset whose routes may not know yet. A database does not list its tables."""
     case = story.case
     is_any = story.is_database or case.untold_routes
-    new = (each for each in story.findings if is_any or each.urn in case.unrouted)
-    return [replace(story, findings=(each,)) for each in new] if case.is_announced else []
+    new = [each for each in one_by_one(story) if is_any or each.lead.urn in case.unrouted]
+    return new if case.is_announced else []
 
 
-def untold_routes(
+def further_routes(
     pipeline: FreshnessPipeline, outbox: Outbox, newcomers: Collection[Story]
-) -> dict[str, tuple[str, ...]]:
-    """By case, for those that have any."""
+) -> Further:
     cases = {each.key: each.case for each in newcomers}
     every = {each.key for each in pipeline.config.notify}
     left = {
@@ -36,25 +49,43 @@ def untold_routes(
         for key, case in cases.items()
     }
     fitting = _fitting(pipeline, (each for each in newcomers if left[each.key]))
-    untold = {k: left[k] & (found | set(cases[k].untold_routes)) for k, found in fitting.items()}
-    return {key: tuple(sorted(routes)) for key, routes in untold.items() if routes}
+    untold, reached = defaultdict[str, set[str]](set), defaultdict(set)
+    for key, urn in ((each.key, each.lead.urn) for each in newcomers):
+        own = fitting.get((key, urn), every)
+        if new := left[key] & (own | set(cases[key].untold_routes)):
+            untold[key] |= new
+        elif own:
+            reached[key].add(urn)
+    return Further({key: tuple(sorted(routes)) for key, routes in untold.items()}, reached)
+
+
+def routes_of_datasets(
+    pipeline: FreshnessPipeline, stories: Iterable[Story]
+) -> dict[str, set[str]]:
+    """By case."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for (key, _), routes in _fitting(pipeline, stories).items():
+        found[key] |= routes
+    return found
 
 
 def routable_at_last(pipeline: FreshnessPipeline, stories: Iterable[Story]) -> list[str]:
     """The cases of datasets that reached nobody, and that a route fits now."""
     announced = (each for each in stories if each.case.is_announced and not each.is_database)
-    fitting = _fitting(pipeline, (each for each in announced if not each.case.routes))
+    fitting = routes_of_datasets(pipeline, (each for each in announced if not each.case.routes))
     return [key for key, routes in fitting.items() if routes]
 
 
-def _fitting(pipeline: FreshnessPipeline, stories: Iterable[Story]) -> dict[str, set[str]]:
-    """By case. Each dataset is matched together with the upstream that the case is named for."""
+def _fitting(
+    pipeline: FreshnessPipeline, stories: Iterable[Story]
+) -> dict[tuple[str, str], set[str]]:
+    """By case and dataset. Each is matched along with the upstream that its case is named for."""
     pairs = [(s.key, urn, urn if s.is_database else s.key) for s in stories for urn in s.datasets]
     stewards = read_stewards(pipeline.catalog.reader, (urn for _, *urns in pairs for urn in urns))
-    found: dict[str, set[str]] = defaultdict(set)
+    found = {}
     for key, urn, upstream in pairs:
         audience = Audience(
             frozenset([urn, upstream]), *map(or_, stewards[urn], stewards[upstream])
         )
-        found[key].update(each.key for each in routes_for(pipeline.config.notify, audience))
+        found[key, urn] = {each.key for each in routes_for(pipeline.config.notify, audience)}
     return found

@@ -109,7 +109,8 @@ def _entry_in(document: Document) -> StoredCase:
 def _case(case: dict[str, Any]) -> Case:
     """An ending that a later release has added is ignored."""
     ending = case["ending"] if case["ending"] in get_args(Ending) else None
-    return _CASE.validate_python(case | {"ending": ending})
+    unrouted = case.get("unrouted", () if case.get("is_announced") else case["members"])
+    return _CASE.validate_python(case | {"ending": ending, "unrouted": unrouted})
 
 
 def _content(entry: StoredCase) -> dict[str, Any]:

@@ -35,8 +35,10 @@ class Announcement(NamedTuple):
     group: tuple[str, ...] = ()
 
     def applied_to(self, case: Case) -> Case:
+        # Of several datasets, it is not known here which the routes fit.
+        reached = self.datasets if self.routes and len(self.datasets) == 1 else ()
         return replace(
-            case.routed_for(self.datasets),
+            case.routed_for(reached),
             routes=tuple(dict.fromkeys((*case.routes, *self.routes))),
             untold_routes=self.routes if case.is_announced else (),
             pagers=tuple(dict.fromkeys((*case.pagers, *self.pagers))),

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache, partial
+from itertools import filterfalse
 from typing import Any
 
 from datahub_freshness_action.catalog.errors import CatalogUnavailable
@@ -26,9 +27,11 @@ from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipelin
 from datahub_freshness_action.freshness.outcomes import Results
 from datahub_freshness_action.freshness.outputs.alerts.acknowledging import acknowledgements
 from datahub_freshness_action.freshness.outputs.alerts.audiences import (
+    further_routes,
     newcomers_in,
+    one_by_one,
     routable_at_last,
-    untold_routes,
+    routes_of_datasets,
 )
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.conditions import (
@@ -199,7 +202,9 @@ class AlertManager:
             unannounced.pop(key, None)
             further.pop(key, None)
             unraised.pop(key, None)
-        announcements = self._notifier.prepare(unannounced, impact, transitions.fires_at)
+        tables = (each for s in unannounced.values() if s.is_database for each in one_by_one(s))
+        of_tables = routes_of_datasets(self._pipeline, filterfalse(is_muted, tables))
+        announcements = self._notifier.prepare(unannounced, impact, transitions.fires_at, of_tables)
         announcements |= self._notifier.prepare_further(further, impact, untold)
         for key, announcement in announcements.items():
             cases[key].case = announcement.applied_to(cases[key].case)
@@ -234,12 +239,12 @@ class AlertManager:
         """The announced cases that further routes must hear of, and those routes."""
         concerned = stories.values() if self._pipeline.config.notify else ()
         newcomers = [new for story in concerned for new in newcomers_in(story) if not is_muted(new)]
-        untold = untold_routes(self._pipeline, self._outbox, newcomers)
+        untold, reached = further_routes(self._pipeline, self._outbox, newcomers)
         findings = defaultdict(list)
         for each in newcomers:
             findings[each.key].append(each.lead)
-        for key in findings.keys() - untold.keys():
-            cases[key].case = cases[key].case.routed_for({each.urn for each in findings[key]})
+        for key, urns in reached.items():
+            cases[key].case = cases[key].case.routed_for(urns)
         return {key: replace(stories[key], findings=findings[key]) for key in untold}, untold
 
     def _remind(

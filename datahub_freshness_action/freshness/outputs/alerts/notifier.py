@@ -74,12 +74,16 @@ class Notifier:
         stories: Mapping[str, Story],
         impacts: Mapping[str, Impact],
         fires_at: Mapping[str, datetime],
+        of_tables: Mapping[str, set[str]],
     ) -> dict[str, Announcement]:
-        """Returns the announcements to post now, and holds the others for the digest."""
-        made = {
-            key: self._make(story, impacts.get(key), self._routes(story, impacts.get(key)))
-            for key, story in stories.items()
-        }
+        """Returns the announcements to post now, and holds the others for the digest.
+
+        A database has no owner, so `of_tables` gives the routes of its tables.
+        """
+        made = {}
+        for key, story in stories.items():
+            routes = self._routes(story, impacts.get(key)) | of_tables.get(key, set())
+            made[key] = self._make(story, impacts.get(key), sorted(routes))
         old = [key for key in made if self._is_old(fires_at.get(key))]
         self._held |= {key: made.pop(key) for key in old}
         now = self._pipeline.clock()
@@ -229,13 +233,12 @@ class Notifier:
             return {key: error.failure for key, _, routes in addressed if routes}
         return {}
 
-    def _routes(self, story: Story, impact: Impact | None) -> list[str]:
-        """A database has no owner. The routes of its tables are told at their next readings."""
+    def _routes(self, story: Story, impact: Impact | None) -> set[str]:
         datasets = story.datasets
         audience = Audience(datasets)
         if impact:
             audience = Audience(datasets | {story.key}, impact.owners, impact.domains, impact.tags)
-        return [route.key for route in routes_for(self._pipeline.config.notify, audience)]
+        return {route.key for route in routes_for(self._pipeline.config.notify, audience)}
 
     def _make(self, story: Story, impact: Impact | None, routes: Sequence[str]) -> Announcement:
         case, message = story.case, messages.opening(story, impact)
