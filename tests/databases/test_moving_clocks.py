@@ -136,6 +136,31 @@ def test_postgres_shows_the_clock_behind_a_shift_a_cast_or_a_function(on_postgre
     assert read_views(on_postgres, views) == dict.fromkeys(views, "moving_clock")
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (
+            "BEGIN IF n < 0 THEN RETURN current_date; END IF; RETURN current_date - n; END",
+            "moving_clock",
+        ),
+        ("BEGIN SELECT 1 INTO n; RETURN transaction_timestamp(); END", "hidden_view"),
+        ("DECLARE at timestamptz DEFAULT now(); BEGIN RETURN at; END", "hidden_view"),
+        ("DECLARE at date := current_date; BEGIN RETURN at; END", "hidden_view"),
+        ("BEGIN RETURN day; -- as of now (so far)\n END", "FRESH"),
+        ("BEGIN RETURN day; EXCEPTION WHEN others THEN RAISE 'bad at %', now(); END", "FRESH"),
+    ],
+)
+def test_a_postgres_function_is_a_clock_only_if_it_may_return_one(on_postgres, body, expected):
+    on_postgres.execute("CREATE TABLE live AS SELECT current_date AS day, generate_series(0, 20) n")
+    on_postgres.execute(
+        f"CREATE FUNCTION f(day date, n int) RETURNS date LANGUAGE plpgsql AS $b${body}$b$"
+    )
+
+    found = verdicts(on_postgres, {"v": "SELECT f(day, n) AS loaded_at FROM live"})
+
+    assert found == {"v": expected}
+
+
 @only_on("postgres", "duckdb", "sqlite", "mariadb")
 def test_a_calendar_that_ends_with_the_present_day_shows_no_load(warehouse):
     warehouse.create("dim_date", "date", OLD[:10], f"{datetime.now(UTC) - timedelta(1):%F}")

@@ -84,14 +84,16 @@ def columns_sql(schemas: str, names: str) -> str:
         ) a ORDER BY a.attnum"""
 
 
-_NOW = "now *[(]|(current_|local|clock_|statement_)timestamp"
+_NOW = "[[:<:]](now *[(]|(current_|local|clock_|statement_|transaction_)timestamp)"
+_CLOCK = f"({_NOW}|current_date)"
+_ASIDES = "--[^\n]*|[[:<:]]raise[[:>:]][^;]*"
 _RESULT = "[[:<:]](?:return|select)[[:space:]]+([^;$]+)"
 
 
 def views_sql(names: str) -> str:
     """Stored tables are listed too, since one may hide a view of another schema. A user's own
     function is listed as a view of the first thing that it selects or returns, and of the clock
-    if it puts that in a variable. One that reads the clock later is listed as hidden."""
+    if it puts that in a variable. One that may return the clock otherwise is listed as hidden."""
     return f"""
         SELECT n.nspname::text, c.relname::text,
             CASE c.relkind WHEN 'v' THEN pg_get_viewdef(c.oid) WHEN 'f' THEN '' END,
@@ -100,10 +102,12 @@ def views_sql(names: str) -> str:
         UNION ALL
         SELECT NULL, proname || '()', CASE
             WHEN prosrc ~* ':= *({_NOW})' THEN 'SELECT now() UNION ALL SELECT ' || first_result
-            WHEN prosrc ~* '{_RESULT};.*({_NOW}|current_date)' THEN ''
+            WHEN first_result !~* '{_CLOCK}' AND (
+                body ~* '{_RESULT};.*{_CLOCK}' OR prosrc ~* '(:=|default) *{_CLOCK}') THEN ''
             ELSE 'SELECT ' || first_result END, true
         FROM pg_catalog.pg_proc,
-            LATERAL (SELECT substring(pg_get_functiondef(oid) FROM '(?i){_RESULT}')) f(first_result)
+            LATERAL (SELECT regexp_replace(pg_get_functiondef(oid), '{_ASIDES}', '', 'gi')) b(body),
+            LATERAL (SELECT substring(body FROM '(?i){_RESULT}')) f(first_result)
         WHERE oid >= 16384 AND prokind = 'f' AND proname || '()' IN ({names})"""
 
 
