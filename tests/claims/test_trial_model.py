@@ -17,6 +17,7 @@ RULE = "One row per order."
 PROSE = "Nobody pays twice alike."
 CAPPED = "`amount` never strays past the 5,000 mark."
 UNIQUE = {"sentence": 1, "kind": "unique", "columns": ["amount"]}
+NOT_NULL = {"sentence": 1, "kind": "not_null", "columns": ["order_id"]}
 
 
 @pytest.fixture
@@ -58,6 +59,17 @@ def test_a_models_reading_with_counterexamples_blocks_nothing(scripted):
         (CAPPED, UNIQUE | {"kind": "range", "high": 9000}, "UNSUPPORTED"),
         (CAPPED, UNIQUE, "UNSUPPORTED"),
         ("Each `amount` must show up just one time.", UNIQUE, "SUPPORTED"),
+        ("`order_id` must never climb past one.", NOT_NULL, "UNSUPPORTED"),
+        (
+            "`amount` must never dip under 0 or climb past 1.",
+            UNIQUE | {"kind": "range", "low": 0},
+            "UNSUPPORTED",
+        ),
+        (
+            "Everything here happened in 2019.",
+            {"sentence": 1, "kind": "dates", "columns": ["order_date"], "first": "2020-01-01"},
+            "UNSUPPORTED",
+        ),
         ("Each amount is at most 3 times the median.", UNIQUE, "UNSUPPORTED"),
         ("`amount` cannot exceed `order_id`.", UNIQUE, "UNSUPPORTED"),
     ],

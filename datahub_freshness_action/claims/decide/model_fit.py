@@ -12,11 +12,12 @@ from datahub_freshness_action.claims.decide.propositions import Proposition, Sub
 from datahub_freshness_action.claims.decide.reading.marks import COUNT, number, pattern, tidy
 
 _COUNT = pattern(rf"(?<![\w.]){COUNT}")
-# "One" is seldom a bound, as in "more than one entry".
+# It is no bound where a key is described, as in "more than one entry".
 _ONE = pattern(r"\bone\b")
+_STRICT = pattern(r"than|under|below|above|over|before|after|positive|negative|[<>]")
 _SIGN = pattern(r"negative|positive")
 _PERIOD = pattern(
-    r"min|hour|\dh\b|da(?:y|ily)|night|morning|evening|week|month|quarter|year|annual"
+    r"(?<![a-z])min(?:ute)?s?\b|hour|\dh\b|da(?:y|ily)|night|morning|evening|week|month|quarter|year|annual"
 )
 _WORD = pattern(r"\w{1,120}+")
 
@@ -27,8 +28,9 @@ def is_guess(reading: Proposition) -> bool:
         return not _PERIOD.search(reading.quote)
     low, high = _ends(reading)
     stated = _numbers_in(reading.quote) | ({Decimal(0)} if _SIGN.search(reading.quote) else set())
-    has_low = low is None or not stated.isdisjoint({low, low - 1})
-    return not (has_low and (high is None or not stated.isdisjoint({high, high + 1})))
+    step = int(bool(_STRICT.search(reading.quote)))
+    has_low = low is None or not stated.isdisjoint({low, low - step})
+    return not (has_low and (high is None or not stated.isdisjoint({high, high + step})))
 
 
 def account_for(readings: Sequence[Proposition], sentence: str, subject: Subject) -> bool:
@@ -36,9 +38,11 @@ def account_for(readings: Sequence[Proposition], sentence: str, subject: Subject
     parts = (field for each in readings for field in astuple(replace(each, quote="")))
     used = " ".join(map(str, parts)).lower()
     named = {each.lower() for each in subject.columns} & set(_WORD.findall(sentence.lower()))
-    near = {each + step for each in _numbers_in(used) for step in (-1, 0, 1)}
+    has_key = any(isinstance(each, said.Unique | said.OneRowPer) for each in readings)
+    stated, read = _numbers_in(_ONE.sub("", sentence) if has_key else sentence), _numbers_in(used)
+    near = {each + step for each in read - stated for step in (-1, 1)}
     is_about_time = any(isinstance(each, said.CoversDates | said.Refreshed) for each in readings)
-    has_numbers = is_about_time or _numbers_in(_ONE.sub("", sentence)) <= near
+    has_numbers = is_about_time or stated <= read | near
     return bool(readings) and has_numbers and named <= set(_WORD.findall(used))
 
 
