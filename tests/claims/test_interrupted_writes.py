@@ -9,7 +9,7 @@ from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT
 from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for, is_same
 from datahub_freshness_action.common.errors import ExplainedError
-from tests.support.claims import AGENT, PERSON, PROSE
+from tests.support.claims import AGENT, FALSE, PERSON, PROSE, TRUE
 
 NOTE = Slot("urn:li:document:shared-note", "document")
 OUR_USER = "urn:li:corpuser:claims"
@@ -103,6 +103,70 @@ def test_edits_to_other_slots_do_not_stop_a_write_that_was_never_stored(
 
     assert not is_same(slot, claiming.value(slot), before)
     assert review.claim_named(pipeline, claim.id).attempted_as is None
+
+
+def test_a_dropped_removal_of_a_columns_description_is_written_again(claiming, world):
+    pipeline, status = claiming.pipeline(), ("orders", "status")
+    claim_id, world.hub.faults.drop_writes = claiming.send(status, PROSE)["id"], True
+    with pytest.raises(ExplainedError, match="will retry"):
+        review.reject(pipeline, claim_id)
+    world.hub.faults.clear()
+
+    WriteGuard(pipeline).run_due()
+
+    assert claiming.value(status) is None
+
+
+def edit_another_column(claiming, table):
+    """So often that DataHub drops the earlier versions."""
+    for number in range(25):
+        claiming.write((table, "note"), f"Edit {number}.")
+
+
+def test_an_incident_stays_open_while_a_revert_is_in_doubt(claiming, world, orders):
+    running, status = claiming.start(), ("orders", "status")
+    claiming.write(status, PROSE)
+    claiming.write(status, FALSE, AGENT)
+    world.hub.faults.drop_writes = True
+    running.controller.accept(running.take_events())
+    while not any(each.attempted_as for each in claiming.pipeline().ledger.about([orders])):
+        running.turn()
+    edit_another_column(claiming, "orders")
+    world.hub.faults.clear()
+
+    world.advance("5m")
+    running.settle()
+
+    [claim] = claiming.pipeline().ledger.about([orders])
+    assert claim.has_revert_in_doubt
+    assert world.hub.get(claim.incident, "incidentInfo")["status"]["state"] == "ACTIVE"
+
+
+def test_a_fall_that_is_repeated_leaves_a_revert_in_doubt_to_the_reviewer(
+    claiming, world, monkeypatch
+):
+    claiming.table("report")
+    pipeline, citing = claiming.pipeline(), ("report", "status")
+    root = claiming.send("orders", TRUE)["id"]
+    claiming.send(citing, PROSE, cites=(root,))
+    change_all = pipeline.ledger.change_all
+
+    def until_it_is_reverted(edits):
+        if claiming.value(citing) is None:
+            raise ExplainedError("The ledger is down.")
+        return change_all(edits)
+
+    monkeypatch.setattr(pipeline.ledger, "change_all", until_it_is_reverted)
+    with pytest.raises(ExplainedError, match="ledger is down"):
+        review.reject(pipeline, root)
+    claiming.write(citing, PROSE)
+    edit_another_column(claiming, "report")
+    for is_dropped in (True, False):
+        world.hub.faults.drop_writes = is_dropped
+        world.advance("5m")
+        WriteGuard(pipeline).run_due()
+
+    assert (claiming.value("orders"), claiming.value(citing)) == (None, PROSE)
 
 
 def test_a_revert_that_a_second_process_notes_late_does_not_undo_a_restore(claiming):

@@ -17,7 +17,12 @@ from datahub_freshness_action.claims.changes.values import (
     was_written_before,
     write_value,
 )
-from datahub_freshness_action.claims.decide.claim import Claim, Revert, last_standing
+from datahub_freshness_action.claims.decide.claim import (
+    REVERT_IN_DOUBT,
+    Claim,
+    Revert,
+    last_standing,
+)
 from datahub_freshness_action.claims.decide.retrials import after_reinstating
 from datahub_freshness_action.claims.decide.slots import is_same
 from datahub_freshness_action.claims.decide.standing import has_no_support
@@ -28,10 +33,6 @@ from datahub_freshness_action.common.urns import short_name
 logger = logging.getLogger(__name__)
 
 _EDITED = "It has fallen, but a person has changed it since. Check what they kept of it."
-_MAY_BE_UNDONE = (
-    "Its revert was interrupted, and a person may have undone it since. "
-    "Check that, and reject it again to have it reverted."
-)
 _APPROVED = "A claim that it cites has fallen. A reviewer had approved it, so it was not reverted."
 
 
@@ -66,7 +67,7 @@ def _fell_the_unsupported(pipeline: ClaimsPipeline, root: Claim) -> list[Claim]:
 
 
 def _fallen(claim: Claim, root: Claim, now: datetime) -> Claim:
-    if claim.fell_with:
+    if claim.fell_with or claim.has_revert_in_doubt:
         return claim
     if claim.was_approved and claim.replaces != root.id:
         return replace(claim, review=_APPROVED) if claim.stands else claim
@@ -109,7 +110,7 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
 
 def _left_to_a_reviewer(claim: Claim) -> Claim:
     spared = claim.without_attempt()
-    return replace(spared, fell_with=None, fell_at=None, revert=None, review=_MAY_BE_UNDONE)
+    return replace(spared, fell_with=None, fell_at=None, revert=None, review=REVERT_IN_DOUBT)
 
 
 def note_reverted(pipeline: ClaimsPipeline, claim: Claim, revert: Revert) -> None:

@@ -229,7 +229,7 @@ def _with_kept_verdict(pipeline: ClaimsPipeline, claim: Claim) -> Claim:
 def _keep_incident(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
     """A drift's incident ends with the drift, and a fall's when the claim is restored."""
     ledger = pipeline.ledger
-    if claim.fell_with == claim.id:
+    if claim.fell_with == claim.id or claim.has_revert_in_doubt:
         return {}
     if claim.status == "drifted" and claim.due_at:
         urn = claim.incident or incident_urn(pipeline.name, claim.id, str(claim.retried_at))

@@ -75,4 +75,8 @@ def write_value(
     pipeline.ledger.change(claim.id, lambda each: each.attempting(next_version))
     aspect = with_value(entity.aspect(slot.aspect), slot, value)
     result = pipeline.writer.upsert([Upsert(entity, {slot.aspect: aspect})])[slot.urn]
-    return result if isinstance(result, WriteFailure) else None
+    if isinstance(result, WriteFailure):
+        return result
+    # The writer looks only for the fields that were sent, and so cannot miss one that was removed.
+    is_stored = is_same(slot, value_of(result.after, slot), value_in(aspect, slot))
+    return None if is_stored else WriteFailure("not_stored", "the old value is still there")

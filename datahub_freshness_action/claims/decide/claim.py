@@ -25,6 +25,10 @@ Task = Literal["forward", "write", "retrial", "fall"]
 """
 NEW_DOCUMENT = "urn:li:document:"
 REPLACES_A_PERSONS = "It replaces or removes what a person wrote."
+REVERT_IN_DOUBT = (
+    "Its revert was interrupted, and a person may have undone it since. "
+    "Check that, and reject it again to have it reverted."
+)
 
 
 class Citation(NamedTuple):
@@ -127,6 +131,11 @@ class Claim:
     def hides_a_persons(self) -> bool:
         """It was written over a person's value, and no reviewer has ruled on that."""
         return self.written_at is not None and REPLACES_A_PERSONS in (self.review or "")
+
+    @property
+    def has_revert_in_doubt(self) -> bool:
+        """It had fallen, and only a reviewer can say whether it should still be reverted."""
+        return REVERT_IN_DOUBT in (self.review or "")
 
     def is_value(self, value: Value) -> bool:
         """Upstream decides what an `append` starts with, so until it has, the end is enough."""
