@@ -1,6 +1,7 @@
 """One feature's tables: their migrations, transactions on them, and failures in plain words."""
 
 import logging
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,11 +19,14 @@ from sqlalchemy import (
     PrimaryKeyConstraint,
     String,
     Table,
+    and_,
     column,
     create_engine,
     event,
     exc,
+    func,
     inspect,
+    select,
     table,
 )
 
@@ -159,8 +163,31 @@ class Storage:
             with self._engine.connect() as connection:
                 yield connection if self.is_writable or self._is_set_up(connection) else None
 
+    def check_right_to_write(self) -> None:
+        """Raises unless a writer could use the database. It creates and changes nothing."""
+        with self._explained():
+            may_write = _may_write_file(self._file) if self._file else self._may_write_tables()
+        if not may_write:
+            raise StorageUnusable(
+                f"The {printable(self._label)} cannot be written. Check `{self._schema.url_key}`, "
+                "and this user's right to create and change tables."
+            )
+
     def close(self) -> None:
         self._engine.dispose()
+
+    def _may_write_tables(self) -> bool:
+        with self._engine.connect() as connection:
+            is_current = self._revision(connection) == self._schema.revision
+            may_change = (
+                func.has_table_privilege(name, privilege)
+                for name in self._schema.tables.tables
+                for privilege in ("INSERT", "UPDATE", "DELETE")
+            )
+            may_create = func.has_schema_privilege(func.current_schema(), "CREATE")
+            is_no_standby = func.current_setting("transaction_read_only") == "off"
+            rights = and_(is_no_standby, *(may_change if is_current else [may_create]))
+            return bool(connection.scalar(select(rights)))
 
     def _is_set_up(self, connection: Connection) -> bool:
         revision = self._revision(connection)
@@ -204,6 +231,13 @@ def _is_temporary(error: Exception) -> bool:
     return is_read_only or isinstance(
         error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError
     )
+
+
+def _may_write_file(file: Path) -> bool:
+    """SQLite keeps its journal beside the file, and a missing folder is made."""
+    folder = next(each for each in file.parents if each.exists())
+    is_file_free = not file.exists() or os.access(file, os.W_OK)
+    return is_file_free and folder.is_dir() and os.access(folder, os.W_OK)
 
 
 def _sqlite(file: Path, writable: bool) -> Engine:

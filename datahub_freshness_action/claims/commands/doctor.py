@@ -61,7 +61,10 @@ def _budget(exam: _Exam) -> Iterator[CheckResult]:
 
 
 def _ledger(exam: _Exam) -> Iterator[CheckResult]:
-    if agents := exam.pipeline().ledger_for_reading.agents():
+    ledger = exam.pipeline().ledger_for_reading
+    if not exam.is_reader:
+        ledger.check_right_to_write()
+    if agents := ledger.agents():
         claims = counted(sum(agents.values()), "claim")
         yield ok(f"It can be read, and holds {claims} by {counted(len(agents), 'agent')}.")
     else:

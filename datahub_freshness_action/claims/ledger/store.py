@@ -44,6 +44,9 @@ class Ledger:
         with self._database().writing() as connection:
             connection.execute(_claims.delete().where(false()))
 
+    def check_right_to_write(self) -> None:
+        self._storage.check_right_to_write()
+
     def add(self, claims: Iterable[Claim]) -> list[Claim]:
         """Gives each its number. One whose id is there already is left as it is."""
         added = []

@@ -318,7 +318,10 @@ def _manifest(exam: _Exam) -> Iterator[CheckResult]:
 
 
 def _history(exam: _Exam) -> Iterator[CheckResult]:
-    exam.pipeline().history.spans_of((), exam.pipeline().clock())
+    pipeline = exam.pipeline()
+    pipeline.history.spans_of((), pipeline.clock())
+    if not (exam.is_reader or pipeline.config.dry_run):
+        pipeline.history.storage(writable=False).check_right_to_write()
     yield ok("It can be read.")
 
 

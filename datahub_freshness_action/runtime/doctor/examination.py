@@ -52,8 +52,12 @@ class Needed(Generic[Value]):
 
 
 class Examination(Generic[Configured]):
-    def __init__(self, path: Path, find_class: Callable[[Path], type[Configured]]) -> None:
+    def __init__(
+        self, path: Path, find_class: Callable[[Path], type[Configured]], *, is_reader: bool
+    ) -> None:
         self.path = path
+        self.is_reader = is_reader
+        """The file is used only to read, so no right to write is needed."""
         self._find_class = find_class
         self._opened = ExitStack()
         self.file = Needed(lambda: load_pipeline_file(path), "the file is corrected")

@@ -40,21 +40,22 @@ def examine(
     reader: bool = False,
 ) -> Iterator[tuple[str, CheckResult]]:
     """Each result with its subject, in order. With `reader`, the token should write nothing."""
-    with closing(Examination(path, find_class)) as exam, ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
-        checks = _checks(exam, own, send_test=send_test, reader=reader)
+    exam = Examination(path, find_class, is_reader=reader)
+    with closing(exam), ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
+        checks = _checks(exam, own, send_test=send_test)
         running = [(subject, pool.submit(_results, check, exam)) for subject, check in checks]
         for subject, results in running:
             yield from ((subject, each) for each in results.result())
 
 
-def _checks(exam: Examination[Any], own: FeatureChecks, *, send_test: bool, reader: bool) -> Checks:
+def _checks(exam: Examination[Any], own: FeatureChecks, *, send_test: bool) -> Checks:
     yield "config", partial(_check_config, own.config)
     yield "server", of_datahub.server
     yield "token", of_datahub.token
     yield "listing", of_datahub.listing
     yield "lineage", of_datahub.lineage
     yield from own.reading
-    if reader:
+    if exam.is_reader:
         yield "reader", of_datahub.reader
     else:
         yield from own.writing
@@ -62,7 +63,7 @@ def _checks(exam: Examination[Any], own: FeatureChecks, *, send_test: bool, read
         yield "events", _check_events
     with suppress(NotChecked):
         yield from own.others(exam)
-    if not reader:
+    if not exam.is_reader:
         yield from _route_checks(exam, send_test)
 
 

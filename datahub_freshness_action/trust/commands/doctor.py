@@ -41,6 +41,8 @@ def _refusals(exam: Examination[TrustPipeline]) -> Iterator[CheckResult]:
 
 def _history(exam: Examination[TrustPipeline]) -> Iterator[CheckResult]:
     with exam.pipeline().open_history(writable=False) as history:
+        if not (exam.is_reader or exam.pipeline().config.dry_run):
+            history.check_right_to_write()
         teams = history.tallies()
     if teams:
         yield ok(f"It can be read, and holds {counted(len(teams), 'team')}.")

@@ -76,6 +76,9 @@ class History:
         with self._database.writing() as connection:
             connection.execute(_members.delete().where(false()))
 
+    def check_right_to_write(self) -> None:
+        self._database.check_right_to_write()
+
     def urns(self) -> set[str]:
         return {row.urn for row in self._read(select(_members.c.urn).where(self._ours(_members)))}
 
