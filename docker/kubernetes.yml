@@ -31,6 +31,15 @@ data:
     options:
       failed_events_dir: /var/lib/freshness/failed-events
 ---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: datahub-freshness-state
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 5Gi}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -38,8 +47,10 @@ metadata:
   labels: &labels
     app.kubernetes.io/name: datahub-freshness
 spec:
-  # Replicas beyond the change log's partitions stand by.
+  # One pod at a time holds the volume. For more, point `history_url` at PostgreSQL and make
+  # `state` an emptyDir. Replicas beyond the change log's partitions stand by.
   replicas: 1
+  strategy: {type: Recreate}
   selector:
     matchLabels: *labels
   template:
@@ -96,9 +107,8 @@ spec:
           configMap: {name: datahub-freshness}
         - name: secrets
           secret: {secretName: datahub-freshness, defaultMode: 288}  # 0440
-        # Dead letters and watched loads outlive the container, but not the pod. Use a persistent
-        # volume to keep them.
+        # The history and the dead letters.
         - name: state
-          emptyDir: {sizeLimit: 1Gi}
+          persistentVolumeClaim: {claimName: datahub-freshness-state}
         - name: tmp
           emptyDir: {sizeLimit: 256Mi}

@@ -25,7 +25,7 @@ from tests.support.processes import ROOT
 
 ALERTS = ROOT / "configs/prometheus/alerts.yml"
 ALERT_CASES = ROOT / "tests/operating/alert_cases.yml"
-CONFIG_MAP, DEPLOYMENT = yaml.safe_load_all((ROOT / "docker/kubernetes.yml").read_text())
+CONFIG_MAP, CLAIM, DEPLOYMENT = yaml.safe_load_all((ROOT / "docker/kubernetes.yml").read_text())
 TRUST_MANIFESTS = list(yaml.safe_load_all((ROOT / "docker/kubernetes-trust.yml").read_text()))
 TRUST_EXAMPLE = ROOT / "configs/trust.yml"
 CLAIMS_MANIFESTS = list(yaml.safe_load_all((ROOT / "docker/kubernetes-claims.yml").read_text()))
@@ -193,7 +193,7 @@ def test_compose_gives_the_console_each_file_and_each_history():
 
 @pytest.mark.parametrize(
     "manifest",
-    [CONFIG_MAP, DEPLOYMENT, *TRUST_MANIFESTS, *CLAIMS_MANIFESTS],
+    [CONFIG_MAP, CLAIM, DEPLOYMENT, *TRUST_MANIFESTS, *CLAIMS_MANIFESTS],
     ids=lambda each: each["kind"],
 )
 def test_the_kubernetes_manifests_fit_the_strict_schema(manifest):
@@ -211,6 +211,16 @@ def test_the_deployment_probes_the_port_that_its_config_serves(secrets):
     assert load(path).monitoring.listen == f"0.0.0.0:{port['containerPort']}"
     for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
         assert container[probe]["httpGet"]["port"] == port["name"]
+
+
+def test_the_monitors_history_outlives_its_pod():
+    pod = DEPLOYMENT["spec"]["template"]["spec"]
+    mounts = {each["mountPath"]: each["name"] for each in pod["containers"][0]["volumeMounts"]}
+    folder = re.findall(r"WORKDIR (\S+)", (ROOT / "docker/Dockerfile").read_text())[-1]
+
+    [volume] = (each for each in pod["volumes"] if each["name"] == mounts[folder])
+
+    assert volume["persistentVolumeClaim"]["claimName"] == CLAIM["metadata"]["name"]
 
 
 def test_the_trust_deployment_keeps_its_history_on_its_claim_and_probes_its_port(secrets):
