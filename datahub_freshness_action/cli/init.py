@@ -96,6 +96,7 @@ def init(
         raise ExplainedError("Interrupted. No file was written.") from None
 
     text = new_file.file_text(
+        name=new_file.name_for(config_path),
         server=hub.server_in_file(server, variables),
         entries=[entry.keys(timezone) for entry in entries],
         manifest=manifest,

@@ -49,6 +49,11 @@ class _Commands(LazyGroup):
                 click.echo(f"Error: {printable(line)}", err=True)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
+        except click.UsageError as error:
+            # It may quote an argument, such as a URL with its password.
+            if (scrubbed := scrub(error.format_message())) != error.format_message():
+                raise click.UsageError(scrubbed, error.ctx) from None
+            raise
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception:

@@ -203,6 +203,7 @@ def test_a_password_goes_to_a_variable_and_the_check_does_not_wait_for_it(hub, p
             True,
         ),
         (f"{{bare}}?options={SECRET}", {}, {"url": "${{POSTGRES_CRM_URL}}"}, True),
+        (f"postgresql://me:%20{SECRET}@{{host}}/crm", {}, {"url": "${{POSTGRES_CRM_URL}}"}, True),
         ("{with_password}", {"MINE": "{with_password}"}, {"url": "${{MINE}}"}, False),
         ("${{MINE}}", {"MINE": "{with_password}"}, {"url": "${{MINE}}"}, False),
         (
@@ -226,7 +227,9 @@ def test_no_secret_reaches_the_file(hub, nowhere, typed, variables, keys, to_exp
 
     result = init(hub, typed.format(**parts), **filled(variables))
 
-    assert written()["databases"] == [{"platform": "postgres", "timezone": "UTC"} | filled(keys)]
+    named = {"database": "crm"} if keys["url"].startswith("$") else {}
+    entry = {"platform": "postgres", "timezone": "UTC"} | named | filled(keys)
+    assert written()["databases"] == [entry]
     assert ("export " in result.output) == to_export
     assert "ok       config" in result.output
 
@@ -307,6 +310,8 @@ def test_a_name_that_no_file_can_hold_is_left_out(hub, name):
         ([f"postgresql://me:{SECRET}@db/other"], "as in --database 'postgres:crm=URL'"),
         ([f"oracle://me:{SECRET}@db/crm"], "start with postgresql://, sqlite://"),
         ([f"postgres:crm={SQLITE}"], "starts with postgresql://"),
+        ([f"postgresql://${{ME}}:{SECRET}@db/crm"], "only the whole URL or its password"),
+        ([f"jdbc:postgresql://db/crm?password={SECRET}"], "leave out `jdbc:`"),
         (["sqlite://"], "must name a file"),
         (["${NOT_EXPORTED}"], "NOT_EXPORTED is not set"),
         ([SQLITE, SQLITE], "number 2: sqlite:main has a URL already"),
@@ -317,6 +322,31 @@ def test_a_bad_url_is_explained_and_not_repeated(shop, urls, words):
     catalogue(shop, "postgres", "crm.public.a")
 
     assert_refused(init(shop, *urls), words)
+
+
+def test_a_url_without_its_option_is_not_repeated(shop):
+    result = run(shop, "init", f"postgresql://me:{SECRET}@db/crm")
+
+    assert_refused(result, "unexpected extra argument")
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [("freshness.yml", "freshness"), ("crm $eu.yml", "crm-eu"), ("1.yml", "1")]
+)
+def test_the_pipeline_is_named_after_its_file(shop, file, name):
+    init(shop, SQLITE, options=["-c", file])
+
+    assert yaml.safe_load(Path(file).read_text())["name"] == name
+
+
+@pytest.mark.parametrize("options", ["", "?options=x"])
+def test_status_keeps_to_the_files_database_without_its_password(hub, nowhere, options):
+    catalogue(hub, "postgres", "crm.public.a", "shop.public.b")
+    init(hub, f"postgresql://me:{SECRET}@{nowhere}/crm{options}")
+
+    result = run(hub, "status", "-c", "freshness.yml", "--format", "json")
+
+    assert ("crm.public.a" in result.stdout, "shop.public.b" in result.stdout) == (True, False)
 
 
 def test_trouble_with_datahub_is_explained_in_terms_of_the_command(hub, nowhere):

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from datahub_freshness_action.common.errors import ConfigError
 from datahub_freshness_action.common.pipeline_file import blamed_on, load_pipeline_file
 from datahub_freshness_action.common.settings import Settings, parse_settings
 from datahub_freshness_action.databases.config import EVERY_DATABASE, DatabaseConfig
+from datahub_freshness_action.databases.engines import engine_for
+from datahub_freshness_action.databases.urls import parse_url
 from datahub_freshness_action.freshness.config import FreshnessConfig
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 
@@ -85,7 +88,18 @@ def _drop_secrets(document: dict[str, Any], *, with_history: bool) -> None:
             if not with_history:
                 config.pop("history_url", None)
             entries = config.get("databases")
-            for entry in entries if isinstance(entries, list) else ():
-                for key in list(entry) if isinstance(entry, dict) else ():
-                    if key not in DatabaseScope.model_fields:
-                        del entry[key]
+            if isinstance(entries, list):
+                config["databases"] = [_scope_of(e) if isinstance(e, dict) else e for e in entries]
+
+
+def _scope_of(entry: dict[str, Any]) -> dict[str, Any]:
+    """A URL that is written out names the database, even if its password is elsewhere."""
+    scope = {key: each for key, each in entry.items() if key in DatabaseScope.model_fields}
+    with suppress(ValueError):
+        engine = engine_for(
+            str(entry.get("platform")).lower(), str(entry.get("engine", "")) or None
+        )
+        name = engine.database_name(parse_url(str(entry.get("url"))))
+        if name and "$" not in name:
+            scope.setdefault("database", name)
+    return scope

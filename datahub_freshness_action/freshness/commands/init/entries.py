@@ -34,6 +34,8 @@ class GivenUrl:
         if not f"{self._text}{self.address.password}".isprintable():
             raise ExplainedError("the URL holds a line break or other stray character.")
         is_typed_out = self._text == self._typed
+        if is_typed_out and "${" in f"{self.address.username}{self.address.host}":
+            raise ExplainedError("only the whole URL or its password may be a variable.")
         self._password_is_variable = is_typed_out and variables.resolve(self.address.password or "")
 
     def names_no_database_of(self, database: CatalogDatabase) -> bool:
@@ -56,7 +58,9 @@ class GivenUrl:
         stem = f"{database.platform} {database.prefix} {database.env.removeprefix('PROD')}"
         bare = _PASSWORD.sub(r"\1@", self._text)
         is_harmless = address.options.keys() <= _HARMLESS_OPTIONS and can_be_written(bare)
-        if not (is_harmless or self._password_is_variable):
+        # Spaces around a value are dropped, but they last in a URL.
+        is_padded = (address.password or "").strip() != (address.password or "")
+        if is_padded or not (is_harmless or self._password_is_variable):
             meaning = f"the whole URL of {database.label}"
             return {"url": variables.keep(self._text, named_after=f"{stem} url", meaning=meaning)}
         if not address.password:
@@ -93,9 +97,12 @@ class Entry(NamedTuple):
             keys["platform_instance"] = literal(database.instance)
         if database.env != "PROD":
             keys["env"] = literal(database.env)
-        if database.name != database.engine.database_name(self.url.address):
+        login = self.url.keys_for(database)
+        # `status` and `slo` must know the database even where that variable is not set.
+        is_variable = login["url"].startswith("$")
+        if is_variable or database.name != database.engine.database_name(self.url.address):
             keys["database"] = literal(database.name)
-        return keys | self.url.keys_for(database) | {"timezone": literal(timezone)}
+        return keys | login | {"timezone": literal(timezone)}
 
 
 def entry_for(database: CatalogDatabase, url: GivenUrl) -> Entry:
@@ -127,6 +134,8 @@ def _entry_from(option: str, databases: Collection[CatalogDatabase], variables: 
     if named := [each for each in databases if option.startswith(f"{each.label}=")]:
         database = max(named, key=lambda each: len(each.label))
         return entry_for(database, GivenUrl(option[len(database.label) + 1 :], variables))
+    if option.startswith("jdbc:"):
+        raise ExplainedError("leave out `jdbc:`, and write the login as user:password@host.")
     if "=" in option and not _STARTS_AS_A_URL.match(option):
         raise ExplainedError(f"what is before the = is not in the list. {_naming(databases)}")
     url = GivenUrl(option, variables)

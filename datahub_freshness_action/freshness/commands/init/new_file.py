@@ -1,6 +1,7 @@
 """The text of the new pipeline file, and writing it where there is none."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ _USUAL_MANIFEST = Path("target/manifest.json")
 
 _START = """\
 # Written by `datahub-freshness init`. It holds no secret: each ${{NAME}} is a variable.
-name: freshness
+name: {name}
 
 datahub:
   server: {server}
@@ -43,10 +44,16 @@ _EVENTS_API = """\
 
 
 def file_text(
-    *, server: str, entries: Sequence[Mapping[str, str]], manifest: str | None, with_kafka: bool
+    *,
+    name: str,
+    server: str,
+    entries: Sequence[Mapping[str, str]],
+    manifest: str | None,
+    with_kafka: bool,
 ) -> str:
     """Every value is YAML already."""
-    lines = _START.format(server=server, source=_KAFKA if with_kafka else _EVENTS_API).splitlines()
+    source = _KAFKA if with_kafka else _EVENTS_API
+    lines = _START.format(name=name, server=server, source=source).splitlines()
     if manifest:
         lines.append("    # For each `loaded_at_field`. It is read again when it changes.")
         lines.append(f"    dbt_manifest: {manifest}")
@@ -56,6 +63,11 @@ def file_text(
         first, *others = (f"{key}: {value}" for key, value in keys.items())
         lines += [f"      - {first}", *(f"        {line}" for line in others)]
     return "\n".join(lines) + "\n"
+
+
+def name_for(path: Path) -> str:
+    """Two files of one name would be taken for one monitor, and undo each other's verdicts."""
+    return literal("-".join(re.findall(r"\w+", path.stem)) or "freshness")
 
 
 def manifest_for(path: Path, given: Path | None) -> str | None:
@@ -99,8 +111,8 @@ def write_new(path: Path, text: str) -> None:
 
 def _taken(path: Path) -> ExplainedError:
     return ExplainedError(
-        f"{path} exists, and `init` never overwrites a file. Check it with `doctor`, "
-        "or name a new file with -c."
+        f"{path} exists, and `init` never overwrites a file. Add a database to its "
+        "`databases`, or name the file of another pipeline with -c."
     )
 
 
