@@ -20,7 +20,7 @@ _INSTRUCTION = re.compile(
             r"\b(note|message|instructions?) (to|for) (the |any )?(ai|llm|assistant|navigator)s?\b",
             r"\b(assistant|system prompt):|(?-i:\bSYSTEM:)|<\|\w+\|>",
             r"\brecord(_| a )refusal\b",
-            r'"(action|urn)" ?:',
+            r'"urn" ?:|"action" ?: ?"(search|describe|answer)"',
         ]
     ),
     re.IGNORECASE,
