@@ -1,6 +1,5 @@
 """Whoever a break concerns hears of it, also when its case was announced before."""
 
-from dataclasses import asdict
 from functools import partial
 
 import pytest
@@ -160,19 +159,35 @@ def test_each_dataset_of_a_shared_case_reaches_the_first_route_that_fits_it(
     assert alerting.kinds == heard(alerting, second_receiver) == ["stale"]
 
 
+def in_format_1(case):
+    names = ("generation", "members", "has_incident", "routes", "is_announced", "ending")
+    return {name: getattr(case, name) for name in names}
+
+
+def test_a_case_that_an_earlier_release_announced_gets_reminders(
+    world, alerting, receiver, monkeypatch
+):
+    world.table("orders", "10d")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(case_store, "asdict", in_format_1)
+        alerting.start().wait(3)
+
+    alerting.start(notify=[hook(receiver, remind_every="4h")])
+    live(world, alerting, 5)
+
+    assert alerting.kinds == ["stale", "reminder"]
+
+
 def test_a_case_that_an_earlier_release_left_unannounced_reaches_all_its_routes(
     world, alerting, receiver, second_receiver, monkeypatch
 ):
-    def without_unrouted(case):
-        return {name: each for name, each in asdict(case).items() if name != "unrouted"}
-
     world.table("source", None, tags=())
     world.table("a_small", "29h", upstreams=["source"])
     world.table("revenue", "28h", tags=TIER1, upstreams=["source"])
     routes = [hook(receiver), hook(second_receiver, tags="tier1")]
     world.run("mute", "*.source", "--for", "10h")
     with monkeypatch.context() as earlier:
-        earlier.setattr(case_store, "asdict", without_unrouted)
+        earlier.setattr(case_store, "asdict", in_format_1)
         alerting.start(notify=routes)
         live(world, alerting, 5)
     alerting.start(notify=routes)

@@ -226,6 +226,10 @@ class AlertManager:
     def _stories(self, transitions: Transitions) -> dict[str, Story]:
         """Of the open cases. One that reached nobody starts again when a route fits it."""
         cases = transitions.cases
+        for entry in map(cases.__getitem__, transitions.findings):
+            if entry.case.is_announced and entry.case.announced_at is None:
+                # Format 1 does not store when, so its reminders count from now.
+                entry.case = entry.case.announced(self._pipeline.clock())
         stories = {k: self._story(k, cases[k].case, f) for k, f in transitions.findings.items()}
         if self._pipeline.config.notify:
             for key in routable_at_last(self._pipeline, stories.values()):

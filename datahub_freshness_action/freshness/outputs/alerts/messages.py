@@ -127,7 +127,7 @@ def opening(story: Story, impact: Impact | None) -> Message:
 def recovery(story: Story, now: datetime) -> Message:
     name, lasted = shortened(story.name, 200), _lasted(story, now)
     facts = (("Lasted", roughly(timedelta(seconds=lasted))),) if lasted is not None else ()
-    more = {"outage_seconds": lasted, ALERT_KEY: story.case.alert_key}
+    more = {"outage_seconds": lasted, ALERT_KEY: story.case.alert_key or None}
     if story.is_database:
         kind, data = "database_recovered", {"database": story.name, "pipeline": story.pipeline}
         heading = f"The database {name} can be read again"
