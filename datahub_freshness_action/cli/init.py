@@ -11,6 +11,7 @@ import click
 from datahub_freshness_action.catalog.errors import TokenRefused
 from datahub_freshness_action.cli.doctor import print_checks
 from datahub_freshness_action.cli.progress import visible_progress
+from datahub_freshness_action.common.clock import utc_now
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.redaction import scrub
 from datahub_freshness_action.common.text import aligned, counted, listed, printable
@@ -23,6 +24,7 @@ from datahub_freshness_action.freshness.commands.init.entries import (
     entry_for,
     whole_server,
 )
+from datahub_freshness_action.freshness.commands.init.quoting import literal
 from datahub_freshness_action.freshness.commands.init.survey import CatalogDatabase, Survey
 from datahub_freshness_action.freshness.commands.init.variables import Variables
 
@@ -96,7 +98,7 @@ def init(
         raise ExplainedError("Interrupted. No file was written.") from None
 
     text = new_file.file_text(
-        name=new_file.name_for(config_path),
+        name=literal(_name(config_path, server, variables)),
         server=hub.server_in_file(server, variables),
         entries=[entry.keys(timezone) for entry in entries],
         manifest=manifest,
@@ -137,6 +139,18 @@ def _server(given: str | None, variables: Variables) -> str:
             f"DataHub's address is not known. Export {hub.SERVER_VARIABLE}, or give --server."
         )
     return server
+
+
+def _name(path: Path, server: str, variables: Variables) -> str:
+    wanted = new_file.name_for(path)
+    with variables.exported():
+        name = hub.unused_name(server, variables.get(hub.TOKEN_VARIABLE), wanted, utc_now())
+    if name != wanted:
+        _say(
+            f"\nA pipeline named {wanted} writes to this catalog already, so this one is {name}. "
+            f"If it replaces that one, set `name: {wanted}` in the file."
+        )
+    return name
 
 
 def _survey(server: str, variables: Variables) -> Survey:

@@ -339,6 +339,17 @@ def test_the_pipeline_is_named_after_its_file(shop, file, name):
     assert yaml.safe_load(Path(file).read_text())["name"] == name
 
 
+def test_a_second_team_does_not_get_the_name_of_a_pipeline_that_writes(shop):
+    init(shop, SQLITE)
+    run(shop, "scan", "-c", "freshness.yml", "--write")
+    FILE.rename("theirs.yml")
+
+    result = init(shop, SQLITE)
+
+    assert yaml.safe_load(FILE.read_text())["name"] == "freshness-2"
+    assert "If it replaces that one, set `name: freshness`" in result.output
+
+
 @pytest.mark.parametrize("options", ["", "?options=x"])
 def test_status_keeps_to_the_files_database_without_its_password(hub, nowhere, options):
     catalogue(hub, "postgres", "crm.public.a", "shop.public.b")

@@ -90,6 +90,10 @@ class Lease:
         """A time further off than a lease lasts was written by a wrong clock."""
         return self.alive_until is not None and now < self.alive_until <= now + LIFE + CLOCK_SKEW
 
+    def has_records(self, now: datetime) -> bool:
+        """Whether any that were signed under it may still be valid."""
+        return any(until > now for until in self.keys.values())
+
     def renewed(self, key: str, needed_until: datetime, now: datetime) -> "Lease":
         """Replicas share the lease, so what another has put in it is kept."""
         keys = {each: until for each, until in self.keys.items() if until > now}

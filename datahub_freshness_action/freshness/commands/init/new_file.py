@@ -66,8 +66,7 @@ def file_text(
 
 
 def name_for(path: Path) -> str:
-    """Two files of one name would be taken for one monitor, and undo each other's verdicts."""
-    return literal("-".join(re.findall(r"\w+", path.stem)) or "freshness")
+    return "-".join(re.findall(r"\w+", path.stem)) or "freshness"
 
 
 def manifest_for(path: Path, given: Path | None) -> str | None:
