@@ -144,6 +144,11 @@ def test_postgres_shows_the_clock_behind_a_shift_a_cast_or_a_function(on_postgre
             "moving_clock",
         ),
         ("BEGIN SELECT 1 INTO n; RETURN transaction_timestamp(); END", "hidden_view"),
+        ("BEGIN SELECT 1 INTO n WHERE day < now(); RETURN now(); END", "hidden_view"),
+        ("BEGIN SELECT 1 INTO n; RETURN utc_now(); END", "hidden_view"),
+        ("BEGIN /* it does not raise */ RETURN now(); END", "moving_clock"),
+        ("BEGIN IF n::text <> 'raise' THEN RETURN now(); END IF; RETURN day; END", "moving_clock"),
+        ("BEGIN IF n::text <> '--' THEN RETURN now(); END IF; RETURN day; END", "moving_clock"),
         ("DECLARE at timestamptz DEFAULT now(); BEGIN RETURN at; END", "hidden_view"),
         ("DECLARE at date := current_date; BEGIN RETURN at; END", "hidden_view"),
         ("BEGIN RETURN day; -- as of now (so far)\n END", "FRESH"),
@@ -152,6 +157,7 @@ def test_postgres_shows_the_clock_behind_a_shift_a_cast_or_a_function(on_postgre
 )
 def test_a_postgres_function_is_a_clock_only_if_it_may_return_one(on_postgres, body, expected):
     on_postgres.execute("CREATE TABLE live AS SELECT current_date AS day, generate_series(0, 20) n")
+    on_postgres.execute("CREATE FUNCTION utc_now() RETURNS timestamptz RETURN now()")
     on_postgres.execute(
         f"CREATE FUNCTION f(day date, n int) RETURNS date LANGUAGE plpgsql AS $b${body}$b$"
     )

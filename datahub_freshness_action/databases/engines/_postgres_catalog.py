@@ -84,9 +84,11 @@ def columns_sql(schemas: str, names: str) -> str:
         ) a ORDER BY a.attnum"""
 
 
-_NOW = "[[:<:]](now *[(]|(current_|local|clock_|statement_|transaction_)timestamp)"
+_NOW = "(now *[(]|(current_|local|clock_|statement_|transaction_)timestamp)"
 _CLOCK = f"({_NOW}|current_date)"
-_ASIDES = "--[^\n]*|[[:<:]]raise[[:>:]][^;]*"
+# A text in quotes is matched so that it can be put back, whatever it holds.
+_ASIDES = "(''[^'']*'')|/[*][^*]*[*]/|--[^\n]*|[[:<:]]raise[[:>:]][^;]*"
+_BODY = rf"regexp_replace(pg_get_functiondef(oid), '{_ASIDES}', E'\\1', 'gi')"
 _RESULT = "[[:<:]](?:return|select)[[:space:]]+([^;$]+)"
 
 
@@ -102,11 +104,11 @@ def views_sql(names: str) -> str:
         UNION ALL
         SELECT NULL, proname || '()', CASE
             WHEN prosrc ~* ':= *({_NOW})' THEN 'SELECT now() UNION ALL SELECT ' || first_result
-            WHEN first_result !~* '{_CLOCK}' AND (
+            WHEN first_result !~* '^{_CLOCK}' AND (
                 body ~* '{_RESULT};.*{_CLOCK}' OR prosrc ~* '(:=|default) *{_CLOCK}') THEN ''
             ELSE 'SELECT ' || first_result END, true
         FROM pg_catalog.pg_proc,
-            LATERAL (SELECT regexp_replace(pg_get_functiondef(oid), '{_ASIDES}', '', 'gi')) b(body),
+            LATERAL (SELECT {_BODY}) b(body),
             LATERAL (SELECT substring(body FROM '(?i){_RESULT}')) f(first_result)
         WHERE oid >= 16384 AND prokind = 'f' AND proname || '()' IN ({names})"""
 
