@@ -224,6 +224,18 @@ def test_a_new_pager_does_not_ring_for_what_is_known(world, alerting, receiver, 
     assert heard(alerting, second_receiver) == []
 
 
+def test_nor_does_it_at_the_scan_after_a_shared_message(world, receiver, second_receiver):
+    world.table("source", None, tags=())
+    for name in ("one", "other"):
+        world.table(name, "10d", upstreams=["source"])
+    world.scan(write=True, notify=[hook(receiver)])
+    world.advance("24h")
+
+    world.scan(write=True, notify=[hook(receiver), pager(second_receiver)])
+
+    assert (len(receiver.received), second_receiver.received) == (1, [])
+
+
 def test_a_digest_names_every_case_to_a_webhook(world, alerting):
     names = [f"table{number}" for number in range(25)]
     for name in names:

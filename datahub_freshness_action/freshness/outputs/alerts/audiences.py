@@ -17,6 +17,9 @@ from datahub_freshness_action.notify.messages import Audience
 from datahub_freshness_action.notify.outbox import Outbox
 from datahub_freshness_action.notify.routes import routes_for
 
+OwnRoutes = defaultdict[str, dict[str, set[str]]]
+"""By case and dataset."""
+
 
 class Further(NamedTuple):
     """Both are by case."""
@@ -48,10 +51,10 @@ def further_routes(
         key: every - {each.key for each in outbox.present_routes(case.told_routes)}
         for key, case in cases.items()
     }
-    fitting = _fitting(pipeline, (each for each in newcomers if left[each.key]))
+    fitting = own_routes(pipeline, (each for each in newcomers if left[each.key]))
     untold, reached = defaultdict[str, set[str]](set), defaultdict(set)
     for key, urn in ((each.key, each.lead.urn) for each in newcomers):
-        own = fitting.get((key, urn), every)
+        own = fitting[key].get(urn, every)
         if new := left[key] & (own | set(cases[key].untold_routes)):
             untold[key] |= new
         elif own:
@@ -59,33 +62,21 @@ def further_routes(
     return Further({key: tuple(sorted(routes)) for key, routes in untold.items()}, reached)
 
 
-def routes_of_datasets(
-    pipeline: FreshnessPipeline, stories: Iterable[Story]
-) -> dict[str, set[str]]:
-    """By case."""
-    found: dict[str, set[str]] = defaultdict(set)
-    for (key, _), routes in _fitting(pipeline, stories).items():
-        found[key] |= routes
-    return found
-
-
 def routable_at_last(pipeline: FreshnessPipeline, stories: Iterable[Story]) -> list[str]:
     """The cases of datasets that reached nobody, and that a route fits now."""
     announced = (each for each in stories if each.case.is_announced and not each.is_database)
-    fitting = routes_of_datasets(pipeline, (each for each in announced if not each.case.routes))
-    return [key for key, routes in fitting.items() if routes]
+    fitting = own_routes(pipeline, (each for each in announced if not each.case.routes))
+    return [key for key, routes in fitting.items() if any(routes.values())]
 
 
-def _fitting(
-    pipeline: FreshnessPipeline, stories: Iterable[Story]
-) -> dict[tuple[str, str], set[str]]:
-    """By case and dataset. Each is matched along with the upstream that its case is named for."""
+def own_routes(pipeline: FreshnessPipeline, stories: Iterable[Story]) -> OwnRoutes:
+    """Each dataset is matched along with the upstream that its case is named for."""
     pairs = [(s.key, urn, urn if s.is_database else s.key) for s in stories for urn in s.datasets]
     stewards = read_stewards(pipeline.catalog.reader, (urn for _, *urns in pairs for urn in urns))
-    found = {}
+    found: OwnRoutes = defaultdict(dict)
     for key, urn, upstream in pairs:
         audience = Audience(
             frozenset([urn, upstream]), *map(or_, stewards[urn], stewards[upstream])
         )
-        found[key, urn] = {each.key for each in routes_for(pipeline.config.notify, audience)}
+        found[key][urn] = {each.key for each in routes_for(pipeline.config.notify, audience)}
     return found

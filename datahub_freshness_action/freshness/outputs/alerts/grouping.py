@@ -31,14 +31,14 @@ class Announcement(NamedTuple):
     pagers: tuple[str, ...]
     datasets: frozenset[str]
     """Those that show the break."""
+    routed: frozenset[str]
+    """Those of them that a route fits."""
     alert_key: str = ""
     group: tuple[str, ...] = ()
 
     def applied_to(self, case: Case) -> Case:
-        # Of several datasets, it is not known here which the routes fit.
-        reached = self.datasets if self.routes and len(self.datasets) == 1 else ()
         return replace(
-            case.routed_for(reached),
+            case.routed_for(self.routed),
             routes=tuple(dict.fromkeys((*case.routes, *self.routes))),
             untold_routes=self.routes if case.is_announced else (),
             pagers=tuple(dict.fromkeys((*case.pagers, *self.pagers))),

@@ -30,8 +30,8 @@ from datahub_freshness_action.freshness.outputs.alerts.audiences import (
     further_routes,
     newcomers_in,
     one_by_one,
+    own_routes,
     routable_at_last,
-    routes_of_datasets,
 )
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.conditions import (
@@ -202,10 +202,11 @@ class AlertManager:
             unannounced.pop(key, None)
             further.pop(key, None)
             unraised.pop(key, None)
-        tables = (each for s in unannounced.values() if s.is_database for each in one_by_one(s))
-        of_tables = routes_of_datasets(self._pipeline, filterfalse(is_muted, tables))
-        announcements = self._notifier.prepare(unannounced, impact, transitions.fires_at, of_tables)
-        announcements |= self._notifier.prepare_further(further, impact, untold)
+        shared = (s for s in (unannounced | further).values() if s.is_database or s.findings[1:])
+        members = (each for story in shared for each in one_by_one(story))
+        own = own_routes(self._pipeline, filterfalse(is_muted, members))
+        announcements = self._notifier.prepare(unannounced, impact, transitions.fires_at, own)
+        announcements |= self._notifier.prepare_further(further, impact, untold, own)
         for key, announcement in announcements.items():
             cases[key].case = announcement.applied_to(cases[key].case)
 

@@ -16,6 +16,7 @@ from datahub_freshness_action.freshness.decide.cases import Case
 from datahub_freshness_action.freshness.decide.mutes import held_back_until
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 from datahub_freshness_action.freshness.outputs.alerts import messages
+from datahub_freshness_action.freshness.outputs.alerts.audiences import OwnRoutes
 from datahub_freshness_action.freshness.outputs.alerts.case_store import CaseStore
 from datahub_freshness_action.freshness.outputs.alerts.grouping import (
     Addressed,
@@ -74,16 +75,15 @@ class Notifier:
         stories: Mapping[str, Story],
         impacts: Mapping[str, Impact],
         fires_at: Mapping[str, datetime],
-        of_tables: Mapping[str, set[str]],
+        own: OwnRoutes,
     ) -> dict[str, Announcement]:
-        """Returns the announcements to post now, and holds the others for the digest.
-
-        A database has no owner, so `of_tables` gives the routes of its tables.
-        """
+        """Returns the announcements to post now, and holds the others for the digest."""
         made = {}
         for key, story in stories.items():
-            routes = self._routes(story, impacts.get(key)) | of_tables.get(key, set())
-            made[key] = self._make(story, impacts.get(key), sorted(routes))
+            routes = self._routes(story, impacts.get(key))
+            if story.is_database:  # It has no owner, but its tables do.
+                routes = routes.union(*own[key].values())
+            made[key] = self._make(story, impacts.get(key), sorted(routes), own)
         old = [key for key in made if self._is_old(fires_at.get(key))]
         self._held |= {key: made.pop(key) for key in old}
         now = self._pipeline.clock()
@@ -98,9 +98,12 @@ class Notifier:
         stories: Mapping[str, Story],
         impacts: Mapping[str, Impact],
         routes: Mapping[str, Sequence[str]],
+        own: OwnRoutes,
     ) -> dict[str, Announcement]:
         """For cases that other routes have heard of."""
-        return grouped({k: self._make(s, impacts.get(k), routes[k]) for k, s in stories.items()})
+        return grouped(
+            {k: self._make(s, impacts.get(k), routes[k], own) for k, s in stories.items()}
+        )
 
     def announce(
         self, announcements: Mapping[str, Announcement], most: int = _MOST_AT_ONCE
@@ -240,7 +243,9 @@ class Notifier:
             audience = Audience(datasets | {story.key}, impact.owners, impact.domains, impact.tags)
         return {route.key for route in routes_for(self._pipeline.config.notify, audience)}
 
-    def _make(self, story: Story, impact: Impact | None, routes: Sequence[str]) -> Announcement:
+    def _make(
+        self, story: Story, impact: Impact | None, routes: Sequence[str], own: OwnRoutes
+    ) -> Announcement:
         case, message = story.case, messages.opening(story, impact)
         pagers = tuple(each for each in routes if each in self._pagers)
         return Announcement(
@@ -249,6 +254,7 @@ class Notifier:
             tuple(routes),
             pagers,
             story.datasets,
+            frozenset(urn for urn in story.datasets if own[story.key].get(urn, routes)),
             case.alert_key,
             case.group,
         )
