@@ -235,7 +235,7 @@ def _is_temporary(error: Exception) -> bool:
 
 def _may_write_file(file: Path) -> bool:
     """SQLite keeps its journal beside the file, and a missing folder is made."""
-    folder = next(each for each in file.parents if each.exists())
+    folder = next(each for each in file.resolve().parents if each.exists())
     is_file_free = not file.exists() or os.access(file, os.W_OK)
     return is_file_free and folder.is_dir() and os.access(folder, os.W_OK)
 

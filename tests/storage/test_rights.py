@@ -57,6 +57,21 @@ def test_a_file_needs_a_place_where_its_folder_can_be_made(tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+def test_a_link_is_judged_by_where_it_leads(tmp_path):
+    (tmp_path / "file").touch()
+    (tmp_path / "history.db").symlink_to(tmp_path / "file" / "history.db")
+
+    assert not may_write(f"sqlite:///{tmp_path}/history.db")
+
+
+def test_doctor_checks_the_default_history_where_learning_needs_it(world):
+    file = world.config_file(history_url=None, learn=True)
+
+    result = CliRunner().invoke(main, ["doctor", "-c", str(file)])
+
+    assert "It can be read and written." in result.output
+
+
 @pytest.mark.parametrize("feature", ["world", "trusting", "claiming"])
 def test_doctor_asks_for_that_right_unless_the_file_is_a_readers(request, login, feature):
     doctor = ["doctor", "-c", str(request.getfixturevalue(feature).config_file(history_url=login))]

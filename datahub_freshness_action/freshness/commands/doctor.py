@@ -320,9 +320,11 @@ def _manifest(exam: _Exam) -> Iterator[CheckResult]:
 def _history(exam: _Exam) -> Iterator[CheckResult]:
     pipeline = exam.pipeline()
     pipeline.history.spans_of((), pipeline.clock())
-    if not (exam.is_reader or pipeline.config.dry_run):
+    if exam.is_reader or pipeline.config.dry_run:
+        yield ok("It can be read.")
+    else:
         pipeline.history.storage(writable=False).check_right_to_write()
-    yield ok("It can be read.")
+        yield ok("It can be read and written.")
 
 
 def _fits_any(glob: str, names: Collection[str]) -> bool:
@@ -333,7 +335,7 @@ def _others(exam: _Exam) -> Checks:
     settings = exam.pipeline().config
     if settings.dbt_manifest:
         yield "dbt", _manifest
-    if settings.history_url:
+    if settings.history_url or settings.learn:
         yield "history", _history
     yield "rules", _rules
     yield "rules", _overridden
