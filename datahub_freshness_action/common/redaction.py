@@ -15,6 +15,7 @@ from urllib.parse import quote, quote_plus
 MASK = "***"
 
 _URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S+(@)")
+_PASSWORD_OPTION = re.compile(r"([?&;](?:password|pwd|(?:access_)?token)=)[^\s&]+", re.IGNORECASE)
 # Masking a shorter secret wherever it occurs would shred ordinary words, and so reveal it.
 _SHORTEST_SECRET = 4
 
@@ -51,7 +52,7 @@ def _spellings(secret: str | None) -> set[str]:
 def scrub(text: str) -> str:
     for secret in chain(*_callers.values(), _secrets):
         text = text.replace(secret, MASK)
-    return _URL_PASSWORD.sub(rf"\1{MASK}\2", text)
+    return _PASSWORD_OPTION.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}\2", text))
 
 
 def scrub_all_logs() -> None:

@@ -312,6 +312,7 @@ def test_a_name_that_no_file_can_hold_is_left_out(hub, name):
         ([f"postgres:crm={SQLITE}"], "starts with postgresql://"),
         ([f"postgresql://${{ME}}:{SECRET}@db/crm"], "only the whole URL or its password"),
         ([f"jdbc:postgresql://db/crm?password={SECRET}"], "leave out `jdbc:`"),
+        (["postgres:crm=jdbc:postgresql://db/crm"], "leave out `jdbc:`"),
         (["sqlite://"], "must name a file"),
         (["${NOT_EXPORTED}"], "NOT_EXPORTED is not set"),
         ([SQLITE, SQLITE], "number 2: sqlite:main has a URL already"),
@@ -324,8 +325,9 @@ def test_a_bad_url_is_explained_and_not_repeated(shop, urls, words):
     assert_refused(init(shop, *urls), words)
 
 
-def test_a_url_without_its_option_is_not_repeated(shop):
-    result = run(shop, "init", f"postgresql://me:{SECRET}@db/crm")
+@pytest.mark.parametrize("rest", [f"me:{SECRET}@db/crm", f"db/crm?user=me&password={SECRET}"])
+def test_a_url_without_its_option_is_not_repeated(shop, rest):
+    result = run(shop, "init", f"postgresql://{rest}")
 
     assert_refused(result, "unexpected extra argument")
 
@@ -358,6 +360,20 @@ def test_status_keeps_to_the_files_database_without_its_password(hub, nowhere, o
     result = run(hub, "status", "-c", "freshness.yml", "--format", "json")
 
     assert ("crm.public.a" in result.stdout, "shop.public.b" in result.stdout) == (True, False)
+
+
+def test_status_takes_no_database_from_the_default_of_a_variable(hub):
+    catalogue(hub, "duckdb", "crm.main.a", "shop.main.b")
+    entry = {"platform": "duckdb", "url": "duckdb:///${DB:-data/shop.duckdb}", "timezone": "UTC"}
+    config = {"databases": [entry], "notify": [{"type": "slack", "url": "${NOT_EXPORTED}"}]}
+    file = {"name": "f", "datahub": {"server": hub.url, "token": hub.token}}
+    Path("f.yml").write_text(
+        yaml.safe_dump(file | {"action": {"type": "freshness", "config": config}})
+    )
+
+    result = run(hub, "status", "-c", "f.yml", "--format", "json", DB="crm.duckdb")
+
+    assert "crm.main.a" in result.stdout
 
 
 def test_trouble_with_datahub_is_explained_in_terms_of_the_command(hub, nowhere):

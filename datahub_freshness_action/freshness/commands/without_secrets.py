@@ -99,7 +99,7 @@ def _scope_of(entry: dict[str, Any]) -> dict[str, Any]:
         engine = engine_for(
             str(entry.get("platform")).lower(), str(entry.get("engine", "")) or None
         )
-        name = engine.database_name(parse_url(str(entry.get("url"))))
-        if name and "$" not in name:
+        address = parse_url(str(entry.get("url")))
+        if "$" not in str(address.database) and (name := engine.database_name(address)):
             scope.setdefault("database", name)
     return scope

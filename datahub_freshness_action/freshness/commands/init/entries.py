@@ -27,6 +27,8 @@ class GivenUrl:
     def __init__(self, typed: str, variables: Variables) -> None:
         self._typed, self._variables = typed.strip(), variables
         self._text = (variables.resolve(self._typed) or self._typed).strip()
+        if self._text.startswith("jdbc:"):
+            raise ExplainedError("leave out `jdbc:`, and write the login as user:password@host.")
         try:
             self.address: Address = parse_url(self._text)
         except ValueError as error:
@@ -134,9 +136,7 @@ def _entry_from(option: str, databases: Collection[CatalogDatabase], variables: 
     if named := [each for each in databases if option.startswith(f"{each.label}=")]:
         database = max(named, key=lambda each: len(each.label))
         return entry_for(database, GivenUrl(option[len(database.label) + 1 :], variables))
-    if option.startswith("jdbc:"):
-        raise ExplainedError("leave out `jdbc:`, and write the login as user:password@host.")
-    if "=" in option and not _STARTS_AS_A_URL.match(option):
+    if "=" in option and not _STARTS_AS_A_URL.match(option.removeprefix("jdbc:")):
         raise ExplainedError(f"what is before the = is not in the list. {_naming(databases)}")
     url = GivenUrl(option, variables)
     return entry_for(_database_at(url, databases), url)
