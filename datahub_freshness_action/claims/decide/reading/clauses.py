@@ -32,7 +32,13 @@ from datahub_freshness_action.claims.decide.reading.cues import FIRM, TAKES_BACK
 from datahub_freshness_action.claims.decide.reading.grammar import Said, Tail
 from datahub_freshness_action.claims.decide.reading.implied import if_rows_agree
 from datahub_freshness_action.claims.decide.reading.loose import read_loosely
-from datahub_freshness_action.claims.decide.reading.marks import NAME, WORD, is_quoted, pattern
+from datahub_freshness_action.claims.decide.reading.marks import (
+    NAME,
+    NUMBER,
+    WORD,
+    is_quoted,
+    pattern,
+)
 from datahub_freshness_action.claims.decide.reading.matching import (
     ASIDES,
     BREAK,
@@ -116,6 +122,7 @@ _OTHER_SIGN = pattern(r", (?:zero|negative|positive)(?: or |,)")
 _WAS_A_SUBJECT = pattern(
     r"[^;]{0,120}, (?:are|have|were|comes?|live|apply|can be(?= had| built| made)) (?!never|always)"
 )
+_BEFORE_HIGH_END = pattern(rf"\d \([^()]{{1,60}}\)(?: to | through | ?- ?){NUMBER}$")
 _STATEMENT_FOLLOWS = pattern(r", (?!where|and|but|with|which|so|while)")
 
 
@@ -420,7 +427,7 @@ class ClauseReader:
             head = walk.text[max(start, aside.start() - 200) : aside.start()]
             topic = column_before(walk.text, aside.start(), self._names) or walk.topic
             is_call = aside[0][0] != " " and aside.start()
-            if is_call or (topic != walk.topic and walk.home.columns):
+            if is_call or (topic != walk.topic and walk.home.columns) or _names_an_end(aside):
                 continue
             is_about = topic != walk.topic or (
                 prose.is_about(head, topic, self._names) and not prose.RELATIVE.search(head[:12])
@@ -497,6 +504,13 @@ def _past_signposts(text: str, place: int) -> int:
     for _ in range(3):
         place = found.end() if (found := _SIGNPOST.match(text, place)) else place
     return place
+
+
+def _names_an_end(aside: re.Match[str]) -> bool:
+    """As both do in "from 0 (negative) to 1 (positive)"."""
+    text, start = aside.string, aside.start()
+    is_end = _BEFORE_HIGH_END.search(text, max(start - 100, 0), start)
+    return bool(is_end) and not FIRM.search(aside[0])
 
 
 def _is_tested(found: Proposition) -> bool:

@@ -17,6 +17,7 @@ _PLAIN = str.maketrans(
         **dict.fromkeys("\u2018\u2019", "'"),
         **dict.fromkeys("\u201c\u201d", '"'),
         **dict.fromkeys("\u2010\u2011\u2013\u2212", "-"),
+        **dict.fromkeys("\u200b\u2060\ufeff", ""),
         # These match ASCII letters when case is ignored, but do not turn into them.
         **dict(zip("\u017f\u212a\u0130\u0131", "skii", strict=True)),
         "\u2014": " - ",

@@ -151,7 +151,10 @@ class TableNames:
         """Whether the phrase names what one row of this table is."""
         words = stems(phrase)
         *before, last = words or ("",)
-        return words in self._row_nouns or (last in _ROWS and set(before) <= set(self.noun))
+        # A row of `journal_entry_lines` is a part of a journal entry.
+        is_parent = before and words == self.noun[: len(words)] and self.noun[-1] != "item"
+        is_row = last in _ROWS and set(before) <= set(self.noun) and not is_parent
+        return words in self._row_nouns or is_row
 
     def is_nearly_own(self, phrase: str) -> bool:
         """`orders` for `customer_orders`, and `customer orders` for `orders`."""

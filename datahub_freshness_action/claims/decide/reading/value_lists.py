@@ -1,5 +1,6 @@
 """Reads a list of values, each of which may have a gloss."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.reading.cues import OPEN_LIST
@@ -27,7 +28,8 @@ _ITEM = pattern(
     rf"|(?!{_SMALL_WORDS}){_PLAIN}(?: (?!{_SMALL_WORDS}){_PLAIN}){{0,2}})"
 )
 _GLOSS = pattern(
-    rf" ?{ASIDE}| (?:for|if|when|meaning|=|-) "
+    # With no space after a word, the brackets are those of a function, as in "log(pay)".
+    rf"(?: |(?<=[\d\"])|(?<=(?-i:[A-Z]))){ASIDE}| (?:for|if|when|meaning|=|-) "
     rf"(?:{ASIDE}|(?![,:] | or | and (?:[`\"]|(?-i:[A-Z\d]{{1,8}}) )|;)[^()]){{1,200}}+"
 )
 _LIMITS = pattern(r" (?:for|if|when) ")
@@ -70,11 +72,20 @@ def looks_stored(item: str) -> bool:
     return is_quoted(item) or "_" in item or item.isupper() or item.lstrip("-").isdigit()
 
 
+def _continues_gloss(items: tuple[str, str], glosses: tuple[str, str]) -> bool:
+    """Whether the second item may be part of the first one's gloss, as in "1 if day is 6 or 7"."""
+    if glosses[1] or not glosses[0] or glosses[0].endswith(")") or items[1].lower() in NO_VALUE:
+        return False
+    last_word = glosses[0].rpartition(" ")[2]
+    return looks_stored(last_word if looks_stored(items[1]) else items[0])
+
+
 def listing(text: str, start: int) -> ValueList:
     """The items from `start` on. Each may have a gloss, and the whole may be in brackets."""
     opening = _OPENING.match(text, start)
     place = end = opening.end() if opening else start
     items: list[str] = []
+    glosses: list[str] = []
     has_or = is_last = is_glossed = is_subject = False
     unit = ""
     while len(items) < _MOST_VALUES and (item := _ITEM.match(text, place)):
@@ -89,6 +100,7 @@ def listing(text: str, start: int) -> ValueList:
         unit = found[1].lower() if (found := _UNIT.search(item[0])) else unit
         end = item.end()
         gloss = _GLOSS.match(text, end) or (_RELATIVE.match(text, end) if has_or else None)
+        glosses.append(gloss[0] if gloss else "")
         separator = _SEPARATOR.match(text, gloss.end() if gloss else end)
         # In "a or b when it is paid", those words limit the whole list. After a null, they do not.
         if gloss and len(items) > 1 and not is_glossed and _LIMITS.match(gloss[0]):
@@ -110,6 +122,7 @@ def listing(text: str, start: int) -> ValueList:
     is_open = (
         len(items) == _MOST_VALUES
         or is_subject
+        or any(map(_continues_gloss, pairwise(items), pairwise(glosses)))
         or (is_cut and not (is_last and items and end >= place))
         or bool(_DOTS.match(text, end))
         or any(OPEN_LIST.search(each) or each.lower().startswith("other ") for each in items)

@@ -24,6 +24,7 @@ _PART_OF = {
     "hour": ("day", *_OF_A_DAY),
     "minute": ("hour", "day", *_OF_A_DAY),
     **dict.fromkeys(("state", "province", "region"), ("country",)),
+    "episode": ("season", "series"),
     "county": _OF_A_COUNTY,
     **dict.fromkeys(("city", "town"), ("county", *_OF_A_COUNTY)),
 }

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
 
 from datahub_freshness_action.claims.decide import propositions as said
 from datahub_freshness_action.claims.decide.refuting.counting import (
@@ -99,21 +101,41 @@ def _with_blanks(counts: Counts, proposition: said.NotNull | said.IsNull) -> Cou
 def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
     name, ends = proposition.column, (proposition.excludes_low, proposition.excludes_high)
     has_fractions = (column := schema.column(name)) and column.has_fractions
+    stated = Between(name, proposition.low, proposition.high, *ends)
+    unrounded = _before_rounding(stated) if column and column.family == "number" else stated
+    starts = [int(each) for each in _STARTS_AT.findall(proposition.quote)]
+    has_start = proposition.starts_at_low or proposition.low in starts
+    past_start = [Between(name, proposition.low, None, excludes_low=True)] * has_start
+    questions = list(dict.fromkeys([stated, unrounded, *past_start]))
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
+        failed = {each: counts.failed for each, counts in zip(questions, answers, strict=True)}
         ruling = ruling_on(answers[0], "lie outside the range")
         if proposition.is_implied and not few_fail(answers[0], _FEW_IN_A_RANGE):
             return doubted(ruling, LOOSELY)
-        if ruling.result == "supported" and not all(each.failed for each in answers[1:]):
+        if ruling.result == "supported" and not all(map(failed.get, past_start)):
             return unsettled(f"{ruling.evidence}, but none holds the number that it starts at")
+        if not failed[unrounded]:
+            return doubted(ruling, "its ends may be rounded")
         may_be_cents = proposition.is_money and not has_fractions
         return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
 
-    questions: list[Question] = [Between(name, proposition.low, proposition.high, *ends)]
-    starts = [int(each) for each in _STARTS_AT.findall(proposition.quote)]
-    if proposition.starts_at_low or proposition.low in starts:
-        questions.append(Between(name, proposition.low, None, excludes_low=True))
     return RowTest(questions, conclude)
+
+
+def _before_rounding(stated: Between) -> Between:
+    """ "132.1 to 193.0" may be what was seen of 132.08 and 193.04. "0 to 100" is a limit."""
+    if stated.low is None or stated.high is None or stated.excludes_low or stated.excludes_high:
+        return stated
+    return replace(
+        stated, low=stated.low - _margin(stated.low), high=stated.high + _margin(stated.high)
+    )
+
+
+def _margin(end: Decimal) -> Decimal:
+    """Half a unit of the last digit that was written."""
+    is_round = len(end.normalize().as_tuple().digits) == 1
+    return Decimal(0) if is_round else Decimal("0.5").scaleb(int(end.as_tuple().exponent))
 
 
 def has_length(proposition: said.HasLength) -> RowTest:

@@ -21,7 +21,12 @@ _MONTH = (
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?\b"
 _IN_YEAR = rf"(?:{_DAY} (?:of )?{_MONTH}|{_MONTH}(?: {_DAY})?|q[1-4])"
-_DATE = rf"(?:{YEAR}-\d\d(?:-\d\d)?(?!\d)|(?:{_IN_YEAR},? )?{YEAR})"
+_DATE = (
+    rf"(?:{YEAR}(?:-\d\d(?:-\d\d)?|/\d\d/\d\d|\.\d\d\.\d\d)(?!\d)"
+    rf"|(?:{_IN_YEAR},? )?{YEAR}(?![/.]\d))"
+)
+# "2011-12" is a month, or a season that spans two years.
+_YEAR_AND_MONTH = pattern(r"\b20(\d\d)-(\d\d)(?![\d-])")
 _PERIOD = (
     rf"(?:(?:(?:ranges?|ranging|runs?|spans?|spanning|covers?) )?"
     r"(?:(?:for )?the (?:period|years) )?"
@@ -78,6 +83,7 @@ def _covers(match: re.Match[str], column: str | None, *, is_sure: bool) -> list[
         is_sure &= first.day != 1
     if first and last and first > last:
         return None
+    is_sure &= all(int(year) + 1 != int(month) for year, month in _YEAR_AND_MONTH.findall(words))
     return [CoversDates(quote="", column=column, first=first, last=last, is_sure=is_sure)]
 
 

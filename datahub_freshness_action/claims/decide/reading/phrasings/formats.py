@@ -38,6 +38,7 @@ _HAS_PARTS = pattern(
     r"|\b(?:letters?(?: \w{1,8})?|hyphen|dash|underscore|slash)(?:,| and|, and|, then) $"
 )
 _NEXT_PART = pattern(r",? (?:and |then )?an? (?:hyphen|dash|underscore|slash|dot|check digit)\b")
+_HAS_LETTERS = pattern(r",? (?:alpha(?:betic(?:al)?|-?numeric)?|hex(?:adecimal)?|letter)\b")
 _AFFIX = pattern(r"\b(?:prefix|suffix|followed|plus|then|part|separated|list)")
 
 
@@ -72,7 +73,7 @@ def _length(match: re.Match[str], at: Setting) -> Said | None:
             HasLength(
                 quote="", column=at.column, shortest=shortest, longest=longest, is_sure=is_sure
             ),
-            HasFormat(quote="", column=at.column, format="digits", is_sure=is_sure),
+            *_of_digits(match, at, is_sure=is_sure),
         ]
     if match["case"]:
         found.append(_in_case(match["case"], at))
@@ -81,6 +82,15 @@ def _length(match: re.Match[str], at: Setting) -> Said | None:
     if (is_part and not is_whole) or _NEXT_PART.match(match.string, match.end()):
         found = [replace(each, is_sure=False) for each in found]
     return _as_adjective(match, found)
+
+
+def _of_digits(match: re.Match[str], at: Setting, *, is_sure: bool) -> list[Proposition]:
+    """People call `USD` a "three-digit code"."""
+    if _HAS_LETTERS.match(match.string, match.end()):
+        return []
+    is_loose = match["unit"].lower() == "digit"
+    found = HasFormat(quote="", column=at.column, format="digits", is_sure=is_sure)
+    return [replace(found, may_be_of_another=is_loose)]
 
 
 @RULES.about_column(
@@ -236,6 +246,11 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     # "Email address" only says what the column is for. A masked copy is described the same way.
     if form in ("email", "url") and not is_stated:
         return None
+    # "The link in the email" and "sent as an email" say where a value is found.
+    words = match[0].lower()
+    is_place = not (match["after"] or match["valid"]) and _A_PLACE.match(words)
+    if is_place and _ONLY_A_PLACE.match(words):
+        return None
     tail = Tail.PROSE if DESCRIBES.match(match.string, match.end()) else Tail.NOTHING
     goes_on = match.string[match.end() : match.end() + 7]
     is_glossed = goes_on.startswith(
@@ -243,12 +258,16 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     )
     if match[form].lower() == "json-encoded" or (is_glossed and form != "digits"):
         tail = Tail.PROSE
-    found = [HasFormat(quote="", column=at.column, format=form)]
-    if form == "uuid" and "hyphenated" in match[0].lower():
+    found = [HasFormat(quote="", column=at.column, format=form, may_be_of_another=bool(is_place))]
+    if form == "uuid" and "hyphenated" in words:
         found.append(HasFormat(quote="", column=at.column, mask=masks.UUID))
     if form == "json" and match["array"]:
         found.append(HasFormat(quote="", column=at.column, format=form, prefix="[", is_sure=False))
     return Said(found, tail=tail)
+
+
+_A_PLACE = pattern(r"in (?:an? |the (?!form))|(?:as )?an e-?mail$")
+_ONLY_A_PLACE = pattern(r"in (?:the |an? (?:e-?mail|url))")
 
 
 @RULES.about_column(

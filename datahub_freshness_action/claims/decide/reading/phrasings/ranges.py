@@ -56,14 +56,38 @@ def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None
     is_sure = not (_may_be_converted(match, at.column, found) and (found.low or found.high))
     if not is_sure and _MONEY.search(match[0]) and not _may_be_other_money(match.string, at):
         found, is_sure = replace(found, is_money=True), True
-    found = replace(found, column=at.column, is_sure=is_sure)
-    if match["open"]:
-        found = replace(found, excludes_low=True, excludes_high=True)
+    # In the description of another column, "year > 1987" says which rows have a value.
+    is_sure &= not (words[0] in "<>" and at.names.subject.column not in (None, at.column))
+    found = replace(
+        _with_open_ends(found, match),
+        column=at.column,
+        is_sure=is_sure,
+        may_be_of_another=_may_be_a_group(match, at, found),
+    )
     if (things := _THINGS.match(match.string, match.end())) and not match["unit"]:
         is_counted = is_called(things[1], at.column)
         return Said([replace(found, is_sure=is_sure and is_counted)], things.end())
     goes_on = match["low"] and _OF_RANGE.match(match.string, match.end())
     return Said([found], tail=Tail.PROSE if goes_on else None)
+
+
+def _with_open_ends(found: InRange, match: re.Match[str]) -> InRange:
+    """ "Exclusive" is said of both ends, unless the lower one has a word of its own."""
+    gloss = (match["gloss"] or "").lower()
+    is_low_open = "exclusive" in gloss if "clusive" in gloss else bool(match["open"])
+    return replace(
+        found,
+        excludes_low=found.excludes_low or is_low_open,
+        excludes_high=found.excludes_high or bool(match["open"]),
+    )
+
+
+def _may_be_a_group(match: re.Match[str], at: Setting, found: InRange) -> bool:
+    """In "residents, 18-64" and "change in pay, 89-90", a bare pair says who or when."""
+    if found.low is None or found.high is None or at.has_verb:
+        return False
+    is_scale = found.low in (0, 1) and (found.high <= 10 or found.high == 100)
+    return 0 < match.start() == match.start("low") and not (is_scale or found.low == -found.high)
 
 
 @RULES.about_column(

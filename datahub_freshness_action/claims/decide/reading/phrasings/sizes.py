@@ -20,7 +20,7 @@ _SOME_OF_THEM = pattern(r" with (?!(?:exactly )?one (?:row|record) )")
 _ROUGHLY = r"(?P<rough>(?:about|around|roughly|approximately|approx\.?) |~ ?)?"
 
 
-@RULES.about_table(rf"(?P<count>{COUNT}) (?:columns|fields)")
+@RULES.about_table(rf"(?P<count>{COUNT}) (?:columns|fields|variables)")
 def _column_count(match: re.Match[str], at: Setting) -> list[Proposition]:
     return (
         []

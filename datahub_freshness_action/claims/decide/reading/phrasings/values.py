@@ -54,6 +54,8 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
     values = [bare(item) for item in items]
     if {value.lower() for value in values} == {"true", "false"}:
         return Said([IsBoolean(quote="", column=at.column)], found.end)
+    # The sentence's stop may have slipped inside the last quotes.
+    values += [values[-1][:-1]] if len(values) > 1 and values[-1][1:].endswith(".") else []
     # "credit card" may be stored as `credit_card`, or as something else altogether.
     loose = [item for item in items if " " in item]
     values += [item.replace(" ", "_") for item in loose]
@@ -262,7 +264,7 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
     items = found.items
     if not items or any(_NOT_VALUES.search(item) for item in items):
         return None
-    if _INTERVAL.match(match.string, match.end()):
+    if _ARITHMETIC.match(match.string, match.end()):
         return None
     literal = sum(map(looks_stored, items))
     if len([item for item in items if item.lower() not in NO_VALUE]) == 1:
@@ -312,7 +314,10 @@ _FOR_SOME = pattern(r" (?:for|if|when) ")
 _NO_FIELD = pattern(rf'{NUMBER}|".{{1,121}}')
 _COMPARES = pattern(r"(?:equals?|equal to|same as) $")
 _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
-_INTERVAL = pattern(rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]")
+# An interval, or a quotient such as "week/2".
+_ARITHMETIC = pattern(
+    rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]|\(?[a-z]\w{{1,63}}+ ?/ ?\d"
+)
 
 
 def _are_anchors(items: tuple[str, ...], listed: str) -> bool:

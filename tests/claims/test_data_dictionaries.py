@@ -1,0 +1,183 @@
+"""The terse style of a data dictionary, whose figures and brackets are often no rules."""
+
+import pytest
+
+YES, NO, HELD, PROSE = "SUPPORTED", "CONTRADICTED", "UNSUPPORTED", "UNVERIFIABLE"
+
+
+@pytest.fixture
+def verdict(court):
+    def of(text, values, column="amount"):
+        native = {int: "INTEGER", float: "REAL", str: "TEXT"}[type(values[0])]
+        rows = [(each, 1987 + place) for place, each in enumerate(values)]
+        court.table("survey", {column: native, "year": "INTEGER"}, rows)
+        return court.verdict(text, column, on="survey")
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "expected"),
+    [
+        ("Emissions, 1751-2014.", [3, 9, 2000], HELD),
+        ("percent change in pay, 89-90", [-3, 9, 12], HELD),
+        ("Residents (18-64).", [900, 4000, 120], HELD),
+        ("Residents (18-64).", [20, 30, 64], YES),
+        ("Age, 18-64.", [20, 30, 70], NO),
+        ("Rating, 1-5.", [7, 8, 9], NO),
+        ("Ranges from 18 to 64.", [900, 4000, 120], NO),
+        ("pay - pay_1; year > 1987", [1, 2, 3], HELD),
+    ],
+)
+def test_a_bare_pair_of_numbers_may_be_years_or_ages(verdict, text, values, expected):
+    assert verdict(text, values) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "expected"),
+    [
+        ("range: 132.1-193.0", [132.08, 150.0, 193.04], HELD),
+        ("range: 132.1-193.0", [132.1, 150.0, 193.0], YES),
+        ("range: 132.1-193.0", [132.0, 150.0, 193.0], NO),
+        ("Between 18 and 65.", [18.0, 40.0, 65.4], HELD),
+        ("Between 0 and 1.", [0.0, 0.5, 1.2], NO),
+        ("Between 0 and 100.", [-0.2, 50.0, 99.0], NO),
+        ("Never above 65.", [18.0, 40.0, 65.4], NO),
+    ],
+)
+def test_the_ends_of_an_observed_range_may_be_rounded(verdict, text, values, expected):
+    assert verdict(text, values) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "=1 if visits is 3, 4, or 5",
+        "=1 if action == 1 or 2",
+        "=1 if weekend or holiday",
+        "1 if weekday is 6 or 7.",
+        "1 for grades 3, 4 or 5.",
+        "TRUE if the call ends in 'win' or 'won', FALSE if not",
+        "`log`(yearly payment) or 0 if no payment",
+    ],
+)
+def test_the_words_of_a_condition_or_a_formula_are_no_values(verdict, text):
+    assert verdict(text, [0, 1, 1, 0]) in (PROSE, HELD)
+
+
+def test_a_quotient_is_no_list(verdict):
+    assert verdict("time period, 1-6 = (week/2)", [1, 2, 3]) == YES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "One of `a` for active, `b` or `c`.",
+        "Either `a`, `b` or `c.`",
+        "One of \u2060`a`, `b`\u200b or `c`",
+    ],
+)
+@pytest.mark.parametrize(("last", "expected"), [("c", YES), ("d", NO)])
+def test_a_list_is_read_past_a_gloss_or_a_stray_mark(verdict, text, last, expected):
+    assert verdict(text, ["a", "b", last]) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "expected"),
+    [
+        ("range: 0 (negative) - 1 (positive)", [0.0, 0.5, 1.0], YES),
+        ("range: 0 (negative) - 1 (positive)", [0.0, 0.5, 2.0], NO),
+        ("From 0 (false) to 3 (unique).", [0, 3, 3], YES),
+        ("1 (low, poor or bad) to 5 (good, great or best)", [1, 3, 5], YES),
+        ("From 0 (inclusive) to 1 (exclusive).", [0.0, 0.5], YES),
+        ("From 0 (inclusive) to 1 (exclusive).", [0.0, 1.0], NO),
+        ("From 0 (exclusive) to 1 (inclusive).", [0.0, 1.0], NO),
+        ("From 1 (low) to 5 (high, never null).", [1, None], NO),
+        ("From 0 to 3 (unique).", [0, 3, 3], NO),
+    ],
+)
+def test_brackets_after_both_ends_of_a_scale_name_the_ends(verdict, text, values, expected):
+    assert verdict(text, values) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The link in the email.", PROSE),
+        ("Name used, in the URL", PROSE),
+        ("Given in an email.", PROSE),
+        ("Found in the JSON payload.", HELD),
+        ("Sent as an email.", HELD),
+        ("Found in a JSON payload.", HELD),
+        ("In the email format.", NO),
+        ("Stored in JSON.", NO),
+        ("Formatted as an email address.", NO),
+    ],
+)
+def test_where_a_value_is_found_is_not_its_format(verdict, text, expected):
+    assert verdict(text, ["first", "second"], "label") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "expected"),
+    [
+        ("3 digit alphabetic code", ["USD", "EUR"], HELD),
+        ("3 digit alphabetic code", ["USD", "EURO"], NO),
+        ("Three digit shop currency code", ["USD", "EUR"], HELD),
+        ("Three digit shop code", ["840", "978", "E12"], NO),
+        ("Exactly three digits.", ["USD", "EUR"], NO),
+        ("5-digit ZIP code.", [2134, 90210], HELD),
+        ("5-digit ZIP code.", ["2134", "90210"], NO),
+        ("5-digit ZIP code.", [2134, 90210, 123456], NO),
+    ],
+)
+def test_digits_may_mean_characters_and_a_number_drops_its_zeros(verdict, text, values, expected):
+    assert verdict(text, values, "code") == expected
+
+
+@pytest.mark.parametrize("text", ["Level of education required.", "Approval required."])
+def test_what_a_row_requires_is_no_rule_on_nulls(verdict, text):
+    assert verdict(text, ["some", "none"], "level") == PROSE
+
+
+@pytest.mark.parametrize(
+    ("table", "noun", "expected"),
+    [
+        ("journal_entry_line", "journal entry", PROSE),
+        ("order_line_taxes", "order line", PROSE),
+        ("order_line_items", "order line", NO),
+        ("journal_entries", "journal entry", NO),
+    ],
+)
+def test_the_start_of_a_tables_name_may_be_its_parent(court, table, noun, expected):
+    column = f"{noun.replace(' ', '_')}_id"
+    court.table(table, {"place": "INTEGER", column: "INTEGER"}, [(1, 7), (2, 7), (3, 8)])
+    assert court.verdict(f"Unique identifier for the {noun}.", column, on=table) == expected
+
+
+def test_episodes_are_numbered_within_their_season(court):
+    columns = {"season": "INTEGER", "episode": "INTEGER"}
+    court.table("ratings", columns, [(1, 1), (1, 2), (2, 1)])
+    court.table("reruns", columns, [(1, 1), (1, 1), (2, 1)])
+    verdicts = [court.verdict("One row per episode.", on=each) for each in ("ratings", "reruns")]
+    assert verdicts == [YES, NO]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A data frame with 2 rows and 2 variables.", YES),
+        ("A data frame with 2 rows and 6 variables.", HELD),
+        ("Covers 2018/03/01 to 2018/12/31.", YES),
+        ("Covers 2018/08/01 to 2018/12/31.", NO),
+        ("Data since 2018/08/01.", NO),
+        ("Data since 2018.08.01.", NO),
+        ("Data for 2018/19.", HELD),
+        ("Data for 2011-12.", HELD),
+        ("Data for 2011-11.", NO),
+    ],
+)
+def test_a_figure_is_not_supported_on_its_first_part(court, text, expected):
+    rows = [(1, "2018-03-01"), (2, "2018-11-01")]
+    court.table("visits", {"visit_id": "INTEGER", "day": "DATE"}, rows)
+    assert court.verdict(text, on="visits") == expected
