@@ -40,6 +40,8 @@ def test_a_bare_pair_of_numbers_may_be_years_or_ages(verdict, text, values, expe
         ("range: 132.1-193.0", [132.1, 150.0, 193.0], YES),
         ("range: 132.1-193.0", [132.0, 150.0, 193.0], NO),
         ("Between 18 and 65.", [18.0, 40.0, 65.4], HELD),
+        ("range: 9-113", [8.96, 40.0, 113.0], HELD),
+        ("range: 0-113", [-0.2, 40.0, 113.0], NO),
         ("Between 0 and 1.", [0.0, 0.5, 1.2], NO),
         ("Between 0 and 100.", [-0.2, 50.0, 99.0], NO),
         ("Never above 65.", [18.0, 40.0, 65.4], NO),
@@ -63,6 +65,34 @@ def test_the_ends_of_an_observed_range_may_be_rounded(verdict, text, values, exp
 )
 def test_the_words_of_a_condition_or_a_formula_are_no_values(verdict, text):
     assert verdict(text, [0, 1, 1, 0]) in (PROSE, HELD)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        (
+            'Text giving one of 7 different combinations of 2 place categories: "Desk", "Van"',
+            ["Desk", "Van", "Desk, Van"],
+        ),
+        (
+            "Number of cups per day, coded in intervals with interval boundaries: (0,5,10,20)",
+            [1, 2, 5],
+        ),
+        (
+            "Agency. NPS = National Park Service, BLM = Bureau of Land Management, "
+            "USFS = US Forest Service",
+            ["NPS", "BLM", "State of Montana"],
+        ),
+        ("Either `yes`, `no` or missing.", ["yes", "no", "Missing"]),
+        ("Answer. Y = yes, N = no, D = declined, blank = not asked", ["Y", "N", "blank"]),
+    ],
+)
+def test_a_list_of_parts_or_of_meanings_may_leave_values_out(verdict, text, values):
+    assert verdict(text, values, "cups_intervals") == HELD
+
+
+def test_a_word_for_no_value_excuses_no_other(verdict):
+    assert verdict("Either `yes`, `no` or missing.", ["yes", "no", "maybe"]) == NO
 
 
 def test_a_quotient_is_no_list(verdict):

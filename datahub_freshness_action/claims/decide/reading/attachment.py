@@ -30,9 +30,10 @@ _BRINGS_A_NOUN = any_word(
     r"of|on|at|to|with|per|for|by|as|from|into|over|across|behind|plus|times|and|not"
     r"|(?<=\w )(?:the|an?)|in(?! \w{2,20}$)"
 )
-# What a column is held against, or goes into, may have a range that most of its values fit.
+# What a column is held against, goes into or is made of may have a rule that most values fit.
 _HAS_OWN_RANGE = any_word(
     r"against|relative to|compared|normal|rated|(?:basis|input|denominator|numerator) (?:for|to)"
+    r"|combinations? of|boundar(?:y|ies)|(?:cut|break)[ -]?points"
 )
 # A count or a grain after these is that of a larger table, or of a part of this one.
 _OTHER_ROWS = pattern(

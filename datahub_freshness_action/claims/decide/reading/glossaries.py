@@ -5,6 +5,7 @@ so it is contradicted only if most of the rows hold one of its entries.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.propositions import OneOf, Proposition, Unread
@@ -19,7 +20,11 @@ from datahub_freshness_action.claims.decide.reading.marks import (
 )
 from datahub_freshness_action.claims.decide.reading.names import TableNames, holds_states, stems
 from datahub_freshness_action.claims.decide.reading.topics import Topic
-from datahub_freshness_action.claims.decide.reading.value_lists import NO_VALUE, looks_stored
+from datahub_freshness_action.claims.decide.reading.value_lists import (
+    NO_VALUE,
+    looks_stored,
+    words_for_no_value,
+)
 
 _VALUE = rf"{QUOTED}|-?\w[\w./+-]{{0,63}}+(?-i:(?: [A-Z]\w{{1,30}}+){{0,2}})"
 _ENTRY = pattern(rf"({_VALUE})(?:,?$| {ASIDE}(?:$|[:,]| [-=] )|:| -| =)")
@@ -44,6 +49,8 @@ _GOES_ON = pattern(
     r"^(?:else|otherwise)\b|^\S{1,64}[+/]|\.\.|\b(?:exhaustive|up to|and (?:up|above))\b"
 )
 _RULE_WORD = pattern(r"\b(?:(?:never|not|always) null|unique|primary key)\b")
+# "NPS = National Park Service" explains an abbreviation, and other values may need none.
+_SPELLS_OUT_INITIALS = pattern(r"(?-i:([A-Z])[A-Z]{2,7}(?::| -| =) \1\w{1,30}+ .{0,20}?[A-Z])")
 _FEWEST_IN_A_SENTENCE = 3
 
 
@@ -93,7 +100,9 @@ def as_rules(
     has_gaps = _are_numbers(values) and not _are_consecutive(values)
     is_sure = is_whole and not has_gaps and (len(listed) > 2 or all(map(is_quoted, listed)))
     is_sure &= not any(cue.search(item) for item in items for cue in (OPEN_LIST, _GOES_ON))
+    is_sure &= not all(map(_SPELLS_OUT_INITIALS.match, items))
     found = OneOf(quote="", column=column, values=values, is_sure=is_sure, is_implied=True)
+    found = replace(found, exceptions=words_for_no_value(entries))
     return [found, Unread(quote="")] if any(map(_RULE_WORD.search, items)) else [found]
 
 

@@ -1,5 +1,6 @@
 """Reads a list of values, each of which may have a gloss."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -70,6 +71,11 @@ class ValueList(NamedTuple):
 def looks_stored(item: str) -> bool:
     """Whether it is written as a stored value is, and not as a plain word."""
     return is_quoted(item) or "_" in item or item.isupper() or item.lstrip("-").isdigit()
+
+
+def words_for_no_value(items: Iterable[str]) -> tuple[str, ...]:
+    """In "yes, no or missing", the last may be a stored word too."""
+    return tuple(each for each in items if each.lower() in NO_VALUE and each.lower() != "null")
 
 
 def _continues_gloss(items: tuple[str, str], glosses: tuple[str, str]) -> bool:

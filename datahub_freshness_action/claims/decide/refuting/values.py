@@ -127,15 +127,15 @@ def _before_rounding(stated: Between) -> Between:
     """ "132.1 to 193.0" may be what was seen of 132.08 and 193.04. "0 to 100" is a limit."""
     if stated.low is None or stated.high is None or stated.excludes_low or stated.excludes_high:
         return stated
-    return replace(
-        stated, low=stated.low - _margin(stated.low), high=stated.high + _margin(stated.high)
-    )
+    low, high = stated.low, stated.high
+    if all(len(end.normalize().as_tuple().digits) == 1 for end in (low, high)):
+        return stated
+    return replace(stated, low=low - _margin(low), high=high + _margin(high))
 
 
 def _margin(end: Decimal) -> Decimal:
-    """Half a unit of the last digit that was written."""
-    is_round = len(end.normalize().as_tuple().digits) == 1
-    return Decimal(0) if is_round else Decimal("0.5").scaleb(int(end.as_tuple().exponent))
+    """Half a unit of the last digit that was written. Nobody rounds a negative number to 0."""
+    return Decimal("0.5").scaleb(int(end.as_tuple().exponent)) if end else Decimal(0)
 
 
 def has_length(proposition: said.HasLength) -> RowTest:

@@ -33,6 +33,7 @@ from datahub_freshness_action.claims.decide.reading.value_lists import (
     ValueList,
     listing,
     looks_stored,
+    words_for_no_value,
 )
 
 RULES = Grammar()
@@ -68,7 +69,8 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
     closed = OneOf(quote="", column=at.column, values=tuple(dict.fromkeys(values)), is_sure=is_sure)
     # Of a time, "GMT or BST" names its zones.
     may_be_zones = holds_times(at.column) and all(map(str.isalpha, values))
-    return Said([replace(closed, may_be_of_another=may_be_zones)], found.end)
+    gaps = words_for_no_value(found.items)
+    return Said([replace(closed, may_be_of_another=may_be_zones, exceptions=gaps)], found.end)
 
 
 _KINDS = (
