@@ -185,6 +185,58 @@ def test_the_start_of_a_tables_name_may_be_its_parent(court, table, noun, expect
     assert court.verdict(f"Unique identifier for the {noun}.", column, on=table) == expected
 
 
+@pytest.mark.parametrize(
+    ("table", "column", "text", "values", "expected"),
+    [
+        ("results", "id", "unique player id", [1, 1, 1, 2, 2], HELD),
+        ("results", "id", "unique player id", [1, 1, 2, 3, 4], NO),
+        ("players", "id", "unique player id", [1, 1, 1, 2, 2], NO),
+        ("credits", "id", "Unique number allocated to the movie", [1, 1, 1, 2, 2], HELD),
+        ("order_tax_lines", "line", "Unique id of the order line.", [1, 1, 1, 2, 2], HELD),
+        ("order_tax_lines", "line", "Unique id of the row.", [1, 1, 1, 2, 2], NO),
+    ],
+)
+def test_an_id_that_mostly_repeats_may_be_anothers(court, table, column, text, values, expected):
+    court.table(table, {column: "INTEGER"}, [(each,) for each in values])
+    assert court.verdict(text, column, on=table) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("**Primary Key**: `shop, day`", YES),
+        ("One row per `shop + day`.", YES),
+        ("Primary key: `shop', 'day`", YES),
+        ("Unique on `shop,city`.", NO),
+        ("Primary key: `shop, week_no`", NO),
+        ("Primary key: `shop || day`", HELD),
+        ("Source: https://example.org/shops", PROSE),
+        ("Source: www.example.org", PROSE),
+    ],
+)
+def test_a_whole_key_or_an_address_is_no_name(court, text, expected):
+    columns = {"shop": "INTEGER", "day": "INTEGER", "city": "TEXT"}
+    court.table("takings", columns, [(1, 1, "Oslo"), (1, 2, "Oslo"), (2, 1, "Rome")])
+    assert court.verdict(text, on="takings") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The day (formatted as `month/day/year` or `m/dd/yy`).", HELD),
+        ("Format: `YYYY-MM` or `YYYY`.", HELD),
+        ("Either `YYYY-MM-DD` or `DD/MM/YYYY`.", HELD),
+        ("Written as `first.last` or `flast`.", HELD),
+        ("Format: `csv` or `json`.", NO),
+        ("Double room type", HELD),
+        ("Float release indicator", HELD),
+        ("Stored as a float.", NO),
+    ],
+)
+def test_a_form_is_no_value_and_a_plain_word_no_type(verdict, text, expected):
+    assert verdict(text, ["csv", "xml"], "label") == expected
+
+
 def test_episodes_are_numbered_within_their_season(court):
     columns = {"season": "INTEGER", "episode": "INTEGER"}
     court.table("ratings", columns, [(1, 1), (1, 2), (2, 1)])

@@ -42,7 +42,7 @@ def parts(text: str, start: int, names: TableNames) -> tuple[list[str], int]:
         is_clause = is_clause or (is_primary and _MAY_BE_NULL.match(text, part.end()))
         if nouns and (is_clause or (link.strip() == "," and not is_known)) and "per" not in link:
             break
-        nouns.append(part[1])
+        nouns += _unpacked(part[1], names)
         end = part.end()
         aside = _ASIDE_IN_A_LIST.match(text, end) if is_marked(part[1]) else None
         if not (separator := _NEXT_PART.match(text, aside.end() if aside else end)):
@@ -54,6 +54,15 @@ def parts(text: str, start: int, names: TableNames) -> tuple[list[str], int]:
     return nouns, closing.end() if closing else end
 
 
+def _unpacked(noun: str, names: TableNames) -> list[str]:
+    """One pair of backticks may hold a whole key, as in `order_id, line_no`."""
+    if not noun.startswith("`") or names.column(noun):
+        return [noun]
+    pieces = _BETWEEN_NAMES.split(bare(noun))
+    return [f"`{each}`" for each in pieces] if all(map(str.isidentifier, pieces)) else [noun]
+
+
+_BETWEEN_NAMES = pattern(r"['\" ]{0,2}[,+]['\" ]{0,2}| and ")
 _STARTS_CLAUSE = pattern(
     rf"(?: {ASIDE})? (?:is|are|has|have|references|ranges|must|can|may|never|always)\b"
     rf"|(?<=`)(?: {ASIDE})? (?!across|plus|versus|besides)[a-z]{{3,20}}s (?:the|an?|each|it)\b"

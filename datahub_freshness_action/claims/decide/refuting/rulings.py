@@ -29,6 +29,7 @@ OVER_RATION = unsettled("this agent has used up today's tests of the column (`pr
 OF_THE_SCHEMA = said.ColumnExists | said.HasType | said.IsBoolean
 _EXCEPTED = "the text names a value that may be an exception"
 _OF_ANOTHER = "the rule may be about something else that the sentence names"
+_OF_AN_EXPRESSION = frozenset(",+|(:")
 _PASSING = {"unreachable", "timeout", "over_budget", "min_interval"}
 
 
@@ -197,6 +198,8 @@ def _column_exists(name: str, evidence: CatalogEvidence) -> Judgment:
         return supported(f"there is a column {quoted(name)}")
     if not schema.columns or schema.may_be_partial:
         return unsettled("not all of the dataset's columns are known")
+    if not _OF_AN_EXPRESSION.isdisjoint(name):
+        return unsettled(f"{quoted(name)} is no column, but it may be an expression")
     return contradicted(f"none of its {len(schema.columns):,} columns is {quoted(name)}")
 
 

@@ -1,6 +1,7 @@
 """Rules for uniqueness and primary keys."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from datahub_freshness_action.claims.decide.propositions import NotNull, Proposition, Unique
@@ -119,7 +120,8 @@ def _surrogate_key(match: re.Match[str], at: Setting) -> list[Proposition] | Non
     rf"(?:(?:the |an? |each |this )?(?:(?P<owner>{WORD})'s )?(?:globally )?unique,? "
     rf"(?P<what>(?:{WORD} ){{0,2}}?"
     r"(?:identifier|id|key|number|code|string|reference))\b"
-    r"(?: (?:for|of|assigned to|given to|(?:that )?identif(?:ies|ying))|(?! of))"
+    r"(?: (?:for|of|(?:assign|giv|allocat|issu)\w{0,2} to|(?:that )?identif(?:ies|ying))"
+    r"|(?! of))"
     r"|(?:that |which )?uniquely identif(?:y|ies|ying)|identif(?:y|ies)"
     rf"(?= (?:an?|each|every) (?:row|record){HERE}$))"
     r"(?:(?<=for)|(?<=of)|(?<=to)|(?<=ies)|(?<=ify)|(?<=ying)|(?P<alone>))"
@@ -162,7 +164,11 @@ def _identifier(match: re.Match[str], at: Setting) -> Said | None:
     may_repeat = names.keeps_versions and stems(noun or "") not in (("row",), ("record",))
     if may_repeat and "uniquely" not in match[0].lower():
         return None
-    return Said([Unique(quote="", columns=(at.column,), is_sure=is_sure and not may_repeat)])
+    found = Unique(quote="", columns=(at.column,), is_sure=is_sure and not may_repeat)
+    # Where its name is not just the table's, most values repeat if the thing is another.
+    is_a_row = not noun or stems(noun) in (names.noun, ("row",), ("record",))
+    is_a_row |= is_own_key and names.is_nearly_own(noun or "")
+    return Said([replace(found, may_be_of_another=not is_a_row)])
 
 
 _KINDS_OF_KEY = (

@@ -13,7 +13,8 @@ RULES = Grammar()
 
 _NOT_A_NAME = pattern(
     r"source|upstream|raw|staging|other|several|multiple|two|three|same|these|base|this|main|many"
-    r"|\S{1,120}\.(?:csv|json|parquet|sql|py|xlsx?|ya?ml|com|io)|\S{0,120}/\S{0,120}"
+    r"|\S{1,120}\.(?:csv|json|parquet|sql|py|xlsx?|ya?ml|com|io|gov|edu)|\S{0,120}/\S{0,120}"
+    r"|www\.\S{1,120}"
 )
 
 
@@ -87,6 +88,6 @@ _RESEMBLES = pattern(
 )
 """A table may be like another without being built from it."""
 _NOT_A_TABLE = pattern(
-    r" (?:api|topic|bucket|job|dag|pipeline|service|system|schema|database|files?|connector|macro"
-    r"|endpoint|script|stream|queue|app|package|project)\b"
+    r"://| (?:api|topic|bucket|job|dag|pipeline|service|system|schema|database|files?|connector"
+    r"|macro|endpoint|script|stream|queue|app|package|project)\b"
 )

@@ -47,7 +47,9 @@ def _type(match: re.Match[str], at: Setting) -> Said | None:
     has_reason = match["cue"] and _REASON.match(match.string, match.end())
     is_adjective = family == "integer" or (family == "number" and not is_plain)
     if has_reason or (is_adjective and _TYPED_NOUN.match(match.string, match.end())):
-        return Said([found], tail=Tail.PROSE)
+        # As in "double room rate".
+        is_a_word = word.lower() in ("double", "float") and not is_declared
+        return Said([replace(found, may_be_of_another=is_a_word)], tail=Tail.PROSE)
     is_named = not is_plain or is_set_off or match["after"]
     if not (is_named and DESCRIBES.match(match.string, match.end())):
         return Said([found])

@@ -39,6 +39,9 @@ from datahub_freshness_action.claims.decide.reading.value_lists import (
 RULES = Grammar()
 
 _FALLBACKS = {"unknown", "other", "n/a", "none", *NO_VALUE}
+# "Written as `first.last` or `flast`" lists the forms that values take.
+_LEADS_TO_FORMS = pattern(r"\b(?:form(?:at(?:ted)?)?|pattern|written|styled)s?\b")
+_A_FORM = pattern(r"yyyy|\b(?:mm?[/.-]dd?|dd?[/.-]mm?|hh:mm)\b")
 _NOT_VALUES = any_word(
     r"positive|negative|zero|unique|nullable|required|optional|non-null|integer|string|text"
     r"|used|changed|edited|modified|overridden|overwritten|joined|combined|filtered|reused|set"
@@ -46,7 +49,7 @@ _NOT_VALUES = any_word(
 )
 
 
-def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
+def _one_of(found: ValueList, at: Setting, *, is_sure: bool, lead: str = "") -> Said | None:
     items = [item for item in found.items if is_quoted(item) or item.lower() not in NO_VALUE]
     if found.is_open or not items:
         return None
@@ -69,8 +72,9 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool) -> Said | None:
     closed = OneOf(quote="", column=at.column, values=tuple(dict.fromkeys(values)), is_sure=is_sure)
     # Of a time, "GMT or BST" names its zones.
     may_be_zones = holds_times(at.column) and all(map(str.isalpha, values))
-    gaps = words_for_no_value(found.items)
-    return Said([replace(closed, may_be_of_another=may_be_zones, exceptions=gaps)], found.end)
+    may_be_forms = bool(_LEADS_TO_FORMS.search(lead)) or any(map(_A_FORM.search, values))
+    closed = replace(closed, may_be_of_another=may_be_zones or may_be_forms)
+    return Said([replace(closed, exceptions=words_for_no_value(found.items))], found.end)
 
 
 _KINDS = (
@@ -290,7 +294,7 @@ def _plain_list(match: re.Match[str], at: Setting) -> Said | None:
         is_closed |= number(counted[1]) == len(items)
     is_closed &= bool(cue) or not _are_anchors(items, match.string[match.end() : found.end])
     is_stored = literal > 0 or holds_states(at.column) or len(items) > 2 or "either" in cue
-    return _one_of(found, at, is_sure=is_closed and is_stored)
+    return _one_of(found, at, is_sure=is_closed and is_stored, lead=before)
 
 
 def _constant(found: ValueList, at: Setting, before: str) -> Said | None:
