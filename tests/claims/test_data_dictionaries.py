@@ -26,11 +26,17 @@ def verdict(court):
         ("Age, 18-64.", [20, 30, 70], NO),
         ("Rating, 1-5.", [7, 8, 9], NO),
         ("Ranges from 18 to 64.", [900, 4000, 120], NO),
+        ("Credit score (300-850).", [10, 20, 30], NO),
         ("pay - pay_1; year > 1987", [1, 2, 3], HELD),
+        ("Amount paid; `year` must be >= 1990.", [1, 2, 3], NO),
     ],
 )
 def test_a_bare_pair_of_numbers_may_be_years_or_ages(verdict, text, values, expected):
     assert verdict(text, values) == expected
+
+
+def test_a_pair_of_ages_in_a_column_of_ages_is_its_range(verdict):
+    assert verdict("Age in years, 0-120.", [150, 200, 300], "age") == NO
 
 
 @pytest.mark.parametrize(
@@ -45,6 +51,9 @@ def test_a_bare_pair_of_numbers_may_be_years_or_ages(verdict, text, values, expe
         ("Between 0 and 1.", [0.0, 0.5, 1.2], NO),
         ("Between 0 and 100.", [-0.2, 50.0, 99.0], NO),
         ("Never above 65.", [18.0, 40.0, 65.4], NO),
+        ("Maximum: 65.", [18.0, 40.0, 65.4], NO),
+        ("Minimum: 132.1. Maximum: 193.0.", [132.08, 150.0, 193.04], HELD),
+        ("Must be between -180 and 180.", [-180.4, 0.0], NO),
     ],
 )
 def test_the_ends_of_an_observed_range_may_be_rounded(verdict, text, values, expected):
@@ -95,6 +104,10 @@ def test_a_word_for_no_value_excuses_no_other(verdict):
     assert verdict("Either `yes`, `no` or missing.", ["yes", "no", "maybe"]) == NO
 
 
+def test_a_stop_inside_the_last_quotes_may_be_the_sentences(verdict):
+    assert verdict("Either `a`, `b` or `c.`", ["a", "b", "c"]) == HELD
+
+
 def test_a_quotient_is_no_list(verdict):
     assert verdict("time period, 1-6 = (week/2)", [1, 2, 3]) == YES
 
@@ -103,7 +116,8 @@ def test_a_quotient_is_no_list(verdict):
     "text",
     [
         "One of `a` for active, `b` or `c`.",
-        "Either `a`, `b` or `c.`",
+        "One of `a` for tier 1, `b` or `c`.",
+        "Must be `a`(default), `b` or `c`.",
         "One of \u2060`a`, `b`\u200b or `c`",
     ],
 )
@@ -117,7 +131,17 @@ def test_a_list_is_read_past_a_gloss_or_a_stray_mark(verdict, text, last, expect
     [
         ("range: 0 (negative) - 1 (positive)", [0.0, 0.5, 1.0], YES),
         ("range: 0 (negative) - 1 (positive)", [0.0, 0.5, 2.0], NO),
-        ("From 0 (false) to 3 (unique).", [0, 3, 3], YES),
+        ("From 0 (false) to 3 (unique).", [0, 3, 3], HELD),
+        ("From 1 (poor) to 5 (best, required).", [1, None], NO),
+        ("From 1 (low) to 5 (whole numbers).", [1.5, 2.0], NO),
+        ("From 10 (exclusive of tax) to 100.", [10, 100], YES),
+        ("From 1 (very exclusive) to 5 (very inclusive).", [1, 5], YES),
+        ("0 (exclusive) - 2 (public)", [0, 2], HELD),
+        ("From 0 (included) to 1 (not included).", [0.0, 0.5], YES),
+        ("From 0 (included) to 1 (not included).", [0.0, 1.0], NO),
+        ("From 0 (excluded) to 1.", [0.0, 0.5], NO),
+        ("From 0 to 10 (exclusive).", [0, 9], HELD),
+        ("From 0 to 10 (exclusive).", [1, 10], NO),
         ("1 (low, poor or bad) to 5 (good, great or best)", [1, 3, 5], YES),
         ("From 0 (inclusive) to 1 (exclusive).", [0.0, 0.5], YES),
         ("From 0 (inclusive) to 1 (exclusive).", [0.0, 1.0], NO),
@@ -135,7 +159,10 @@ def test_brackets_after_both_ends_of_a_scale_name_the_ends(verdict, text, values
     [
         ("The link in the email.", PROSE),
         ("Name used, in the URL", PROSE),
-        ("Given in an email.", PROSE),
+        ("Given in an email.", HELD),
+        ("Must be an email.", NO),
+        ("Stored as an email.", NO),
+        ("Stored in a JSON string.", NO),
         ("Found in the JSON payload.", HELD),
         ("Sent as an email.", HELD),
         ("Found in a JSON payload.", HELD),
@@ -155,6 +182,9 @@ def test_where_a_value_is_found_is_not_its_format(verdict, text, expected):
         ("3 digit alphabetic code", ["USD", "EURO"], NO),
         ("Three digit shop currency code", ["USD", "EUR"], HELD),
         ("Three digit shop code", ["840", "978", "E12"], NO),
+        ("3-digit code (alphanumeric).", ["840", "978", "E12"], YES),
+        ("3-digit code, never alphanumeric.", ["840", "978", "E12"], NO),
+        ("Must be a 3-digit number.", ["USD", "EUR"], NO),
         ("Exactly three digits.", ["USD", "EUR"], NO),
         ("5-digit ZIP code.", [2134, 90210], HELD),
         ("5-digit ZIP code.", ["2134", "90210"], NO),
@@ -165,16 +195,17 @@ def test_digits_may_mean_characters_and_a_number_drops_its_zeros(verdict, text, 
     assert verdict(text, values, "code") == expected
 
 
-@pytest.mark.parametrize("text", ["Level of education required.", "Approval required."])
-def test_what_a_row_requires_is_no_rule_on_nulls(verdict, text):
-    assert verdict(text, ["some", "none"], "level") == PROSE
+@pytest.mark.parametrize("text", ["Level of education required.", "Unique, value required."])
+def test_required_after_a_noun_may_be_a_rule_on_nulls(verdict, text):
+    assert verdict(text, ["some", None], "level") == HELD
 
 
 @pytest.mark.parametrize(
     ("table", "noun", "expected"),
     [
-        ("journal_entry_line", "journal entry", PROSE),
-        ("order_line_taxes", "order line", PROSE),
+        ("journal_entry_line", "journal entry", HELD),
+        ("order_line_taxes", "order line", HELD),
+        ("int_order_line_joined", "order line", HELD),
         ("order_line_items", "order line", NO),
         ("journal_entries", "journal entry", NO),
     ],
@@ -191,6 +222,7 @@ def test_the_start_of_a_tables_name_may_be_its_parent(court, table, noun, expect
         ("results", "id", "unique player id", [1, 1, 1, 2, 2], HELD),
         ("results", "id", "unique player id", [1, 1, 2, 3, 4], NO),
         ("players", "id", "unique player id", [1, 1, 1, 2, 2], NO),
+        ("customers", "customer_id", "Unique id of the client.", [1, 1, 2, 2], NO),
         ("credits", "id", "Unique number allocated to the movie", [1, 1, 1, 2, 2], HELD),
         ("order_tax_lines", "line", "Unique id of the order line.", [1, 1, 1, 2, 2], HELD),
         ("order_tax_lines", "line", "Unique id of the row.", [1, 1, 1, 2, 2], NO),
@@ -207,6 +239,7 @@ def test_an_id_that_mostly_repeats_may_be_anothers(court, table, column, text, v
         ("**Primary Key**: `shop, day`", YES),
         ("One row per `shop + day`.", YES),
         ("Primary key: `shop', 'day`", YES),
+        ("Primary key: `shop & day`", YES),
         ("Unique on `shop,city`.", NO),
         ("Primary key: `shop, week_no`", NO),
         ("Primary key: `shop || day`", HELD),
@@ -237,6 +270,10 @@ def test_a_form_is_no_value_and_a_plain_word_no_type(verdict, text, expected):
     assert verdict(text, ["csv", "xml"], "label") == expected
 
 
+def test_the_forms_in_a_column_of_formats_are_its_values(verdict):
+    assert verdict("File format: `csv` or `json`.", ["pdf", "docx"], "file_format") == NO
+
+
 def test_episodes_are_numbered_within_their_season(court):
     columns = {"season": "INTEGER", "episode": "INTEGER"}
     court.table("ratings", columns, [(1, 1), (1, 2), (2, 1)])
@@ -257,6 +294,7 @@ def test_episodes_are_numbered_within_their_season(court):
         ("Data for 2018/19.", HELD),
         ("Data for 2011-12.", HELD),
         ("Data for 2011-11.", NO),
+        ("Covers 2010-11 to 2012-06.", NO),
     ],
 )
 def test_a_figure_is_not_supported_on_its_first_part(court, text, expected):

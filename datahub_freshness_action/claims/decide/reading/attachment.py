@@ -33,7 +33,7 @@ _BRINGS_A_NOUN = any_word(
 # What a column is held against, goes into or is made of may have a rule that most values fit.
 _HAS_OWN_RANGE = any_word(
     r"against|relative to|compared|normal|rated|(?:basis|input|denominator|numerator) (?:for|to)"
-    r"|combinations? of|boundar(?:y|ies)|(?:cut|break)[ -]?points"
+    r"|combinations? of|boundaries|(?:cut|break)[ -]?points"
 )
 # A count or a grain after these is that of a larger table, or of a part of this one.
 _OTHER_ROWS = pattern(

@@ -31,7 +31,7 @@ BOUNDS = (
     r"|(?:clamped|clipped)(?: to(?: the range)?)?"
     r"|rated|numbered|min(?:imum)?:?(?= \S{1,20}(?: /)? max)) )?(?:between |from )?"
     rf"(?P<low>{COUNT})(?:%| ?°[cf]| (?:ms|km|kg|cm|g|ft)(?= (?:and|to) ))?"
-    r"(?P<gloss> \([\w ,/-]{1,60}\))?"
+    r"(?: \((?P<gloss>[\w ,./-]{1,60})\))?"
     r"(?: (?:and|to|through|(?:all the way )?up to(?: (?:a|the) (?:maximum|limit) of)?"
     r"|and tops out at|and go(?:es|ing) (?:up to|no higher than)) "
     r"| ?- ?|\.\.|(?:,| /) max(?:imum)?:? )"

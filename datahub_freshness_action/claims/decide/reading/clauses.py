@@ -16,6 +16,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     CoversDates,
     HasLength,
     InRange,
+    IsBoolean,
     IsNull,
     NotNull,
     OneOf,
@@ -427,7 +428,7 @@ class ClauseReader:
             head = walk.text[max(start, aside.start() - 200) : aside.start()]
             topic = column_before(walk.text, aside.start(), self._names) or walk.topic
             is_call = aside[0][0] != " " and aside.start()
-            if is_call or (topic != walk.topic and walk.home.columns) or _names_an_end(aside):
+            if is_call or (topic != walk.topic and walk.home.columns):
                 continue
             is_about = topic != walk.topic or (
                 prose.is_about(head, topic, self._names) and not prose.RELATIVE.search(head[:12])
@@ -457,7 +458,7 @@ class ClauseReader:
             # Other lists may name some of the values, as "errors (404 or 500)" does.
             walk.found += [
                 if_rows_agree(each, is_closed=bool(is_states)) if may_be_meant else each
-                for each in inner.found
+                for each in _unless_naming_an_end(inner.found, aside)
             ]
 
     def _accept(self, walk: _ClauseWalk, start: int, said: Said, *, is_sure: bool) -> int:
@@ -506,11 +507,13 @@ def _past_signposts(text: str, place: int) -> int:
     return place
 
 
-def _names_an_end(aside: re.Match[str]) -> bool:
-    """As both do in "from 0 (negative) to 1 (positive)"."""
+def _unless_naming_an_end(found: list[Proposition], aside: re.Match[str]) -> list[Proposition]:
+    """In "from 0 (negative) to 1 (positive)", the last brackets say what 1 means."""
     text, start = aside.string, aside.start()
-    is_end = _BEFORE_HIGH_END.search(text, max(start - 100, 0), start)
-    return bool(is_end) and not FIRM.search(aside[0])
+    if FIRM.search(aside[0]) or not _BEFORE_HIGH_END.search(text, max(start - 100, 0), start):
+        return found
+    others = (each for each in found if not isinstance(each, InRange | OneOf | IsBoolean))
+    return [replace(each, is_sure=False) if isinstance(each, Unique) else each for each in others]
 
 
 def _is_tested(found: Proposition) -> bool:

@@ -11,7 +11,6 @@ from datahub_freshness_action.claims.decide.propositions import (
     HasType,
     InRange,
     IsBoolean,
-    NotNull,
     OneOf,
     Proposition,
     Unread,
@@ -40,8 +39,6 @@ _ENDS_THE_SEARCH = any_word(
 )
 _HAS_LITERAL = pattern(r"[`\"\d]|\w{1,30}_|(?-i:[A-Z]{1,8}\b)|one of |values |either ")
 _LEADS_A_LIST = pattern(r"\b(?:is|are|be|as|to|of|in|into|via|through|by|for|from) $")
-# As in "level of education required".
-_ENDS_ON_A_NEED = pattern(r"(?<! is)(?<! are) required$")
 _SPELLS_IT_OUT = pattern(r"\bas an? |\bcolumn\b|\btype\b|valid|bool|true|\b[01]\b")
 
 
@@ -86,8 +83,6 @@ def _is_concrete(found: Proposition, words: str) -> bool:
         case OneOf(values=values):
             are_words = all(" " not in each or each.istitle() for each in values)
             return are_words and len(values) > (1 if " or " in words or "/" in words else 2)
-        case NotNull():
-            return not _ENDS_ON_A_NEED.search(words)
         case InRange():
             return None not in (found.low, found.high)
         case HasType() | IsBoolean() | HasFormat(format="email" | "url"):

@@ -151,10 +151,13 @@ class TableNames:
         """Whether the phrase names what one row of this table is."""
         words = stems(phrase)
         *before, last = words or ("",)
-        # A row of `journal_entry_lines` is a part of a journal entry.
-        is_parent = before and words == self.noun[: len(words)] and self.noun[-1] != "item"
-        is_row = last in _ROWS and set(before) <= set(self.noun) and not is_parent
-        return words in self._row_nouns or is_row
+        return words in self._row_nouns or (last in _ROWS and set(before) <= set(self.noun))
+
+    def may_be_parent(self, phrase: str) -> bool:
+        """A row of `order_line_taxes` is part of an order line. One of `order_line_data` is one."""
+        words = stems(phrase)
+        is_start = 0 < len(words) < len(self.noun) and words == self.noun[: len(words)]
+        return is_start and self.noun[-1] != "item"
 
     def is_nearly_own(self, phrase: str) -> bool:
         """`orders` for `customer_orders`, and `customer orders` for `orders`."""

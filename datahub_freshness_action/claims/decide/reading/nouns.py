@@ -62,7 +62,7 @@ def _unpacked(noun: str, names: TableNames) -> list[str]:
     return [f"`{each}`" for each in pieces] if all(map(str.isidentifier, pieces)) else [noun]
 
 
-_BETWEEN_NAMES = pattern(r"['\" ]{0,2}[,+]['\" ]{0,2}| and ")
+_BETWEEN_NAMES = pattern(r"['\" ]{0,2}[,+&/]['\" ]{0,2}| and ")
 _STARTS_CLAUSE = pattern(
     rf"(?: {ASIDE})? (?:is|are|has|have|references|ranges|must|can|may|never|always)\b"
     rf"|(?<=`)(?: {ASIDE})? (?!across|plus|versus|besides)[a-z]{{3,20}}s (?:the|an?|each|it)\b"

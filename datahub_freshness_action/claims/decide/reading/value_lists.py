@@ -29,8 +29,7 @@ _ITEM = pattern(
     rf"|(?!{_SMALL_WORDS}){_PLAIN}(?: (?!{_SMALL_WORDS}){_PLAIN}){{0,2}})"
 )
 _GLOSS = pattern(
-    # With no space after a word, the brackets are those of a function, as in "log(pay)".
-    rf"(?: |(?<=[\d\"])|(?<=(?-i:[A-Z]))){ASIDE}| (?:for|if|when|meaning|=|-) "
+    rf" ?{ASIDE}| (?:for|if|when|meaning|=|-) "
     rf"(?:{ASIDE}|(?![,:] | or | and (?:[`\"]|(?-i:[A-Z\d]{{1,8}}) )|;)[^()]){{1,200}}+"
 )
 _LIMITS = pattern(r" (?:for|if|when) ")
@@ -79,11 +78,16 @@ def words_for_no_value(items: Iterable[str]) -> tuple[str, ...]:
 
 
 def _continues_gloss(items: tuple[str, str], glosses: tuple[str, str]) -> bool:
-    """Whether the second item may be part of the first one's gloss, as in "1 if day is 6 or 7"."""
-    if glosses[1] or not glosses[0] or glosses[0].endswith(")") or items[1].lower() in NO_VALUE:
+    """Whether the second item may be part of the first one's gloss."""
+    (first, second), (gloss, own_gloss) = items, glosses
+    if own_gloss or not gloss or gloss.endswith(")") or second.lower() in NO_VALUE:
         return False
-    last_word = glosses[0].rpartition(" ")[2]
-    return looks_stored(last_word if looks_stored(items[1]) else items[0])
+    # "1 if weekend or holiday" has a plain word after a value.
+    if not looks_stored(second):
+        return looks_stored(first)
+    # In "1 if day is 6 or 7", it is written like the gloss's last word.
+    last_word = gloss.rpartition(" ")[2]
+    return looks_stored(last_word) and is_quoted(last_word) == is_quoted(second)
 
 
 def listing(text: str, start: int) -> ValueList:

@@ -29,7 +29,7 @@ OVER_RATION = unsettled("this agent has used up today's tests of the column (`pr
 OF_THE_SCHEMA = said.ColumnExists | said.HasType | said.IsBoolean
 _EXCEPTED = "the text names a value that may be an exception"
 _OF_ANOTHER = "the rule may be about something else that the sentence names"
-_OF_AN_EXPRESSION = frozenset(",+|(:")
+_OF_AN_EXPRESSION = frozenset(",+|(:&/-")
 _PASSING = {"unreachable", "timeout", "over_budget", "min_interval"}
 
 

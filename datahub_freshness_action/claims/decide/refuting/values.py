@@ -45,6 +45,10 @@ _LOOKS_STORED = re.compile(r"[A-Z]{2}|[_\d]")
 _LOOKS_LIKE_A_LABEL = re.compile(r"^[A-Z][a-z]| |\d-[A-Z]{0,3}\d|^other$")
 _MOST_LABELS = 12
 _STARTS_AT = re.compile(r"\b(?:start|begin)(?:s|n?ing)? (?:at|from) ([01])\b", re.IGNORECASE)
+_LIMITS = re.compile(
+    r"\b(must|always|never|cannot|allowed|valid|clamped|clipped|capped|at most|at least)\b",
+    re.IGNORECASE,
+)
 _NEVER_EMPTY = re.compile(
     r"\b(never|not|non|no)[ -]?(be )?(null,? (or|nor) )?(an? )?(empty|blank)(,? (or|nor) null)?",
     re.IGNORECASE,
@@ -102,20 +106,25 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
     name, ends = proposition.column, (proposition.excludes_low, proposition.excludes_high)
     has_fractions = (column := schema.column(name)) and column.has_fractions
     stated = Between(name, proposition.low, proposition.high, *ends)
-    unrounded = _before_rounding(stated) if column and column.family == "number" else stated
+    may_be_rounded = column and column.family == "number" and not _LIMITS.search(proposition.quote)
+    unrounded = _before_rounding(stated) if may_be_rounded else stated
+    past_start = Between(name, proposition.low, None, excludes_low=True)
     starts = [int(each) for each in _STARTS_AT.findall(proposition.quote)]
     has_start = proposition.starts_at_low or proposition.low in starts
-    past_start = [Between(name, proposition.low, None, excludes_low=True)] * has_start
-    questions = list(dict.fromkeys([stated, unrounded, *past_start]))
+    questions = [stated]
+    if unrounded != stated:
+        questions.append(unrounded)
+    if has_start:
+        questions.append(past_start)
 
     def conclude(answers: Sequence[Counts]) -> Judgment:
-        failed = {each: counts.failed for each, counts in zip(questions, answers, strict=True)}
-        ruling = ruling_on(answers[0], "lie outside the range")
-        if proposition.is_implied and not few_fail(answers[0], _FEW_IN_A_RANGE):
+        counts = dict(zip(questions, answers, strict=True))
+        ruling = ruling_on(counts[stated], "lie outside the range")
+        if proposition.is_implied and not few_fail(counts[stated], _FEW_IN_A_RANGE):
             return doubted(ruling, LOOSELY)
-        if ruling.result == "supported" and not all(map(failed.get, past_start)):
+        if ruling.result == "supported" and has_start and not counts[past_start].failed:
             return unsettled(f"{ruling.evidence}, but none holds the number that it starts at")
-        if not failed[unrounded]:
+        if not counts[unrounded].failed:
             return doubted(ruling, "its ends may be rounded")
         may_be_cents = proposition.is_money and not has_fractions
         return doubted(ruling, "the column may hold cents") if may_be_cents else ruling
@@ -124,18 +133,21 @@ def in_range(proposition: said.InRange, schema: TableSchema) -> RowTest:
 
 
 def _before_rounding(stated: Between) -> Between:
-    """ "132.1 to 193.0" may be what was seen of 132.08 and 193.04. "0 to 100" is a limit."""
-    if stated.low is None or stated.high is None or stated.excludes_low or stated.excludes_high:
-        return stated
+    """ "132.1 to 193.0" may be what was seen of 132.08 and 193.04."""
     low, high = stated.low, stated.high
-    if all(len(end.normalize().as_tuple().digits) == 1 for end in (low, high)):
+    ends = [end for end in (low, high) if end is not None]
+    # Round numbers such as "0 to 100", and a whole number that stands alone, are chosen limits.
+    are_round = all(len(end.normalize().as_tuple().digits) == 1 for end in ends)
+    is_lone = len(ends) == 1 and ends[0].as_tuple().exponent == 0
+    if are_round or is_lone or stated.excludes_low or stated.excludes_high:
         return stated
-    return replace(stated, low=low - _margin(low), high=high + _margin(high))
+    # An end of 0 stays, since nobody rounds a negative number to it.
+    return replace(stated, low=low and low - _margin(low), high=high and high + _margin(high))
 
 
 def _margin(end: Decimal) -> Decimal:
-    """Half a unit of the last digit that was written. Nobody rounds a negative number to 0."""
-    return Decimal("0.5").scaleb(int(end.as_tuple().exponent)) if end else Decimal(0)
+    """Half a unit of the last digit that was written."""
+    return Decimal("0.5").scaleb(int(end.as_tuple().exponent))
 
 
 def has_length(proposition: said.HasLength) -> RowTest:

@@ -83,7 +83,8 @@ def _covers(match: re.Match[str], column: str | None, *, is_sure: bool) -> list[
         is_sure &= first.day != 1
     if first and last and first > last:
         return None
-    is_sure &= all(int(year) + 1 != int(month) for year, month in _YEAR_AND_MONTH.findall(words))
+    steps = {int(month) - int(year) for year, month in _YEAR_AND_MONTH.findall(words)}
+    is_sure &= steps != {1}
     return [CoversDates(quote="", column=column, first=first, last=last, is_sure=is_sure)]
 
 

@@ -38,7 +38,11 @@ _HAS_PARTS = pattern(
     r"|\b(?:letters?(?: \w{1,8})?|hyphen|dash|underscore|slash)(?:,| and|, and|, then) $"
 )
 _NEXT_PART = pattern(r",? (?:and |then )?an? (?:hyphen|dash|underscore|slash|dot|check digit)\b")
-_HAS_LETTERS = pattern(r",? (?:alpha(?:betic(?:al)?|-?numeric)?|hex(?:adecimal)?|letter)\b")
+_HAS_LETTERS = pattern(
+    r"(?: \w{1,12}){0,2}?,? \(?(?<!non-)(?:alpha(?:betic(?:al)?|-?numeric)?|hex(?:adecimal)?)\b"
+    r"|,? letter\b"
+)
+_IS_NUMERIC = pattern(r" (?:number|numeric|integer)\b")
 _AFFIX = pattern(r"\b(?:prefix|suffix|followed|plus|then|part|separated|list)")
 
 
@@ -88,7 +92,7 @@ def _of_digits(match: re.Match[str], at: Setting, *, is_sure: bool) -> list[Prop
     """People call `USD` a "three-digit code"."""
     if _HAS_LETTERS.match(match.string, match.end()):
         return []
-    is_loose = match["unit"].lower() == "digit"
+    is_loose = match["unit"].lower() == "digit" and not _IS_NUMERIC.match(match.string, match.end())
     found = HasFormat(quote="", column=at.column, format="digits", is_sure=is_sure)
     return [replace(found, may_be_of_another=is_loose)]
 
@@ -248,9 +252,10 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
         return None
     # "The link in the email" and "sent as an email" say where a value is found.
     words = match[0].lower()
-    is_place = not (match["after"] or match["valid"]) and _A_PLACE.match(words)
-    if is_place and _ONLY_A_PLACE.match(words):
+    is_plain = not (match["after"] or match["valid"])
+    if is_plain and _IS_A_PLACE.match(words):
         return None
+    is_place = is_plain and _MAY_BE_A_PLACE.match(match.string, match.start())
     tail = Tail.PROSE if DESCRIBES.match(match.string, match.end()) else Tail.NOTHING
     goes_on = match.string[match.end() : match.end() + 7]
     is_glossed = goes_on.startswith(
@@ -266,8 +271,11 @@ def _format(match: re.Match[str], at: Setting) -> Said | None:
     return Said(found, tail=tail)
 
 
-_A_PLACE = pattern(r"in (?:an? |the (?!form))|(?:as )?an e-?mail$")
-_ONLY_A_PLACE = pattern(r"in (?:the |an? (?:e-?mail|url))")
+_IS_A_PLACE = pattern(r"in the (?!form)")
+_MAY_BE_A_PLACE = pattern(
+    r"in an? (?!json string)"
+    r"|(?:(?<!stored )as |(?<= as )(?<!stored as )(?<!formatted as ))an e-?mail(?! address)"
+)
 
 
 @RULES.about_column(

@@ -164,11 +164,16 @@ def _identifier(match: re.Match[str], at: Setting) -> Said | None:
     may_repeat = names.keeps_versions and stems(noun or "") not in (("row",), ("record",))
     if may_repeat and "uniquely" not in match[0].lower():
         return None
-    found = Unique(quote="", columns=(at.column,), is_sure=is_sure and not may_repeat)
-    # Where its name is not just the table's, most values repeat if the thing is another.
-    is_a_row = not noun or stems(noun) in (names.noun, ("row",), ("record",))
-    is_a_row |= is_own_key and names.is_nearly_own(noun or "")
-    return Said([replace(found, may_be_of_another=not is_a_row)])
+    is_sure &= not (may_repeat or names.may_be_parent(noun or ""))
+    found = Unique(quote="", columns=(at.column,), is_sure=is_sure)
+    return Said([replace(found, may_be_of_another=_may_be_anothers(noun, at, is_own_key))])
+
+
+def _may_be_anothers(noun: str | None, at: Setting, is_own_key: bool) -> bool:
+    """The `id` of `results` may be a player's. The `result_id` is a result's, by any name."""
+    if not noun or stems(noun) in (at.names.noun, ("row",), ("record",)):
+        return False
+    return not (is_own_key and (len(stems(at.column)) > 1 or at.names.is_nearly_own(noun)))
 
 
 _KINDS_OF_KEY = (

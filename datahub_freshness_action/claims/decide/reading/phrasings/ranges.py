@@ -28,9 +28,12 @@ _UNIT = (
 )
 
 
+_LEFT_OUT = r"exclusive|(?<=\()(?:excluded|excl\.?|not inclu(?:ded|sive)|non-inclusive)(?=\))"
+
+
 @RULES.about_column(
     rf"{BOUNDS}{_UNIT}(?: scale| range)?"
-    r"(?:,? \(?(?:both )?(?:inclusive|(?P<open>exclusive))\)?)?"
+    rf"(?:,? \(?(?:both )?(?:inclusive|(?P<open>{_LEFT_OUT}))(?! of\b)\)?)?"
     rf"|(?:in |within )?(?:the )?(?:(?:valid )?range(?::| is)? |interval )?"
     rf"(?:\[|\((?=[^()\]]{{1,40}}\]))(?P<first>{COUNT}), ?(?P<last>{COUNT})[\])]"
 )
@@ -57,26 +60,31 @@ def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None
     if not is_sure and _MONEY.search(match[0]) and not _may_be_other_money(match.string, at):
         found, is_sure = replace(found, is_money=True), True
     # In the description of another column, "year > 1987" says which rows have a value.
-    is_sure &= not (words[0] in "<>" and at.names.subject.column not in (None, at.column))
-    found = replace(
-        _with_open_ends(found, match),
-        column=at.column,
-        is_sure=is_sure,
-        may_be_of_another=_may_be_a_group(match, at, found),
-    )
+    is_elsewhere = at.names.subject.column not in (None, at.column)
+    is_demanded = match.string.endswith(" be ", 0, match.start())
+    is_sure &= not (is_elsewhere and words[0] in "<>" and not is_demanded)
+    may_be_a_group = _may_be_a_group(match, at, found)
+    found = replace(found, column=at.column, is_sure=is_sure, may_be_of_another=may_be_a_group)
+    found = _with_open_ends(found, match)
     if (things := _THINGS.match(match.string, match.end())) and not match["unit"]:
         is_counted = is_called(things[1], at.column)
-        return Said([replace(found, is_sure=is_sure and is_counted)], things.end())
+        return Said([replace(found, is_sure=found.is_sure and is_counted)], things.end())
     goes_on = match["low"] and _OF_RANGE.match(match.string, match.end())
     return Said([found], tail=Tail.PROSE if goes_on else None)
 
 
 def _with_open_ends(found: InRange, match: re.Match[str]) -> InRange:
     """ "Exclusive" is said of both ends, unless the lower one has a word of its own."""
-    gloss = (match["gloss"] or "").lower()
-    is_low_open = "exclusive" in gloss if "clusive" in gloss else bool(match["open"])
+    gloss = match["gloss"]
+    is_low_open = bool(_IS_LEFT_OUT.fullmatch(f"({gloss})") if gloss else match["open"])
+    # In "0 (exclusive) to 2 (public)", the word may be what 0 means.
+    may_be_a_name = bool(gloss) and is_low_open and match.string.startswith(" (", match.end())
+    # "From 0 to 10, exclusive" is often said of 10 alone.
+    may_keep_low = is_low_open and not gloss and " to " in match[0]
     return replace(
         found,
+        is_sure=found.is_sure and not may_be_a_name,
+        exceptions=(str(found.low),) if may_keep_low else (),
         excludes_low=found.excludes_low or is_low_open,
         excludes_high=found.excludes_high or bool(match["open"]),
     )
@@ -86,8 +94,15 @@ def _may_be_a_group(match: re.Match[str], at: Setting, found: InRange) -> bool:
     """In "residents, 18-64" and "change in pay, 89-90", a bare pair says who or when."""
     if found.low is None or found.high is None or at.has_verb:
         return False
+    is_bare = match.start() == match.start("low")
     is_scale = found.low in (0, 1) and (found.high <= 10 or found.high == 100)
-    return 0 < match.start() == match.start("low") and not (is_scale or found.low == -found.high)
+    fits = 0 <= found.low < found.high <= 120 or 1000 <= found.low < found.high <= 2100
+    is_own = not _AGES_AND_TIMES.isdisjoint(stems(at.column)[-1:])
+    return is_bare and match.start() > 0 and fits and not (is_scale or is_own)
+
+
+_IS_LEFT_OUT = pattern(rf"\((?:{_LEFT_OUT})\)")
+_AGES_AND_TIMES = frozenset(stems("age year month week day hour minute"))
 
 
 @RULES.about_column(

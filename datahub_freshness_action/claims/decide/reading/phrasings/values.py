@@ -59,7 +59,7 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool, lead: str = "") -> 
     if {value.lower() for value in values} == {"true", "false"}:
         return Said([IsBoolean(quote="", column=at.column)], found.end)
     # The sentence's stop may have slipped inside the last quotes.
-    values += [values[-1][:-1]] if len(values) > 1 and values[-1][1:].endswith(".") else []
+    unstopped = [values[-1][:-1]] if len(values) > 1 and values[-1].endswith(".") else []
     # "credit card" may be stored as `credit_card`, or as something else altogether.
     loose = [item for item in items if " " in item]
     values += [item.replace(" ", "_") for item in loose]
@@ -72,9 +72,11 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool, lead: str = "") -> 
     closed = OneOf(quote="", column=at.column, values=tuple(dict.fromkeys(values)), is_sure=is_sure)
     # Of a time, "GMT or BST" names its zones.
     may_be_zones = holds_times(at.column) and all(map(str.isalpha, values))
-    may_be_forms = bool(_LEADS_TO_FORMS.search(lead)) or any(map(_A_FORM.search, values))
+    names_forms = bool(_LEADS_TO_FORMS.search(lead)) and "format" not in stems(at.column)
+    may_be_forms = names_forms or any(map(_A_FORM.search, values))
     closed = replace(closed, may_be_of_another=may_be_zones or may_be_forms)
-    return Said([replace(closed, exceptions=words_for_no_value(found.items))], found.end)
+    exceptions = (*words_for_no_value(found.items), *unstopped)
+    return Said([replace(closed, exceptions=exceptions)], found.end)
 
 
 _KINDS = (
@@ -320,9 +322,10 @@ _FOR_SOME = pattern(r" (?:for|if|when) ")
 _NO_FIELD = pattern(rf'{NUMBER}|".{{1,121}}')
 _COMPARES = pattern(r"(?:equals?|equal to|same as) $")
 _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
-# An interval, or a quotient such as "week/2".
+# An interval, a quotient such as "week/2", or a function such as "log(pay)".
 _ARITHMETIC = pattern(
     rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]|\(?[a-z]\w{{1,63}}+ ?/ ?\d"
+    r"|`?(?:log\d{0,2}|ln|exp|sqrt|abs)`?\("
 )
 
 
