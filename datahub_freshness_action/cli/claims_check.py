@@ -8,7 +8,7 @@ from datahub_freshness_action.catalog.walk import dataset_named
 from datahub_freshness_action.claims.commands import check as checking
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.trial.judge import Statement
-from datahub_freshness_action.cli.options import config_option, format_option
+from datahub_freshness_action.cli.options import config_option, format_option, not_blank
 
 _RENDERERS = {"text": checking.check_text, "json": checking.check_json}
 
@@ -16,7 +16,11 @@ _RENDERERS = {"text": checking.check_text, "json": checking.check_json}
 @click.command()
 @config_option
 @click.argument("urn", required=False)
-@click.option("--column", help="The column that the text describes. By default, the dataset.")
+@click.option(
+    "--column",
+    callback=not_blank,
+    help="The column that the text describes. By default, the dataset.",
+)
 @click.option("--text", help="The description to try.")
 @click.option(
     "--file",

@@ -12,7 +12,7 @@ from datahub_freshness_action.claims.commands import reports
 from datahub_freshness_action.claims.commands.index import index_report
 from datahub_freshness_action.claims.decide.claim import Status
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
-from datahub_freshness_action.cli.options import config_option, format_option
+from datahub_freshness_action.cli.options import config_option, format_option, not_blank
 from datahub_freshness_action.common.text import printable
 
 
@@ -20,7 +20,7 @@ from datahub_freshness_action.common.text import printable
 @config_option
 @click.option("--review", is_flag=True, help="Only those that wait for a reviewer.")
 @click.option("--status", type=click.Choice(get_args(Status), case_sensitive=False))
-@click.option("--agent", metavar="URN")
+@click.option("--agent", metavar="URN", callback=not_blank)
 @format_option("text", "json")
 def list_claims(
     config_path: Path, review: bool, status: Status | None, agent: str | None, output_format: str

@@ -7,7 +7,12 @@ from pathlib import Path
 import click
 
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
-from datahub_freshness_action.cli.options import config_option, mcp_host_option, mcp_port_option
+from datahub_freshness_action.cli.options import (
+    config_option,
+    mcp_host_option,
+    mcp_port_option,
+    not_blank,
+)
 from datahub_freshness_action.common.errors import ExplainedError, install_advice
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.common.urns import entity_id, entity_type
@@ -16,7 +21,9 @@ from datahub_freshness_action.runtime.serving.listening import listen, url_of
 
 @click.command()
 @config_option
-@click.option("--agent", metavar="URN", help="Who writes, such as urn:li:corpuser:docbot.")
+@click.option(
+    "--agent", metavar="URN", callback=not_blank, help="Who writes, such as urn:li:corpuser:docbot."
+)
 @mcp_port_option
 @mcp_host_option
 def proxy(config_path: Path, agent: str | None, port: int | None, host: str) -> None:

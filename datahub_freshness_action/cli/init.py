@@ -10,6 +10,7 @@ import click
 
 from datahub_freshness_action.catalog.errors import TokenRefused
 from datahub_freshness_action.cli.doctor import print_checks
+from datahub_freshness_action.cli.options import not_blank
 from datahub_freshness_action.cli.progress import visible_progress
 from datahub_freshness_action.common.clock import utc_now
 from datahub_freshness_action.common.errors import ExplainedError
@@ -49,7 +50,12 @@ def _zone(ctx: click.Context, param: click.Parameter, name: str) -> str:
     metavar="FILE",
     help="The pipeline file to write. It must not exist.",
 )
-@click.option("--server", metavar="URL", help="DataHub's address. By default $DATAHUB_GMS_URL.")
+@click.option(
+    "--server",
+    metavar="URL",
+    callback=not_blank,
+    help="DataHub's address. By default $DATAHUB_GMS_URL.",
+)
 @click.option(
     "--database",
     "urls",

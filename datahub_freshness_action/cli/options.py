@@ -10,6 +10,14 @@ from datahub_freshness_action.common.times import parse_instant
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
+
+def not_blank(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
+    """An option's callback. A script passes "" for a variable that is not set."""
+    if text is not None and not text.strip():
+        raise click.BadParameter("it is empty. Give it a value, or leave the option out.")
+    return text
+
+
 mcp_port_option = click.option(
     "--port", type=click.IntRange(0, 65535), help="Serve streamable HTTP at /mcp."
 )

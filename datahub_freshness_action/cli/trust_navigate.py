@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from datahub_freshness_action.cli.options import config_option, format_option
+from datahub_freshness_action.cli.options import config_option, format_option, not_blank
 from datahub_freshness_action.common.errors import ConfigError, ExplainedError, install_advice
 from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.trust.navigator.prompts import INSTRUCTIONS
@@ -39,6 +39,7 @@ def _task(ctx: click.Context, param: click.Parameter, text: str) -> str:
     "--gate",
     "gate_url",
     metavar="URL",
+    callback=not_blank,
     help="Ask this gate over HTTP, with `datahub.token`, and start none.",
 )
 def navigate(

@@ -1,9 +1,11 @@
 """The gate, as any other MCP client sees it."""
 
+import logging
 import os
 import sys
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -80,38 +82,60 @@ def own_gate(portal: BlockingPortal, trust_file: Path) -> Iterator[GateClient]:
     """Starts `trust mcp`. It shares our environment, which its files read, and standard error."""
     command = ["-P", "-m", "datahub_freshness_action", "trust", "mcp", "-c", str(trust_file)]
     server = StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))
-    with _opened(portal, Client(server), "Its own message, if any, is above.") as gate:
+    with _opened(portal, Client(server), lambda: "Its own message, if any, is above.") as gate:
         yield gate
 
 
 @contextmanager
 def shared_gate(portal: BlockingPortal, url: str, token: str) -> Iterator[GateClient]:
+    # The client logs tracebacks for errors that it raises too, and raises them with no status.
+    logging.getLogger("mcp.client.streamable_http").setLevel(logging.CRITICAL)
+    last_status: int | None = None
+
+    async def note_status(response: httpx2.Response) -> None:
+        nonlocal last_status
+        last_status = response.status_code
+
     @asynccontextmanager
     async def connect() -> AsyncIterator[Client]:
-        headers = {"Authorization": f"Bearer {token}"}
-        timeout = httpx2.Timeout(_CALL_SECONDS, connect=_START_SECONDS)
         async with (
-            httpx2.AsyncClient(headers=headers, timeout=timeout) as http,
+            httpx2.AsyncClient(
+                headers={"Authorization": f"Bearer {token}"},
+                timeout=httpx2.Timeout(_CALL_SECONDS, connect=_START_SECONDS),
+                event_hooks={"response": [note_status]},
+            ) as http,
             Client(streamable_http_client(url, http_client=http)) as client,
         ):
             yield client
 
-    advice = "Check that --gate ends in /mcp, and that DataHub accepts `datahub.token`."
-    with _opened(portal, connect(), advice) as gate:
+    with _opened(portal, connect(), lambda: _advice(last_status)) as gate:
         yield gate
+
+
+def _advice(status: int | None) -> str:
+    if status is None:
+        return "Check that it is running, and that --gate is its URL."
+    if status == HTTPStatus.UNAUTHORIZED:
+        return "It answered 401. Check that DataHub accepts `datahub.token`."
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        return f"It answered {status}, so it or its DataHub may be down. Try again."
+    return f"It answered {status}. Check that --gate is the gate's URL, which ends in /mcp."
 
 
 @contextmanager
 def _opened(
-    portal: BlockingPortal, client: AbstractAsyncContextManager[Client], advice: str
+    portal: BlockingPortal, client: AbstractAsyncContextManager[Client], advice: Callable[[], str]
 ) -> Iterator[GateClient]:
     connection = portal.wrap_async_context_manager(client)
     try:
         opened = connection.__enter__()
     except Exception as error:
-        raise ExplainedError(f"The gate could not be opened: {cause_of(error)}. {advice}") from None
+        cause = cause_of(error)
+        raise ExplainedError(f"The gate could not be opened: {cause}. {advice()}") from None
     try:
         yield GateClient(portal, opened)
     finally:
-        # Told of our own error, the client's task groups would wrap it.
-        connection.__exit__(None, None, None)
+        # Told of our own error, the client's task groups would wrap it. A connection that was
+        # lost is raised again here, after the call that met it has said so.
+        with suppress(Exception):
+            connection.__exit__(None, None, None)

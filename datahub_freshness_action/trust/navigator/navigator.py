@@ -22,6 +22,7 @@ from datahub_freshness_action.trust.navigator.steps import (
     Navigation,
     NavigationStep,
     Proposed,
+    Searched,
     ToldOwners,
 )
 
@@ -121,7 +122,9 @@ class Navigator:
         return prompts.description(self._task, details)
 
     def _propose(self, urn: str, reason: str) -> Navigation | str:
-        """The gate is asked anew, whatever a search said of the table."""
+        """The gate is asked anew, unless a search found that it cannot judge the table."""
+        if any(urn in each.unreadable for each in self._steps if isinstance(each, Searched)):
+            return self._correct(prompts.NOT_A_RESULT)
         is_repeated = urn in self._rejected
         ruling = self._rejected[urn] if is_repeated else self._gate.ruling(urn)
         self._note(Proposed(reason=reason, candidate=ruling))
