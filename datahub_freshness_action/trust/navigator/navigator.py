@@ -22,7 +22,7 @@ from datahub_freshness_action.trust.navigator.steps import (
     Navigation,
     NavigationStep,
     Proposed,
-    Searched,
+    SearchStep,
     ToldOwners,
 )
 
@@ -123,7 +123,8 @@ class Navigator:
 
     def _propose(self, urn: str, reason: str) -> Navigation | str:
         """The gate is asked anew, unless a search found that it cannot judge the table."""
-        if any(urn in each.unreadable for each in self._steps if isinstance(each, Searched)):
+        searches = (each for each in self._steps if isinstance(each, SearchStep))
+        if urn not in self._shown and any(urn in each.unreadable for each in searches):
             return self._correct(prompts.NOT_A_RESULT)
         is_repeated = urn in self._rejected
         ruling = self._rejected[urn] if is_repeated else self._gate.ruling(urn)

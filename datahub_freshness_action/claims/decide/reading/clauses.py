@@ -512,8 +512,9 @@ def _unless_naming_an_end(found: list[Proposition], aside: re.Match[str]) -> lis
     text, start = aside.string, aside.start()
     if FIRM.search(aside[0]) or not _BEFORE_HIGH_END.search(text, max(start - 100, 0), start):
         return found
-    others = (each for each in found if not isinstance(each, InRange | OneOf | IsBoolean))
-    return [replace(each, is_sure=False) if isinstance(each, Unique) else each for each in others]
+    # So may "(required)" and "(unique)", which can be rules too.
+    meanings = () if any(map(str.isdigit, aside[0])) else (InRange, OneOf, IsBoolean)
+    return [replace(each, is_sure=False) for each in found if not isinstance(each, meanings)]
 
 
 def _is_tested(found: Proposition) -> bool:

@@ -46,7 +46,8 @@ _LOOKS_LIKE_A_LABEL = re.compile(r"^[A-Z][a-z]| |\d-[A-Z]{0,3}\d|^other$")
 _MOST_LABELS = 12
 _STARTS_AT = re.compile(r"\b(?:start|begin)(?:s|n?ing)? (?:at|from) ([01])\b", re.IGNORECASE)
 _LIMITS = re.compile(
-    r"\b(must|always|never|cannot|allowed|valid|clamped|clipped|capped|at most|at least)\b",
+    r"\b(must|always|never|cannot|allowed|valid|clamped|clipped|capped|at most|at least"
+    r"|strictly|guaranteed|constrained)\b",
     re.IGNORECASE,
 )
 _NEVER_EMPTY = re.compile(

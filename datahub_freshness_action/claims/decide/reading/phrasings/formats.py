@@ -39,8 +39,8 @@ _HAS_PARTS = pattern(
 )
 _NEXT_PART = pattern(r",? (?:and |then )?an? (?:hyphen|dash|underscore|slash|dot|check digit)\b")
 _HAS_LETTERS = pattern(
-    r"(?: \w{1,12}){0,2}?,? \(?(?<!non-)(?:alpha(?:betic(?:al)?|-?numeric)?|hex(?:adecimal)?)\b"
-    r"|,? letter\b"
+    r"(?: (?!no|never|without)\w{1,12}){0,2}?,? \(?"
+    r"(?:alpha(?:betic(?:al)?|-?numeric)?|hex(?:adecimal)?)\b|,? letter\b"
 )
 _IS_NUMERIC = pattern(r" (?:number|numeric|integer)\b")
 _AFFIX = pattern(r"\b(?:prefix|suffix|followed|plus|then|part|separated|list)")

@@ -33,7 +33,7 @@ _LEFT_OUT = r"exclusive|(?<=\()(?:excluded|excl\.?|not inclu(?:ded|sive)|non-inc
 
 @RULES.about_column(
     rf"{BOUNDS}{_UNIT}(?: scale| range)?"
-    rf"(?:,? \(?(?:both )?(?:inclusive|(?P<open>{_LEFT_OUT}))(?! of\b)\)?)?"
+    rf"(?:,? \(?(?:both )?(?:inclusive|(?P<open>{_LEFT_OUT}))\)?)?"
     rf"|(?:in |within )?(?:the )?(?:(?:valid )?range(?::| is)? |interval )?"
     rf"(?:\[|\((?=[^()\]]{{1,40}}\]))(?P<first>{COUNT}), ?(?P<last>{COUNT})[\])]"
 )
@@ -63,30 +63,40 @@ def _range(match: re.Match[str], at: Setting) -> Said | list[Proposition] | None
     is_elsewhere = at.names.subject.column not in (None, at.column)
     is_demanded = match.string.endswith(" be ", 0, match.start())
     is_sure &= not (is_elsewhere and words[0] in "<>" and not is_demanded)
+    is_sure &= not _MOVES_AN_END.search(match["gloss"] or "")
     may_be_a_group = _may_be_a_group(match, at, found)
     found = replace(found, column=at.column, is_sure=is_sure, may_be_of_another=may_be_a_group)
     found = _with_open_ends(found, match)
     if (things := _THINGS.match(match.string, match.end())) and not match["unit"]:
         is_counted = is_called(things[1], at.column)
-        return Said([replace(found, is_sure=found.is_sure and is_counted)], things.end())
+        return Said([replace(found, is_sure=is_sure and is_counted)], things.end())
     goes_on = match["low"] and _OF_RANGE.match(match.string, match.end())
     return Said([found], tail=Tail.PROSE if goes_on else None)
 
 
 def _with_open_ends(found: InRange, match: re.Match[str]) -> InRange:
-    """ "Exclusive" is said of both ends, unless the lower one has a word of its own."""
-    gloss = match["gloss"]
-    is_low_open = bool(_IS_LEFT_OUT.fullmatch(f"({gloss})") if gloss else match["open"])
-    # In "0 (exclusive) to 2 (public)", the word may be what 0 means.
-    may_be_a_name = bool(gloss) and is_low_open and match.string.startswith(" (", match.end())
-    # "From 0 to 10, exclusive" is often said of 10 alone.
-    may_keep_low = is_low_open and not gloss and " to " in match[0]
+    """An end that only may be left out is an exception, so a row that holds it holds the text."""
+    gloss, words = f"({match['gloss'] or ''})", match[0].lower()
+    is_high_open, is_high_sure = bool(match["open"]), True
+    if _IS_LEFT_OUT.fullmatch(gloss):
+        # In "0 (exclusive) to 2 (public)", the word is what 0 means.
+        is_low_open, is_low_sure = True, not match.string.startswith(" (", match.end())
+    elif _IS_KEPT.fullmatch(gloss):
+        is_low_open, is_low_sure = False, True
+    elif match["gloss"] and "both " not in words:
+        # In "0 (full) to 2 (not included)", both glosses may be what the ends mean.
+        is_low_open = is_high_open or bool(_MAY_BE_LEFT_OUT.search(gloss))
+        is_low_sure, is_high_sure = not is_low_open, not is_high_open
+    else:
+        # "From 0 to 10, exclusive" is often said of 10 alone.
+        is_of_both = "both " in words or (" and " in words and "exclusive" in words)
+        is_low_open, is_low_sure = is_high_open, is_of_both or not is_high_open
+    ends = ((found.low, is_low_sure), (found.high, is_high_sure))
     return replace(
         found,
-        is_sure=found.is_sure and not may_be_a_name,
-        exceptions=(str(found.low),) if may_keep_low else (),
         excludes_low=found.excludes_low or is_low_open,
-        excludes_high=found.excludes_high or bool(match["open"]),
+        excludes_high=found.excludes_high or is_high_open,
+        exceptions=tuple(str(end) for end, is_sure in ends if not is_sure and end is not None),
     )
 
 
@@ -102,6 +112,10 @@ def _may_be_a_group(match: re.Match[str], at: Setting, found: InRange) -> bool:
 
 
 _IS_LEFT_OUT = pattern(rf"\((?:{_LEFT_OUT})\)")
+_IS_KEPT = pattern(r"\((?:inclusive|included|incl\.?)\)")
+_MAY_BE_LEFT_OUT = pattern(r"\b(?:excl|not incl|non-(?:zero|incl)|never)")
+# As in "from 1 (or 0, if unrated) to 5".
+_MOVES_AN_END = pattern(r"\d|\b(?:approx|about|roughly)")
 _AGES_AND_TIMES = frozenset(stems("age year month week day hour minute"))
 
 
