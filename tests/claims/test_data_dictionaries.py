@@ -108,6 +108,35 @@ def test_a_stop_inside_the_last_quotes_may_be_the_sentences(verdict):
     assert verdict("Either `a`, `b` or `c.`", ["a", "b", "c"]) == HELD
 
 
+@pytest.mark.parametrize(
+    ("text", "values", "expected"),
+    [
+        ("One of urban, small/mid, rural.", ["urban", "small/mid"], HELD),
+        ("One of `a`/`b`.", ["a", "c"], NO),
+        ("One of urban, small/mid, rural.", ["urban", "coastal"], NO),
+        ("One of urban, small/mid, rural.", ["urban", "mid"], YES),
+        ("The season of the race, ex. 2015/2016", ["2012/2013"], PROSE),
+        ("Region (ex: north, south or east)", ["west"], PROSE),
+        ("Price ex. VAT. Never negative.", [-1, 2], NO),
+        ("Pay ex. bonus, never negative.", [-1, 2], NO),
+        ("Failure (binary NA/1)", [1, None], YES),
+    ],
+)
+def test_a_slash_may_be_in_a_value_and_ex_brings_examples(verdict, text, values, expected):
+    assert verdict(text, values, "kind") == expected
+
+
+def test_a_range_that_repeats_the_columns_name_says_who_is_counted(verdict):
+    assert verdict("18 to 44 Years", [2.4, 5.6], "rate_18_44") == HELD
+
+
+@pytest.mark.parametrize(("table", "expected"), [("indicators", HELD), ("countries", NO)])
+def test_the_unique_code_of_another_thing_may_repeat(court, table, expected):
+    court.table(table, {"code": "TEXT"}, [("ABW",), ("ABW",), ("AFG",)])
+    text = "Unique three-letter code identifying the country"
+    assert court.verdict(text, "code", on=table) == expected
+
+
 def test_a_quotient_is_no_list(verdict):
     assert verdict("time period, 1-6 = (week/2)", [1, 2, 3]) == YES
 

@@ -2,7 +2,8 @@
 
 from datahub_freshness_action.claims.decide.reading.marks import any_word, pattern
 
-_FOR_EXAMPLE = r"e\.g\.?|eg|for example|for instance|such as"
+# In "pay ex. bonus", "ex." is short for "excluding".
+_FOR_EXAMPLE = r"e\.g\.?|eg|(?<!\w )ex[.:](?! (?:vat|gst|tax))|for example|for instance|such as"
 EXAMPLES = pattern(
     rf",? \(?(?:{_FOR_EXAMPLE})(?!\w)(?:(?!, (?:in|with|never|always|stored) )[^)]){{0,400}}+\)?"
 )

@@ -30,7 +30,9 @@ _BARE_TITLE = pattern(
 _PICKS_ROWS = pattern(r"(?:\w{2,20} ){0,2}(?:(?:with|without|that|where|once) (?!the follow)|\()")
 _UNDERLINE = pattern(r"[-=]{3,200}")
 _STOP = pattern(r"""[.!?]["')*]{0,3} """)
-_ABBREVIATION = pattern(r"(?:\b(?:e\.g|i\.e|eg|vs|approx|incl|excl|cf|max|min|u\.s)|\.\.)$")
+_ABBREVIATION = pattern(
+    r"(?:\b(?:e\.g|i\.e|eg|vs|(?<=[ (])ex|approx|incl|excl|cf|max|min|u\.s)|\.\.)$"
+)
 _LABELLED = pattern(r"\*{0,2}[`\w][\w `]{0,40}+\*{0,2}:")
 _ENTRY = pattern(
     rf"({QUOTED}|[\w./+-]{{1,64}}+(?: \w{{1,30}}+){{0,2}}?)(?: {ASIDE})?(?:$|:| -| =|,$)"

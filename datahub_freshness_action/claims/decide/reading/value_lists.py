@@ -34,6 +34,8 @@ _GLOSS = pattern(
 )
 _LIMITS = pattern(r" (?:for|if|when) ")
 _SEPARATOR = pattern(r",? (or|and) |,(?!\d{3}(?![\d,])) ?| ?[|/] ?")
+_WORDS = rf"(?!or |and ){_PLAIN}(?: (?!or |and ){_PLAIN}){{0,2}}"
+_SLASHED = pattern(rf"(?<![\w`\"/]){_WORDS}(?: ?/ ?{_WORDS}){{1,3}}")
 _OPENING = pattern(r" ?[(\[{]")
 _CLOSING = pattern(r" ?[)\]}]")
 _DOTS = pattern(r",? ?(?:\.\.|(?:and|or) so\b|among\b|(?:and|or|plus) (?:a few|several|an?|the) )")
@@ -65,6 +67,8 @@ class ValueList(NamedTuple):
     is_open: bool
     unit: str = ""
     """As in "3 or 5 years"."""
+    slashed: tuple[str, ...] = ()
+    """Items with a slash between them, which may be one value, as in "urban, small/mid, rural"."""
 
 
 def looks_stored(item: str) -> bool:
@@ -137,4 +141,6 @@ def listing(text: str, start: int) -> ValueList:
         or bool(_DOTS.match(text, end))
         or any(OPEN_LIST.search(each) or each.lower().startswith("other ") for each in items)
     )
-    return ValueList(tuple(items), closing.end() if closing else end, has_or, is_open, unit)
+    slashed = tuple(each for each in _SLASHED.findall(text, start, end) if each not in items)
+    end = closing.end() if closing else end
+    return ValueList(tuple(items), end, has_or, is_open, unit, slashed)

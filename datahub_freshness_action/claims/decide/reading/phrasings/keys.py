@@ -231,7 +231,16 @@ def _unique(match: re.Match[str], at: Setting) -> Said:
     if noun and is_named and not may_repeat:
         return Said([unique(is_sure=not noun[0].endswith(" "))], noun.end(1), Tail.PROSE)
     # What is unique in the world, as a meter's serial is, repeats in a table of its readings.
-    return Said([unique(is_sure=not (may_repeat and _IN_THE_WORLD.search(match[0])))])
+    is_sure = not (may_repeat and _IN_THE_WORLD.search(match[0]))
+    # As in "unique three-letter code for the country", in a table of another thing.
+    owner = _CODE_OF.match(match.string, match.end())
+    return Said([unique(is_sure=is_sure and (not owner or at.names.is_nearly_own(owner[1])))])
+
+
+_CODE_OF = pattern(
+    r"(?: [\w-]{1,20}){1,3} (?:code|id|identifier|key|number) (?:for|of|(?:that )?identif\w{3,4}) "
+    rf"(?:the |each |an? )?({NOUN})"
+)
 
 
 _IN_THE_WORLD = pattern(r"globally|reused|no two (?!rows|records)")

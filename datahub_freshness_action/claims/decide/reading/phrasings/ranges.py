@@ -104,6 +104,9 @@ def _may_be_a_group(match: re.Match[str], at: Setting, found: InRange) -> bool:
     """In "residents, 18-64" and "change in pay, 89-90", a bare pair says who or when."""
     if found.low is None or found.high is None or at.has_verb:
         return False
+    # So does the description of a column such as `deaths_18_44`, which repeats its name.
+    if _FIGURE.findall(at.column)[-2:] == [str(found.low), str(found.high)]:
+        return True
     is_bare = match.start() == match.start("low")
     is_scale = found.low in (0, 1) and (found.high <= 10 or found.high == 100)
     fits = 0 <= found.low < found.high <= 120 or 1000 <= found.low < found.high <= 2100
@@ -111,6 +114,7 @@ def _may_be_a_group(match: re.Match[str], at: Setting, found: InRange) -> bool:
     return is_bare and match.start() > 0 and fits and not (is_scale or is_own)
 
 
+_FIGURE = pattern(r"\d{1,20}")
 _IS_LEFT_OUT = pattern(rf"\((?:{_LEFT_OUT})\)")
 _IS_KEPT = pattern(r"\((?:inclusive|included|incl\.?)\)")
 _MAY_BE_LEFT_OUT = pattern(r"\b(?:excl|not incl|non-(?:zero|incl)|never)")

@@ -75,7 +75,7 @@ def _one_of(found: ValueList, at: Setting, *, is_sure: bool, lead: str = "") -> 
     names_forms = bool(_LEADS_TO_FORMS.search(lead)) and "format" not in stems(at.column)
     may_be_forms = names_forms or any(map(_A_FORM.search, values))
     closed = replace(closed, may_be_of_another=may_be_zones or may_be_forms)
-    exceptions = (*words_for_no_value(found.items), *unstopped)
+    exceptions = (*words_for_no_value(found.items), *unstopped, *found.slashed)
     return Said([replace(closed, exceptions=exceptions)], found.end)
 
 
@@ -324,7 +324,7 @@ _COMPARES = pattern(r"(?:equals?|equal to|same as) $")
 _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
 # An interval, a quotient such as "week/2", or a function such as "log(pay)".
 _ARITHMETIC = pattern(
-    rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]|\(?[a-z]\w{{1,63}}+ ?/ ?\d"
+    rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]|\(?(?!na/)[a-z]\w{{1,63}}+ ?/ ?\d"
     r"|`?(?:log\d{0,2}|ln|sqrt)`?\("
 )
 
