@@ -103,6 +103,18 @@ def test_the_gate_is_asked_about_the_choice_even_if_a_search_allowed_it(navigate
     assert (found.urn, found.rejected[0].reasons[0].code) == (None, "failing_check")
 
 
+def test_a_table_that_only_a_later_search_could_judge_may_be_chosen(navigate, shop, hub):
+    hub.faults.unreadable = {shop.other: 403}
+
+    def search_again():
+        hub.faults.unreadable = {}
+        return search("shop customers")
+
+    found = navigate([search("customers"), search_again, choose(shop.other), choose(None)])
+
+    assert (found.steps[0].unreadable, found.urn) == ([shop.other], shop.other)
+
+
 def test_a_model_that_insists_on_a_stale_table_finds_none(navigate, shop, incidents):
     found = navigate(repeat(choose(shop.stale)), record_refusals=True)
 
