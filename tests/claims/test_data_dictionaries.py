@@ -137,6 +137,17 @@ def test_the_unique_code_of_another_thing_may_repeat(court, table, expected):
     assert court.verdict(text, "code", on=table) == expected
 
 
+@pytest.mark.parametrize("value", ["a\u200b", "\ufeffa", "mid\u2013term", "men\u2019s"])
+@pytest.mark.parametrize(("other", "expected"), [(None, HELD), ("z", NO)])
+def test_a_listed_value_may_be_stored_just_as_it_was_typed(verdict, value, other, expected):
+    assert verdict(f"One of `{value}`, `b`.", [other or value, "b"], "kind") == expected
+
+
+def test_a_value_that_looks_like_a_function_is_a_value_in_a_list(verdict):
+    text = "Scale: log(base 10), linear or sqrt."
+    assert verdict(text, ["log", "linear", "other_scale"], "scale") == NO
+
+
 def test_a_quotient_is_no_list(verdict):
     assert verdict("time period, 1-6 = (week/2)", [1, 2, 3]) == YES
 

@@ -104,6 +104,12 @@ def tidy(sentence: str) -> str:
     return " ".join(_COMPARISON.sub(r" \1 ", text).split()).replace("( ", "(").rstrip(".! ")
 
 
+def changed_by_tidying(text: str) -> list[str]:
+    """Quoted texts as they were typed, where `tidy` makes a dash plain or drops a hidden mark."""
+    typed = map("".join, _IN_QUOTES.findall(text))
+    return [each for each in typed if each.translate(_PLAIN) != each]
+
+
 def _spelt_out(found: re.Match[str]) -> str:
     return _CONTRACTIONS[found[0].lower()]
 

@@ -24,6 +24,7 @@ from datahub_freshness_action.claims.decide.reading.marks import (
     NUMBER,
     QUOTED,
     bare,
+    changed_by_tidying,
     number,
     pattern,
     tidy,
@@ -47,7 +48,7 @@ _VALUE = pattern(
 def with_exceptions(
     found: Sequence[Proposition], text: str, parsed: Sequence[ParsedSentence], names: TableNames
 ) -> Iterator[Proposition]:
-    text = tidy(text)
+    as_typed, text = changed_by_tidying(text), tidy(text)
     given = [*_outside_rules(_VALUE, text, parsed), *_of_unsure_rules(found)]
     given = [each for each in given if not ("_" in each and names.column(each))]
     values = [_plain(each) for each in given if each not in _JARGON]
@@ -58,7 +59,7 @@ def with_exceptions(
             yield replace(rule, is_sure=False)
         elif isinstance(rule, OneOf):
             # A state may be named by any word at all, and "ID" may be Indonesia.
-            yield _excepting(rule, [*map(_plain, given)], words)
+            yield _excepting(rule, [*map(_plain, given), *as_typed], words)
         else:
             yield _excepting(rule, values, [])
 

@@ -325,7 +325,7 @@ _HOW_MANY = pattern(rf"({COUNT}) (?:distinct|possible) {WORD}(?::| \() ?$")
 # An interval, a quotient such as "week/2", or a function such as "log(pay)".
 _ARITHMETIC = pattern(
     rf"(?:\[|\((?=[^()\]]{{1,40}}\])){NUMBER}, ?{NUMBER}[\])]|\(?(?!na/)[a-z]\w{{1,63}}+ ?/ ?\d"
-    r"|`?(?:log\d{0,2}|ln|sqrt)`?\("
+    r"|`?(?:log\d{0,2}|ln|sqrt)`?\((?![^()]{1,40}\), \w{1,40}(?:,| or ))"
 )
 
 
