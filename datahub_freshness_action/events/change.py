@@ -35,6 +35,8 @@ class Change:
     """The URN of who made the change, from the event's `created` audit stamp."""
     time: datetime | None = field(default=None, compare=False)
     """When DataHub took the change, from the same stamp."""
+    version: int | None = field(default=None, compare=False)
+    """That the aspect got by the change."""
 
     @property
     def is_restatement(self) -> bool:

@@ -1,6 +1,7 @@
 """Changes to and from plain data. Old files must stay readable, so these shapes only ever grow."""
 
 import json
+import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -36,6 +37,7 @@ _SAVED_FIELDS = {
     "upstreamLineage": {"upstreams", "dataset", "type"},
     "viewProperties": {"materialized"},
 }
+_VERSION = re.compile("[0-9]{1,18}")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _LAST_MILLISECOND = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MILLISECOND
@@ -74,6 +76,7 @@ def change_from_event(event: Any, position: Position | None = None) -> Change:
         position=position,
         actor=actor,
         time=time,
+        version=version_in(event.get("systemMetadata")),
     )
 
 
@@ -88,6 +91,13 @@ def actor_and_time(stamp: Any) -> tuple[str | None, datetime | None]:
         actor if actor and isinstance(actor, str) else None,
         _EPOCH + millis * _MILLISECOND if has_time else None,
     )
+
+
+def version_in(system_metadata: Any) -> int | None:
+    """DataHub counts an aspect's versions from 1, and gives the number as text."""
+    system_metadata = _union_member(system_metadata)
+    text = system_metadata.get("version") if hasattr(system_metadata, "get") else None
+    return int(text) if isinstance(text, str) and _VERSION.fullmatch(text) else None
 
 
 def event_from_change(change: Change) -> dict[str, Any]:
@@ -107,6 +117,8 @@ def event_from_change(change: Change) -> dict[str, Any]:
         # The framework refuses a stamp that lacks either part.
         millis = ((change.time or _EPOCH) - _EPOCH) // _MILLISECOND
         event["created"] = {"time": millis, "actor": change.actor or ""}
+    if change.version is not None:
+        event["systemMetadata"] = {"version": str(change.version)}
     return event
 
 
@@ -119,6 +131,7 @@ def _without_secrets(change: Change) -> Change:
 
     # What is left of a change must not read as a mere restatement.
     is_news = change.change_type == "RESTATE" and not change.is_restatement
+    is_news = is_news and change.previous_payload is not None
     return replace(
         change,
         change_type="UPSERT" if is_news else change.change_type,

@@ -174,7 +174,7 @@ def test_a_revert_that_a_second_process_notes_late_does_not_undo_a_restore(claim
     reverted = review.reject(pipeline, claiming.send("orders", PROSE)["id"])
     review.restore(pipeline, reverted.id)
 
-    note_reverted(pipeline, reverted, reverted.revert)
+    note_reverted(pipeline, reverted, reverted.revert, version=2)
 
     assert review.claim_named(pipeline, reverted.id).status == "committed"
 

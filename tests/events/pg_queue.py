@@ -46,7 +46,7 @@ _SNAPPY = PgQueuePayloadCompression.SNAPPY
 
 def stamped(name, aspect):
     created = {"time": time.time_ns() // 1_000_000, "actor": "urn:li:corpuser:ingestion"}
-    return event(name, aspect) | {"created": created}
+    return event(name, aspect) | {"created": created, "systemMetadata": {"version": "1"}}
 
 
 class Queue:

@@ -216,7 +216,7 @@ def test_a_corrupt_record_can_be_held(change_log):
     assert (change.urn, change.position.offset) == (urn("a"), 0)
 
 
-def test_an_event_carries_its_actor_and_its_time(log):
+def test_an_event_carries_its_actor_its_time_and_its_version(log):
     before = datetime.now(UTC).replace(microsecond=0)
     log.publish("a")
 
@@ -225,3 +225,4 @@ def test_an_event_carries_its_actor_and_its_time(log):
 
     assert change.actor == "urn:li:corpuser:ingestion"
     assert before <= change.time <= datetime.now(UTC)
+    assert change.version == 1

@@ -20,6 +20,7 @@ from datahub_freshness_action.claims.changes.values import (
     read_entities,
     shown_text,
     value_of,
+    version_of,
 )
 from datahub_freshness_action.claims.decide.admission import (
     OUTAGE,
@@ -122,6 +123,8 @@ class WriteGuard:
         if pipeline.config.dry_run or not is_stopped:
             due_at = pipeline.clock() + _LONGEST_FORWARD
             claims = [_forwarded(each, due_at) for each in claims]
+        else:
+            claims = [each.without_attempt() for each in claims]
         claims = pipeline.ledger.add(claims)
         return self._answer(claims, is_error=is_stopped and not pipeline.config.dry_run)
 
@@ -135,9 +138,10 @@ class WriteGuard:
         entities = read_entities(pipeline, [each.slot for each in claims])
         confirmed, lost = [], set()
         for claim in claims:
-            present = value_of(entities[claim.slot.urn], claim.slot)
+            entity = entities[claim.slot.urn]
+            present = value_of(entity, claim.slot)
             if claim.task == "forward" and claim.is_value(present):
-                claim = note_stored(pipeline, claim, present)
+                claim = note_stored(pipeline, claim, present, version_of(entity, claim.slot))
             elif claim.task == "forward" and claim.slot.aspect:
                 # It keeps its task, in case the write is only late.
                 lost.add(claim.id)
@@ -258,6 +262,7 @@ class WriteGuard:
             claim = replace(claim, value=value, previous=present, replaces=replaces, kept=kept)
             labels = labels_in(entities[slot.urn].aspects)
             claim = with_added_labels(claim, labels)
+            claim = claim.attempting(version_of(entities[slot.urn], slot) + 1)
             harm = harm or harm_of_saving(claim, labels, earlier)
             harm = harm or repeats_a_fallen(claim, earlier)
             placed.append((claim, harm if slot.aspect else _UNKNOWN_TYPE))

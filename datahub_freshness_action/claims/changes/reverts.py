@@ -5,15 +5,18 @@ next finishes what a crash has interrupted.
 """
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.retry import Failures, retried_briefly
 from datahub_freshness_action.claims.changes.trying import try_written
 from datahub_freshness_action.claims.changes.values import (
     read_entities,
     value_of,
+    version_of,
     was_written_before,
     write_value,
 )
@@ -94,13 +97,13 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
     if is_in_place and was_written is False:
         revert = last_standing(claim, claims)
         ledger.change(claim_id, partial(replace, revert=revert))
-        if failure := write_value(pipeline, entity, claim, revert.value):
-            return {slot.urn: failure.about(f"the revert of claim {claim_id}")}
-        note_reverted(pipeline, claim, revert)
+        if isinstance(after := write_value(pipeline, entity, claim, revert.value), WriteFailure):
+            return {slot.urn: after.about(f"the revert of claim {claim_id}")}
+        note_reverted(pipeline, claim, revert, version_of(after, slot))
     elif is_in_place and was_written is None:
         ledger.change(claim_id, _left_to_a_reviewer)
     elif begun and (was_written or is_same(slot, begun.value, present)):
-        note_reverted(pipeline, claim, begun)
+        note_reverted(pipeline, claim, begun, version_of(entity, slot))
     else:
         is_replaced = any(each.replaces == claim_id and each.written_at for each in claims.values())
         review = None if is_replaced or entity.presence == "absent" else _EDITED
@@ -113,11 +116,18 @@ def _left_to_a_reviewer(claim: Claim) -> Claim:
     return replace(spared, fell_with=None, fell_at=None, revert=None, review=REVERT_IN_DOUBT)
 
 
-def note_reverted(pipeline: ClaimsPipeline, claim: Claim, revert: Revert) -> None:
+def note_reverted(pipeline: ClaimsPipeline, claim: Claim, revert: Revert, version: int) -> None:
+    """The revert was stored by this version of the claim's aspect."""
     now = pipeline.clock()
-    reverted = partial(replace, status="reverted", ended_at=now, due_at=now)
-    # Another process may have noted it too, and a reviewer restored it since.
-    edits = {claim.id: lambda c: reverted(c.without_attempt()) if c.fell_with else c}
+
+    def reverted(each: Claim) -> Claim:
+        # Another process may have noted it too, and a reviewer restored it since.
+        if each.status == "reverted" or not each.fell_with:
+            return each
+        each = each.read_back(version, leaves=revert.reinstates)
+        return replace(each, status="reverted", ended_at=now, due_at=now)
+
+    edits: dict[str, Callable[[Claim], Claim]] = {claim.id: reverted}
     if revert.reinstates:
         edits[revert.reinstates] = lambda c: c if c.stands else after_reinstating(c, now)
     pipeline.ledger.change_all(edits)

@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import partial
 
 from datahub_freshness_action.catalog.incidents import incident_urn
+from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.retry import Failures, retried_briefly
 from datahub_freshness_action.claims.changes.attesting import write_attestations
 from datahub_freshness_action.claims.changes.incidents import raise_incident, resolve_incident
@@ -18,6 +19,7 @@ from datahub_freshness_action.claims.changes.trying import try_kept, try_written
 from datahub_freshness_action.claims.changes.values import (
     read_entities,
     value_of,
+    version_of,
     was_written_before,
     write_value,
 )
@@ -64,17 +66,18 @@ def settle(pipeline: ClaimsPipeline, urn: str) -> Failures:
     return failures
 
 
-def note_stored(pipeline: ClaimsPipeline, claim: Claim, value: Value) -> Claim:
-    """The catalog holds the claim's value, so the claim that it replaces no longer stands."""
+def note_stored(pipeline: ClaimsPipeline, claim: Claim, value: Value, version: int) -> Claim:
+    """Its value was stored by this version of its aspect, so the claim that it replaces ends."""
     now = pipeline.clock()
 
     def stored(each: Claim) -> Claim:
-        if each.task not in ("forward", "write"):
+        if not each.is_being_written:
             return each
         text = value if isinstance(value, str) and not each.previous else ""
         # Where there was no edited text, upstream appends to the ingested one.
         kept = each.kept or text.removesuffix(each.text)
-        return after_writing(replace(each, value=value, kept=kept), now)
+        each = replace(each, value=value, kept=kept).read_back(version, leaves=each.id)
+        return after_writing(each, now)
 
     edits = {claim.id: stored}
     if claim.replaces:
@@ -130,22 +133,23 @@ def _write(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
         return {}
     # An agent that was told that its write was lost has sent it again, as another claim.
     [claim], author = unfinished, author_of(claims, slot, present)
+    version = version_of(entity, slot)
     if claim.is_value(present) and (author is None or author.id in (claim.id, claim.replaces)):
         # What a document has beyond the claim may have been added by a person since.
         is_resaved = slot.kind == "document" and claim.previous
-        note_stored(pipeline, claim, claim.value if is_resaved else present)
+        note_stored(pipeline, claim, claim.value if is_resaved else present, version)
     elif claim.task != "write":
         _give_up(pipeline, claim, None)
     elif (was_written := was_written_before(pipeline, entity, claim, claim.value)) is None:
         _give_up(pipeline, claim, _MAY_BE_UNDONE)
     elif was_written and not claim.is_value(present):
-        note_stored(pipeline, claim, claim.value)
+        note_stored(pipeline, claim, claim.value, version)
     elif obstacle := _obstacle(pipeline, claim, present):
         _give_up(pipeline, claim, obstacle)
-    elif failure := write_value(pipeline, entity, claim, claim.value):
-        return {slot.urn: failure.about(f"the write of claim {claim.id}")}
+    elif isinstance(after := write_value(pipeline, entity, claim, claim.value), WriteFailure):
+        return {slot.urn: after.about(f"the write of claim {claim.id}")}
     else:
-        note_stored(pipeline, claim, claim.value)
+        note_stored(pipeline, claim, claim.value, version_of(after, slot))
     return {}
 
 

@@ -43,6 +43,11 @@ def value_of(entity: Entity, slot: Slot) -> Value:
     return value_in(entity.aspect(slot.aspect), slot) if slot.aspect else None
 
 
+def version_of(entity: Entity, slot: Slot) -> int:
+    """Of the slot's aspect. 0 if there is none."""
+    return max(int(entity.version(slot.aspect or "")), 0)
+
+
 def shown_text(pipeline: ClaimsPipeline, slot: Slot) -> str:
     """The description that DataHub shows in a dataset's slot, whether edited or ingested."""
     selection: Selection = {"dataset": dict.fromkeys(DESCRIPTION_ASPECTS)}
@@ -58,7 +63,7 @@ def was_written_before(
     A slot in which a person has undone that write looks as if it had never been written.
     """
     slot, version = claim.slot, claim.attempted_as
-    if not (slot.aspect and version and int(entity.version(slot.aspect)) > version):
+    if not (slot.aspect and version and version_of(entity, slot) > version):
         return False
     aspect = pipeline.catalog.reader.earlier(slot.urn, slot.aspect, version)
     return None if aspect is None else is_same(slot, value_in(aspect, slot), value)
@@ -66,12 +71,12 @@ def was_written_before(
 
 def write_value(
     pipeline: ClaimsPipeline, entity: Entity, claim: Claim, value: Value
-) -> WriteFailure | None:
+) -> Entity | WriteFailure:
     """Replaces the claim's slot, unless anyone has changed its aspect since `entity` was read."""
     slot = claim.slot
     if slot.aspect is None:
         return WriteFailure("refused", "this type of entity is not known. Edit it in DataHub.")
-    next_version = max(int(entity.version(slot.aspect)), 0) + 1
+    next_version = version_of(entity, slot) + 1
     pipeline.ledger.change(claim.id, lambda each: each.attempting(next_version))
     aspect = with_value(entity.aspect(slot.aspect), slot, value)
     result = pipeline.writer.upsert([Upsert(entity, {slot.aspect: aspect})])[slot.urn]
@@ -79,4 +84,4 @@ def write_value(
         return result
     # The writer looks only for the fields that were sent, and so cannot miss one that was removed.
     is_stored = is_same(slot, value_of(result.after, slot), value_in(aspect, slot))
-    return None if is_stored else WriteFailure("not_stored", "the old value is still there")
+    return result.after if is_stored else WriteFailure("not_stored", "the old value is still there")

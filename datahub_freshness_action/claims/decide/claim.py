@@ -43,6 +43,29 @@ class Revert(NamedTuple):
     """The claim that wrote this value. None for a person's value, or an empty slot."""
 
 
+class OwnWrite(NamedTuple):
+    """A write for a claim, or its revert. Its aspect got a version from `first` to `last`."""
+
+    first: int
+    last: int
+    leaves: str | None
+    """The claim whose value it left in the slot."""
+
+
+class Logged(NamedTuple):
+    """What the change log has reported of a claim. The log can be far behind the ledger.
+
+    A value does not say whose it is, since an agent or a person can write the same one again.
+    """
+
+    since: datetime | None = None
+    """By DataHub's clock. Set while its value is the last that the log has reported in its slot."""
+    events: tuple[str, ...] = ()
+    """The ids of those that put its value into the slot, or took it out."""
+    awaited: tuple[OwnWrite, ...] = ()
+    """What we have stored for it, and the log has yet to report."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     id: str
@@ -88,6 +111,7 @@ class Claim:
     """Saved before the revert is written."""
     incident: str | None = None
     """The one that is open for its drift or its fall."""
+    logged: Logged = field(default_factory=Logged)
 
     task: Task | None = None
     due_at: datetime | None = None
@@ -97,6 +121,10 @@ class Claim:
     def stands(self) -> bool:
         """Whether the catalog holds its value, as far as is known."""
         return self.status in ("committed", "drifted")
+
+    @property
+    def is_being_written(self) -> bool:
+        return self.task in ("forward", "write")
 
     @property
     def can_be_cited(self) -> bool:
@@ -114,7 +142,10 @@ class Claim:
 
     @property
     def attempted_as(self) -> int | None:
-        """The version that its aspect got if our last, unconfirmed write was stored."""
+        """The version that its aspect got if our last, unconfirmed write was stored.
+
+        A forward has no condition, and so may have got a later one.
+        """
         return (self.details or {}).get("attempted_as")
 
     @property
@@ -160,6 +191,11 @@ class Claim:
     def without_attempt(self) -> "Claim":
         details = {k: v for k, v in (self.details or {}).items() if k != "attempted_as"}
         return replace(self, details=details or None)
+
+    def read_back(self, version: int, *, leaves: str | None) -> "Claim":
+        """Its write or its revert was found in this version of its aspect."""
+        awaited = (*self.logged.awaited, OwnWrite(self.attempted_as or version, version, leaves))
+        return replace(self.without_attempt(), logged=self.logged._replace(awaited=awaited))
 
     def with_task(self, task: Task | None, due_at: datetime | None) -> "Claim":
         return replace(self, task=task, due_at=due_at)

@@ -1,15 +1,22 @@
-"""The writes that the change log reports, and what each means for the ledger."""
+"""The writes that the change log reports, and what each means for the ledger.
 
+The `claims` that a function here takes are those of the write's slot.
+"""
+
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from hashlib import sha256
+from math import inf
 from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.admission import effect_of
 from datahub_freshness_action.claims.decide.claim import (
     REPLACES_A_PERSONS,
     Claim,
-    author_of,
+    Logged,
+    OwnWrite,
     last_standing,
 )
 from datahub_freshness_action.claims.decide.slots import (
@@ -33,6 +40,18 @@ class SlotWrite(NamedTuple):
     agent: str | None
     """None for a person or an ingestion."""
     at: datetime
+    version: int | None
+    """That its aspect got. A deletion has none."""
+
+    def is_between(self, first_version: int, last_version: float) -> bool:
+        return self.version is None or first_version <= self.version <= last_version
+
+    @property
+    def id(self) -> str:
+        """The same when its event comes again."""
+        stamp = (*self.slot, self.agent, self.at, self.version)
+        parts = [*map(str, stamp), text_of(self.slot, self.value)]
+        return sha256(json.dumps(parts).encode()).hexdigest()[:12]
 
 
 def may_be_a_claim(write: SlotWrite) -> bool:
@@ -42,88 +61,68 @@ def may_be_a_claim(write: SlotWrite) -> bool:
     )
 
 
-def reverted_by(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
-    """Whatever its actor: our own user may fit `agents`, and with no login all users are one."""
-    for each in reversed(claims):
-        is_its_slot = each.slot == write.slot and each.is_value(write.previous)
-        if is_its_slot and each.revert and is_same(each.slot, each.revert.value, write.value):
-            return each
-    return None
-
-
-def ends_the_fall(write: SlotWrite, claim: Claim) -> bool:
-    """Whether this revert is one that the ledger has yet to hear of."""
-    return claim.stands and claim.fell_at is not None and write.at >= claim.fell_at
-
-
-def awaiting(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
-    """The claim that made this change, if the ledger does not know yet that it was stored."""
-    made = [each for each in claims if _has_made(each, write)]
-    if not made:
-        return None
-    last = made[-1]
-    if last.task == "write":
-        # With no allowance for skew, since a claim that is restored has made this change before.
-        return last if write.at >= (last.due_at or last.made_at) else None
-    # Only the event tells what upstream left in a document from what a person added later.
-    is_document = last.task == "forward" and last.slot.kind == "document"
-    return last if is_document and _is_since(write, last.made_at) else None
-
-
 def is_creation_by(write: SlotWrite, claim: Claim) -> bool:
     """The proxy learns the URN of a new document only from upstream's answer, which may be lost."""
-    is_pending = claim.task == "forward" and claim.lacks_urn and _is_since(write, claim.made_at)
+    is_pending = claim.task == "forward" and claim.lacks_urn
+    is_pending = is_pending and write.at >= claim.made_at - _CLOCK_SKEW
     return is_pending and not write.previous and claim.is_value(write.value)
 
 
-def is_in_ledger(write: SlotWrite, claims: Sequence[Claim]) -> bool:
-    """Whether a claim made just this change, though later ones may have followed."""
-    return any(_has_made(each, write) for each in claims)
-
-
-def _has_made(claim: Claim, write: SlotWrite) -> bool:
-    was_sent = claim.slot == write.slot and (claim.written_at or claim.task in ("forward", "write"))
-    return bool(was_sent) and claim.is_value(write.value) and claim.is_previous(write.previous)
-
-
-def _is_since(write: SlotWrite, moment: datetime) -> bool:
-    return write.at >= moment - _CLOCK_SKEW
-
-
 def replaced_by(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
-    """The standing claim whose value it overwrote. An event that comes again can be older."""
-    if (author := author_of(claims, write.slot, write.previous)) is None:
-        return None
-    if author.is_past_the_proxy:
-        return author if write.at >= author.made_at else None
-    # Its time is by our clock, which may be wrong, so an earlier claim must explain the event.
-    earlier = (each for each in claims if each.slot == write.slot and each.number < author.number)
-    is_explained = any(each.written_at and each.is_value(write.previous) for each in earlier)
-    return None if is_explained and not _is_since(write, author.made_at) else author
+    """The claim whose value it overwrote. None for a person's value, or an empty slot."""
+    missed = (own for each in claims for own in each.logged.awaited if _was_missed(own, write))
+    if latest := max(missed, key=lambda own: own.last, default=None):
+        holders = [each for each in claims if each.id == latest.leaves]
+    else:
+        holders = [each for each in claims if is_ended_by(write, each)]
+    return next((each for each in holders if each.is_value(write.previous)), None)
 
 
-def known_as(write: SlotWrite, claims: Sequence[Claim], present: Value) -> Claim | None:
-    """The claim that the ledger has for an agent's write, as for one that came through the proxy.
+def is_ended_by(write: SlotWrite, claim: Claim) -> bool:
+    """An event can be older than the last that was noted, as a dead letter is."""
+    return claim.logged.since is not None and claim.logged.since <= write.at
 
-    A value that is in the catalog now needs a claim that stands. An earlier one with the same text
-    will not do, since an agent may write again what has been reverted.
-    """
-    is_current = is_same(write.slot, present, write.value)
+
+def made_by(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
+    """The claim for which the proxy or a reviewer made this write, with whichever token."""
+    # Of two, the last, since an agent sends a write again after one has failed.
     for each in reversed(claims):
-        is_in_force = each.stands or each.task in ("forward", "write")
-        was_written = is_in_force or (each.written_at is not None and not is_current)
-        if each.slot == write.slot and was_written and each.is_value(write.value):
+        is_pending = each.is_being_written and may_be_the_attempt(write, each)
+        is_awaited = any(own.leaves == each.id for own in _reported(write, each))
+        if (is_pending or is_awaited) and each.is_value(write.value):
             return each
     return None
 
 
-def claim_for(write: SlotWrite, claim_id: str, claims: Sequence[Claim]) -> Claim:
+def reverted_by(write: SlotWrite, claims: Sequence[Claim]) -> Claim | None:
+    """Whatever its actor: our own user may fit `agents`, and with no login all users are one."""
+    for each in reversed(claims):
+        is_pending = each.stands and each.fell_with and may_be_the_attempt(write, each)
+        is_awaited = any(own.leaves != each.id for own in _reported(write, each))
+        puts_back = each.revert and is_same(each.slot, each.revert.value, write.value)
+        if (is_pending or is_awaited) and puts_back and each.is_value(write.previous):
+            return each
+    return None
+
+
+def may_be_the_attempt(write: SlotWrite, claim: Claim) -> bool:
+    """Whether it is late enough to be the claim's write or revert that is not confirmed yet."""
+    return claim.attempted_as is not None and write.is_between(claim.attempted_as, inf)
+
+
+def _reported(write: SlotWrite, claim: Claim) -> list[OwnWrite]:
+    return [own for own in claim.logged.awaited if write.is_between(own.first, own.last)][:1]
+
+
+def _was_missed(own: OwnWrite, write: SlotWrite) -> bool:
+    """The Action may have been started after the proxy."""
+    return write.version is not None and own.last < write.version
+
+
+def claim_for(write: SlotWrite, author: Claim | None, claims: Sequence[Claim]) -> Claim:
     """For an agent's write past the proxy, before its trial. `review` has the harm that it did."""
     slot = write.slot
-    written = [each for each in claims if each.slot == slot and each.written_at]
-    standing = [each for each in written if each.stands] or written
-    last = standing[-1] if standing else None
-    author = last if last and last.status != "reverted" and last.is_value(write.previous) else None
+    author = author if author and author.status != "reverted" else None
     _, kept, harm = effect_of(slot, "set", write.value, write.previous, author)
     text, earlier = text_of(slot, write.value), text_of(slot, write.previous)
     is_prose = slot.kind in ("description", "document")
@@ -131,11 +130,11 @@ def claim_for(write: SlotWrite, claim_id: str, claims: Sequence[Claim]) -> Claim
         kept, harm = earlier, None if _keeps(write, write.previous) else harm
     if author and author.fell_with:
         # It came before the revert, and so stands where a person's value was to be put back.
-        due_back = last_standing(author, {each.id: each for each in written})
+        due_back = last_standing(author, {each.id: each for each in claims})
         persons = None if due_back.reinstates else due_back.value
         harm = REPLACES_A_PERSONS if persons and not _keeps(write, persons) else harm
     return Claim(
-        id=claim_id,
+        id=write.id,
         agent=str(write.agent),
         slot=slot,
         made_at=write.at,
@@ -156,10 +155,35 @@ def _keeps(write: SlotWrite, earlier: Value) -> bool:
     return has_text and is_same_beside_text(slot, value, earlier)
 
 
-def after_overtaking(claim: Claim, write: SlotWrite) -> Claim:
-    """Upstream writes with no condition, so it can replace an edit that the proxy never saw."""
-    is_its_write = _is_since(write, claim.made_at) and not claim.is_past_the_proxy
-    if not is_its_write or claim.was_approved or claim.is_previous(write.previous):
+def after_overtaking(claim: Claim, write: SlotWrite, author: Claim | None) -> Claim:
+    """Its event tells what a claim really replaced, and `author` wrote that.
+
+    Upstream writes with no condition, so it can replace an edit that the proxy never saw. The proxy
+    also takes an agent's value for a person's while the Action has yet to hear of it.
+    """
+    replaces = author.id if author else None
+    if claim.revert or (claim.is_previous(write.previous) and claim.replaces == replaces):
         return claim
-    review = REPLACES_A_PERSONS if write.previous else claim.review
-    return replace(claim, previous=write.previous, replaces=None, review=review)
+    harm = effect_of(claim.slot, "set", write.value, write.previous, author).harm
+    review = harm if harm and not claim.was_approved else claim.review
+    return replace(claim, previous=write.previous, replaces=replaces, review=review)
+
+
+def after_overwriting(claim: Claim, write: SlotWrite, now: datetime) -> Claim:
+    """Even if a person has since put the same text back, it is theirs now."""
+    if not claim.stands:
+        return claim
+    # DataHub's clock may be ahead of ours, which must not delay a fall.
+    return (claim if write.agent else replace(claim, review=None)).superseded(min(write.at, now))
+
+
+def after_event(claim: Claim, write: SlotWrite, *, is_in_slot: bool, is_own: bool) -> Claim:
+    """`is_own` if the event reports the claim's write or its revert."""
+    reported = _reported(write, claim) if is_own else []
+    awaited = (o for o in claim.logged.awaited if o not in reported and not _was_missed(o, write))
+    since, events = write.at if is_in_slot else None, (*claim.logged.events, write.id)
+    return replace(claim, logged=Logged(since, events, tuple(awaited)))
+
+
+def is_touched_by(write: SlotWrite, claim: Claim) -> bool:
+    return is_ended_by(write, claim) or any(_was_missed(o, write) for o in claim.logged.awaited)

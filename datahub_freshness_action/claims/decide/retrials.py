@@ -80,7 +80,7 @@ def after_writing(claim: Claim, now: datetime) -> Claim:
     if claim.status == "held" and claim.added_labels:
         # A held save is written by us, without its labels.
         claim = replace(claim, details={**(claim.details or {}), "added_labels": []})
-    return replace(claim, review=review).without_attempt().committed(now)
+    return replace(claim, review=review).committed(now)
 
 
 def _fell_by_its_trial(claim: Claim) -> bool:

@@ -60,9 +60,7 @@ class Ledger:
                 row = tables.claim_row(claim) | {"pipeline": self._pipeline}
                 connection.execute(_claims.insert(), row)
                 self._watch(connection, claim, before=set())
-                for cited in {*(each.id for each in claim.cites), claim.replaces} - {None}:
-                    edge = {"pipeline": self._pipeline, "cited": cited, "citing": claim.id}
-                    connection.execute(_citations.insert(), edge)
+                self._cite(connection, claim, before=set())
         return added
 
     def change(self, claim_id: str, edit: Edit) -> Claim:
@@ -80,6 +78,7 @@ class Ledger:
                     row = _claims.update().where(self._ours, _claims.c.id == claim_id)
                     connection.execute(row, tables.claim_row(after))
                     self._watch(connection, after, before=watched_datasets(before))
+                    self._cite(connection, after, before=_cited_by(before))
         return changed
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Claim]:
@@ -146,7 +145,7 @@ class Ledger:
         """These, and all that they cite or replace, however indirectly."""
         found = new = {each.id: each for each in claims}
         while new:
-            named = {i for c in new.values() for i in (c.replaces, *(e.id for e in c.cites)) if i}
+            named = {cited for each in new.values() for cited in _cited_by(each)}
             new = self.by_id(named - found.keys())
             found = found | new
         return found
@@ -221,6 +220,13 @@ class Ledger:
         for urn in urns - before:
             connection.execute(_watches.insert(), key | {"urn": urn})
 
+    def _cite(self, connection: Connection, claim: Claim, before: set[str]) -> None:
+        ids, key = _cited_by(claim), {"pipeline": self._pipeline, "citing": claim.id}
+        for cited in before - ids:
+            connection.execute(_citations.delete().filter_by(cited=cited, **key))
+        for cited in ids - before:
+            connection.execute(_citations.insert(), key | {"cited": cited})
+
     def _stored(self, connection: Connection, claim_id: str) -> Claim | None:
         body = connection.scalar(select(_claims.c.body).where(self._ours, _claims.c.id == claim_id))
         return tables.claim_from(body) if body else None
@@ -234,3 +240,8 @@ class Ledger:
             if connection is None:
                 return []
             return [row for query in queries for row in connection.execute(query)]
+
+
+def _cited_by(claim: Claim) -> set[str]:
+    """With the claim that it replaces."""
+    return {each for each in (claim.replaces, *(cited.id for cited in claim.cites)) if each}

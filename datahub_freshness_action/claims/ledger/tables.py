@@ -1,7 +1,7 @@
 """The ledger's tables as they are now, and how a claim becomes a row.
 
-A change to a table, or to the fields of `Claim`, needs a migration and a new `revision`. A claim is
-kept whole as JSON, and its columns repeat only what queries select by.
+A claim is kept whole as JSON, and its columns repeat only what queries select by. A new field of
+`Claim` needs a default. Any other change needs a migration and a new `revision`.
 """
 
 import json
@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import Boolean, Column, Date, Double, Index, Integer, MetaData, Table, Text
 
 from datahub_freshness_action.catalog.documents import digest
-from datahub_freshness_action.claims.decide.claim import Citation, Claim, Revert
+from datahub_freshness_action.claims.decide.claim import Citation, Claim, Logged, OwnWrite, Revert
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.storage.database import Schema
@@ -101,8 +101,14 @@ def claim_from(body: str) -> Claim:
         "trial": _trial_from(fields["trial"]),
         "retried_at": tuple(map(datetime.fromisoformat, fields["retried_at"])),
         "revert": fields["revert"] and Revert(*fields["revert"]),
+        "logged": _logged_from(*fields.get("logged", Logged())),
     }
     return Claim(**fields)
+
+
+def _logged_from(since: str | None, events: list[str], awaited: list[Any]) -> Logged:
+    own = tuple(OwnWrite(*each) for each in awaited)
+    return Logged(datetime.fromisoformat(since) if since else None, tuple(events), own)
 
 
 def _trial_from(fields: dict[str, Any]) -> Trial:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.claims.changes.messages import place_of
 from datahub_freshness_action.claims.changes.reverts import note_reverted
 from datahub_freshness_action.claims.changes.trying import (
@@ -14,24 +13,24 @@ from datahub_freshness_action.claims.changes.trying import (
     try_written,
 )
 from datahub_freshness_action.claims.changes.upkeep import note_stored
-from datahub_freshness_action.claims.changes.values import read_entities, value_of
 from datahub_freshness_action.claims.decide.admission import reasons_to_hold, repeats_a_fallen
 from datahub_freshness_action.claims.decide.claim import Claim, decided
 from datahub_freshness_action.claims.decide.events import (
     SlotWrite,
+    after_event,
     after_overtaking,
-    awaiting,
+    after_overwriting,
     claim_for,
-    ends_the_fall,
     is_creation_by,
-    is_in_ledger,
-    known_as,
+    is_ended_by,
+    is_touched_by,
+    made_by,
     may_be_a_claim,
+    may_be_the_attempt,
     replaced_by,
     reverted_by,
 )
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL, after_new_data
-from datahub_freshness_action.claims.decide.slots import text_of
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.text import printable
@@ -47,18 +46,13 @@ def note_writes(pipeline: ClaimsPipeline, writes: Sequence[SlotWrite]) -> None:
     for write in filter(may_be_a_claim, writes):
         _place_new_document(pipeline, write)
     fills = {write.slot.urn for write in writes if not (write.agent or write.previous)}
-    awaited = {each.slot for each in pipeline.ledger.about(fills) if each.task or each.revert}
-    # Anyone else's write to an empty slot matters only if it may be our own.
-    for write in (w for w in writes if w.agent or w.previous or w.slot in awaited):
-        claims = pipeline.ledger.about([write.slot.urn])
-        # Work that was interrupted after its write ends here, or it would undo a later edit.
-        if fallen := reverted_by(write, claims):
-            if fallen.revert and ends_the_fall(write, fallen):
-                note_reverted(pipeline, fallen, fallen.revert)
-        elif unconfirmed := awaiting(write, claims):
-            note_stored(pipeline, unconfirmed, write.value)
-        elif write.agent or write.previous:
-            (_note_agents if write.agent else _note_others)(pipeline, write, claims)
+    claimed = {each.slot for each in pipeline.ledger.about(fills)}
+    claimed |= {write.slot for write in writes if write.agent}
+    # Anyone else's write to an empty slot matters only where a claim has been made.
+    for write in (w for w in writes if w.previous or w.slot in claimed):
+        claims = [c for c in pipeline.ledger.about([write.slot.urn]) if c.slot == write.slot]
+        if not any(write.id in each.logged.events for each in claims):
+            _note(pipeline, write, claims)
 
 
 def note_new_evidence(pipeline: ClaimsPipeline, urn: str) -> None:
@@ -70,42 +64,48 @@ def note_new_evidence(pipeline: ClaimsPipeline, urn: str) -> None:
         pipeline.ledger.change_all(dict.fromkeys(piece, due))
 
 
-def _note_others(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]) -> None:
-    """A person's write, or one that the proxy or a reviewer made with our own token."""
-    ledger, now = pipeline.ledger, pipeline.clock()
-    if is_in_ledger(write, claims):
-        return
-    if known := known_as(write, claims, present=write.value):
-        ledger.change(known.id, partial(after_overtaking, write=write))
-    elif author := replaced_by(write, claims):
-        # Even if the person has since put the same text back, it is theirs now.
-        ledger.change(
-            author.id, lambda c: replace(c, review=None).superseded(now) if c.stands else c
-        )
+def _note(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]) -> None:
+    """The event is marked as noted last, so each step before that can be repeated."""
+    ledger, author = pipeline.ledger, replaced_by(write, claims)
+    overwritten = {each.id for each in claims if each is author or is_ended_by(write, each)}
+    holder: str | None = None
+    # Work that was interrupted after its write ends here, or it would undo a later edit.
+    if (own := reverted_by(write, claims)) and own.revert:
+        if own.stands and may_be_the_attempt(write, own):
+            note_reverted(pipeline, own, own.revert, write.version or 0)
+        holder, ended = own.revert.reinstates, overwritten - {own.id}
+    elif own := made_by(write, claims):
+        if own.is_being_written and may_be_the_attempt(write, own):
+            note_stored(pipeline, own, write.value, write.version or 0)
+        # The claim that it was known to replace has ended, and a revert may have put it back.
+        holder, ended = own.id, overwritten - {own.replaces}
+    else:
+        if write.agent:
+            holder = _added(pipeline, claim_for(write, author, claims), claims).id
+        ended = overwritten
+
+    def noted(claim: Claim) -> Claim:
+        is_own, is_in_slot = own is not None and claim.id == own.id, claim.id == holder
+        if is_own and is_in_slot:
+            claim = after_overtaking(claim, write, author)
+        elif claim.id in ended and not is_in_slot:
+            claim = after_overwriting(claim, write, pipeline.clock())
+        return after_event(claim, write, is_in_slot=is_in_slot, is_own=is_own)
+
+    touched = (each.id for each in claims if is_touched_by(write, each))
+    if ids := [each for each in {*touched, *overwritten, holder, own and own.id} if each]:
+        ledger.change_all(dict.fromkeys(ids, noted))
 
 
-def _note_agents(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]) -> None:
-    ledger, slot = pipeline.ledger, write.slot
-    claim_id = digest(
-        *map(str, (*slot, write.agent, write.at)), text_of(slot, write.value), length=12
-    )
-    if ledger.by_id([claim_id]):
-        return
-    present = value_of(read_entities(pipeline, [slot])[slot.urn], slot)
-    if known := known_as(write, claims, present):
-        if (known.stands or known.task) and not is_in_ledger(write, claims):
-            ledger.change(known.id, partial(after_overtaking, write=write))
-        return
-    claim = _tried(pipeline, claim_for(write, claim_id, claims), claims)
-    ledger.add([claim])
-    if claim.replaces:
-        # DataHub's clock may be ahead of ours, which must not delay a fall.
-        ended_at = min(write.at, pipeline.clock())
-        ledger.change(claim.replaces, lambda c: c.superseded(ended_at) if c.stands else c)
+def _added(pipeline: ClaimsPipeline, draft: Claim, earlier: list[Claim]) -> Claim:
+    if any(each.id == draft.id for each in earlier):
+        return draft
+    [claim] = pipeline.ledger.add([_tried(pipeline, draft, earlier)])
     logger.info(
         "Claim %s: %s wrote %s past the proxy. It is %s.",
         *(claim.id, printable(claim.agent), place_of(claim), claim.trial.verdict),
     )
+    return claim
 
 
 def _place_new_document(pipeline: ClaimsPipeline, write: SlotWrite) -> None:

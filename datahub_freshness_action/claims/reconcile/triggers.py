@@ -51,9 +51,10 @@ def _news_in(change: Change, agents: Globs, now: datetime) -> News | None:
     name, before, after = change.aspect_name, change.previous_value(), change.value()
     agent = change.actor if change.actor and agents.match(change.actor) else None
     writes = [
-        SlotWrite(slot, previous, value, agent, change.time or now)
+        SlotWrite(slot, previous, value, agent, change.time or now, change.version)
         for slot, previous, value in changes_in(change.urn, name, before, after)
-        if not _is_an_actions_output(slot)
+        # An index restore gives no previous value, so each slot would seem newly written.
+        if change.change_type != "RESTATE" and not _is_an_actions_output(slot)
     ]
     # Ingestion fills thousands of empty slots, and the proxy writes to none of those.
     writes = [w for w in writes if agent or w.previous or w.slot.item not in (INGESTED, SCHEMA)]

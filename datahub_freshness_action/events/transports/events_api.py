@@ -207,6 +207,8 @@ def decode(text: str, position: Position | None = None, *, origin: str) -> Chang
         for name in ("aspect", "previousAspectValue"):
             if aspect := event.get(name):
                 aspect["value"] = aspect["value"].encode("latin-1")
+        if metadata := event.get("systemMetadata"):
+            metadata["version"] = _unwrapped(metadata.get("version"))
         return change_from_event(event, position)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         reason = f"the event is not a MetadataChangeLog ({type(error).__name__})"

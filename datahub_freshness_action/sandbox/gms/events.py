@@ -84,9 +84,19 @@ def _as_json(entry: LogEntry) -> str:
             "aspectName": {"string": change.aspect_name},
             "aspect": _aspect(change.payload),
             "previousAspectValue": _aspect(change.previous_payload),
+            "systemMetadata": _version(entry.system_metadata),
             "created": {"com.linkedin.pegasus2avro.common.AuditStamp": entry.created},
         }
     )
+
+
+def _version(system_metadata: Json | None) -> Json | None:
+    """The other fields are left out, since nothing of ours reads them."""
+    if system_metadata is None:
+        return None
+    version = system_metadata.get("version")
+    fields = {"version": version and {"string": version}}
+    return {"com.linkedin.pegasus2avro.mxe.SystemMetadata": fields}
 
 
 def _aspect(payload: bytes | None) -> Json | None:
