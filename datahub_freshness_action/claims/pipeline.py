@@ -57,4 +57,4 @@ class ClaimsPipeline(Pipeline[ClaimsConfig]):
         url = self.storage_url(self.config.history_url)
         # An MCP client starts the proxy in any directory, and it must share the Action's ledger.
         url = starting_at(self._path.absolute().parent, url) if self._path else url
-        return Ledger(url, name, writable=writable)
+        return Ledger(url, name, writable=writable, clock=self.clock)

@@ -1,11 +1,13 @@
 """Which changes have a claim tried again, and what the new verdict does to it."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from datahub_freshness_action.claims.changes import review
 from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
+from datahub_freshness_action.claims.commands.index import index_report
 from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.reconcile.noting import note_new_evidence
@@ -304,3 +306,17 @@ def test_ingesting_the_column_that_a_text_names_is_no_drift(claiming, world, sho
     wait()
 
     assert state(claiming) == ("committed", "UNVERIFIABLE")
+
+
+def test_the_index_shows_the_weeks_in_which_a_claim_had_drifted(claiming, world, wait):
+    world.now += timedelta(days=9 - world.now.weekday())
+    claiming.send("orders", ONLY_COMPLETED)
+    for status in ("completed", "returned", "returned", "completed"):
+        world.advance("7d")
+        world.sql("UPDATE orders SET status = ? WHERE order_id = 2", status)
+        world.report_write("orders")
+        wait()
+
+    weeks = index_report(claiming.pipeline()).weeks.values()
+
+    assert [each.collapse_index for each in weeks] == [0, 0, 1, 1, 0]

@@ -9,7 +9,14 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from datahub_freshness_action.claims.decide.claim import Citation, Claim, Revert
+from datahub_freshness_action.claims.decide.claim import (
+    Citation,
+    Claim,
+    Logged,
+    OwnWrite,
+    Revert,
+    Standing,
+)
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.decide.verdict import Tested as Result
 from datahub_freshness_action.claims.decide.verdict import Trial
@@ -42,6 +49,8 @@ def test_a_claim_comes_back_whole(ledger):
         trial=Trial((Result("unique", "q", "unsettled", "e", is_outage=True),), ("x", "y")),
         revert=Revert([{"tag": "urn:li:tag:a"}], "a"),
         retried_at=(NOW,),
+        logged=Logged(NOW, ("event",), (OwnWrite(2, 3, "b"),)),
+        past=((NOW, Standing("SUPPORTED", False, NOW, None)),),
     ).falling(NOW)
 
     [_, added] = ledger.add([claim("a"), whole])

@@ -202,6 +202,20 @@ def test_the_index_of_an_earlier_week_stays_as_it_was(claiming, world):
     assert [each["collapse_index"] for each in claiming.json("index")["weeks"]] == [0.5, 0.5, 0]
 
 
+def test_a_claim_that_is_put_back_did_not_stand_in_the_weeks_between(claiming, world):
+    world.now -= timedelta(weeks=3)
+    claiming.send("summary", PROSE)
+    world.advance("7d")
+    second = claiming.send("summary", TRUE)
+    world.advance("7d")
+    review.reject(claiming.pipeline(), second["id"])
+
+    claiming.run("restore", second["id"])
+
+    weeks = claiming.json("index")["weeks"]
+    assert [(w["claims"], w["collapse_index"]) for w in weeks] == [(1, 1), (1, 0), (1, 1), (1, 0)]
+
+
 # The Action
 
 

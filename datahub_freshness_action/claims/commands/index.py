@@ -8,6 +8,7 @@ from typing import NamedTuple
 from datahub_freshness_action.catalog.read.impact import impacts
 from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.decide.standing import (
+    WEEKS_OF_INDEX,
     CollapseIndex,
     collapse_index,
     groundings,
@@ -17,7 +18,6 @@ from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.urns import entity_type
 
-_WEEKS = 12
 _DATASETS_PER_STEP = 200
 
 
@@ -41,7 +41,8 @@ def index_report(pipeline: ClaimsPipeline) -> IndexReport:
     overall = collapse_index(standing, grounded, downstreams)
     this_monday = now.date() - timedelta(now.weekday())
     weeks: dict[date, CollapseIndex] = {}
-    for monday in (this_monday - timedelta(weeks=back) for back in range(_WEEKS - 1, 0, -1)):
+    for back in range(WEEKS_OF_INDEX - 1, 0, -1):
+        monday = this_monday - timedelta(weeks=back)
         end = datetime.combine(monday + timedelta(weeks=1), time(), UTC)
         if (stood := [each for each in written if stood_at(each, end)]) or weeks:
             weeks[monday] = collapse_index(stood, groundings(written, end), downstreams)

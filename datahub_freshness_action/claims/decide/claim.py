@@ -66,6 +66,15 @@ class Logged(NamedTuple):
     """What we have stored for it, and the log has yet to report."""
 
 
+class Standing(NamedTuple):
+    """What a claim's depth and its place in the collapse index depend on, and what can change."""
+
+    verdict: Verdict
+    is_hearsay: bool
+    ended_at: datetime | None
+    fell_at: datetime | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     id: str
@@ -112,6 +121,8 @@ class Claim:
     incident: str | None = None
     """The one that is open for its drift or its fall."""
     logged: Logged = field(default_factory=Logged)
+    past: tuple[tuple[datetime, Standing], ...] = ()
+    """How it stood until each of these times. There is one at most for each recent week."""
 
     task: Task | None = None
     due_at: datetime | None = None
@@ -167,6 +178,11 @@ class Claim:
     def has_revert_in_doubt(self) -> bool:
         """It had fallen, and only a reviewer can say whether it should still be reverted."""
         return REVERT_IN_DOUBT in (self.review or "")
+
+    def standing(self, at: datetime | None = None) -> Standing:
+        """Now, or at the end of a recent week."""
+        present = Standing(self.trial.verdict, self.trial.is_hearsay, self.ended_at, self.fell_at)
+        return next((each for until, each in self.past if at and until > at), present)
 
     def is_value(self, value: Value) -> bool:
         """Upstream decides what an `append` starts with, so until it has, the end is enough."""

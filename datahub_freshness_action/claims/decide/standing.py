@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from datahub_freshness_action.claims.decide.claim import Claim, decided
+from datahub_freshness_action.claims.decide.claim import Claim, Standing
 from datahub_freshness_action.claims.decide.slots import ownership_types, text_of
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
 
 RECENT_CLAIMS = 20
 LEAST_RELIABILITY = 0.25
+WEEKS_OF_INDEX = 12
 _PRIOR = 2
 _TRUST_PER_STEP = 0.6
 _CONFIDENCE_IN_HEARSAY = 0.5
@@ -40,25 +42,25 @@ class Grounding(NamedTuple):
     """It rests on what agents wrote, and on no other evidence."""
 
 
-def grounding_of(trial: Trial) -> Grounding:
+def grounding_of(tried: Trial | Standing) -> Grounding:
     """By its evidence alone. The weakest proposition decides."""
-    if trial.verdict != "SUPPORTED":
+    if tried.verdict != "SUPPORTED":
         return Grounding(None, is_hearsay=False)
-    is_hearsay = any(each.is_hearsay for each in trial.propositions)
-    return Grounding(2 if is_hearsay else 1, is_hearsay)
+    return Grounding(2 if tried.is_hearsay else 1, tried.is_hearsay)
 
 
 def groundings(claims: Iterable[Claim], at: datetime | None = None) -> dict[str, Grounding]:
-    """`claims` must include all that they cite. With `at`, later falls are left out of account."""
+    """`claims` must include all that they cite. With `at`, as they were when that week ended."""
     found: dict[str, Grounding] = {}
     citable: set[str] = set()
     for claim in sorted(claims, key=lambda each: each.number):
         cited = [found[each.id].depth for each in claim.cites if each.id in citable]
-        has_fallen = claim.fell_at is not None and (at is None or claim.fell_at <= at)
+        then = claim.standing(at)
+        has_fallen = then.fell_at is not None and (at is None or then.fell_at <= at)
         if has_fallen:
             found[claim.id] = Grounding(None, is_hearsay=False)
-        elif decided(claim.trial):
-            found[claim.id] = grounding_of(claim.trial)
+        elif then.verdict in ("SUPPORTED", "CONTRADICTED"):
+            found[claim.id] = grounding_of(then)
         else:
             least = min(filter(None, cited), default=None)
             found[claim.id] = Grounding(least and least + 1, is_hearsay=bool(cited))
@@ -100,8 +102,20 @@ def collapse_index(
 
 def stood_at(claim: Claim, at: datetime) -> bool:
     """A removal leaves nothing standing."""
-    has_ended = claim.ended_at is not None and claim.ended_at <= at
+    ended_at = claim.standing(at).ended_at
+    has_ended = ended_at is not None and ended_at <= at
     return bool(claim.value and claim.written_at and claim.written_at <= at and not has_ended)
+
+
+def with_past(before: Claim, after: Claim, now: datetime) -> Claim:
+    """Keeps how it stood at the end of last week, if this change would otherwise erase that."""
+    old, new = before.standing(), after.standing()
+    # An end or a fall that is only added has its own time.
+    kept = new._replace(ended_at=old.ended_at and new.ended_at, fell_at=old.fell_at and new.fell_at)
+    is_saved = any(until.isocalendar()[:2] == now.isocalendar()[:2] for until, _ in before.past)
+    if kept == old or is_saved or not before.written_at:
+        return after
+    return replace(after, past=(*before.past, (now, old))[-WEEKS_OF_INDEX:])
 
 
 def has_no_support(claim: Claim, cited: Mapping[str, Claim]) -> bool:

@@ -47,6 +47,10 @@ class Trial:
         return min(each.confidence for each in self.propositions)
 
     @property
+    def is_hearsay(self) -> bool:
+        return any(each.is_hearsay for each in self.propositions)
+
+    @property
     def is_outage(self) -> bool:
         """Whether another trial may settle it."""
         return self.verdict == "UNSUPPORTED" and any(each.is_outage for each in self.propositions)

@@ -11,8 +11,9 @@ from sqlalchemy import ColumnElement, Connection, Executable, false, func, selec
 from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.claims.decide.claim import Claim, Status
 from datahub_freshness_action.claims.decide.retrials import watched_datasets
-from datahub_freshness_action.claims.decide.standing import RECENT_CLAIMS, Reliability
+from datahub_freshness_action.claims.decide.standing import RECENT_CLAIMS, Reliability, with_past
 from datahub_freshness_action.claims.ledger import tables
+from datahub_freshness_action.common.clock import Clock, utc_now
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.storage.database import Storage
 
@@ -27,8 +28,8 @@ Edit = Callable[[Claim], Claim]
 class Ledger:
     """Threads and processes may share one. A writable one migrates when it is first used."""
 
-    def __init__(self, url: str, pipeline: str, *, writable: bool) -> None:
-        self._pipeline = pipeline
+    def __init__(self, url: str, pipeline: str, *, writable: bool, clock: Clock = utc_now) -> None:
+        self._pipeline, self._clock = pipeline, clock
         self._storage = Storage(url, tables.SCHEMA, writable=writable)
         self._ours = _claims.c.pipeline == pipeline
         self._is_migrated = False
@@ -73,7 +74,7 @@ class Ledger:
             for claim_id, edit in edits.items():
                 before = self._stored(connection, claim_id)
                 assert before is not None, "claims are never deleted"
-                changed[claim_id] = after = edit(before)
+                changed[claim_id] = after = with_past(before, edit(before), self._clock())
                 if after != before:
                     row = _claims.update().where(self._ours, _claims.c.id == claim_id)
                     connection.execute(row, tables.claim_row(after))

@@ -13,9 +13,16 @@ from typing import Any
 from sqlalchemy import Boolean, Column, Date, Double, Index, Integer, MetaData, Table, Text
 
 from datahub_freshness_action.catalog.documents import digest
-from datahub_freshness_action.claims.decide.claim import Citation, Claim, Logged, OwnWrite, Revert
+from datahub_freshness_action.claims.decide.claim import (
+    Citation,
+    Claim,
+    Logged,
+    OwnWrite,
+    Revert,
+    Standing,
+)
 from datahub_freshness_action.claims.decide.slots import Slot
-from datahub_freshness_action.claims.decide.verdict import Tested, Trial
+from datahub_freshness_action.claims.decide.verdict import Tested, Trial, Verdict
 from datahub_freshness_action.storage.database import Schema
 
 metadata = MetaData()
@@ -94,7 +101,7 @@ def claim_row(claim: Claim) -> dict[str, Any]:
 
 def claim_from(body: str) -> Claim:
     fields = json.loads(body)
-    fields |= {name: datetime.fromisoformat(fields[name]) for name in _INSTANTS if fields[name]}
+    fields |= {name: _instant(fields[name]) for name in _INSTANTS}
     fields |= {
         "slot": Slot(*fields["slot"]),
         "cites": tuple(Citation(*each) for each in fields["cites"]),
@@ -102,13 +109,21 @@ def claim_from(body: str) -> Claim:
         "retried_at": tuple(map(datetime.fromisoformat, fields["retried_at"])),
         "revert": fields["revert"] and Revert(*fields["revert"]),
         "logged": _logged_from(*fields.get("logged", Logged())),
+        "past": tuple((_instant(t), _standing_from(*s)) for t, s in fields.get("past", ())),
     }
     return Claim(**fields)
 
 
 def _logged_from(since: str | None, events: list[str], awaited: list[Any]) -> Logged:
-    own = tuple(OwnWrite(*each) for each in awaited)
-    return Logged(datetime.fromisoformat(since) if since else None, tuple(events), own)
+    return Logged(_instant(since), tuple(events), tuple(OwnWrite(*each) for each in awaited))
+
+
+def _standing_from(verdict: Verdict, is_hearsay: bool, *instants: str | None) -> Standing:
+    return Standing(verdict, is_hearsay, *map(_instant, instants))
+
+
+def _instant(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
 
 
 def _trial_from(fields: dict[str, Any]) -> Trial:
