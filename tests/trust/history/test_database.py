@@ -3,6 +3,8 @@ import subprocess
 import sys
 import traceback
 from contextlib import closing
+from dataclasses import replace
+from urllib.parse import quote
 
 import pytest
 from pydantic import ValidationError
@@ -14,7 +16,7 @@ from datahub_freshness_action.storage.database import Storage, StorageUnavailabl
 from datahub_freshness_action.trust.config import TrustConfig
 from datahub_freshness_action.trust.history.store import History
 from datahub_freshness_action.trust.history.tables import SCHEMA
-from tests.support.history import set_scores, team
+from tests.support.history import MODEL, MONDAY, set_scores, team
 
 
 @pytest.fixture
@@ -80,6 +82,30 @@ def test_a_reader_is_empty_until_someone_writes(history_url, tmp_path):
             set_scores(writer, ops=75)
 
         assert reader.tallies().keys() == {team("ops")}
+
+
+def test_a_reader_with_a_role_of_its_own_still_reads_after_the_migration(postgres):
+    name = f"{postgres.name} 100%: reader"
+    with closing(Storage(postgres.url, SCHEMA, writable=True)) as old, old.writing() as connection:
+        replace(SCHEMA, revision="0001").upgrade(connection)
+    postgres.execute(f"CREATE ROLE \"{name}\" LOGIN PASSWORD 'reading'")
+    postgres.execute(f'GRANT SELECT ON ALL TABLES IN SCHEMA public TO "{name}"')
+
+    with History(postgres.url, writable=True) as writer:
+        writer.take_snapshot(MODEL, MONDAY)
+
+    with History(postgres.url_for(quote(name), "reading"), writable=False) as reader:
+        assert reader.scoring().at == MONDAY
+
+
+def test_a_backup_that_was_restored_over_a_later_schema_migrates_again(database, history):
+    set_scores(history, ops=75)
+    with database.writing() as connection:
+        connection.exec_driver_sql(f"UPDATE {SCHEMA.version_table} SET version_num = '0001'")
+
+    history.migrate()
+
+    assert history.take_snapshot(MODEL, MONDAY)
 
 
 def test_a_reader_creates_no_table(postgres):
