@@ -1,6 +1,8 @@
 """The parts of a URN, read without the SDK, whose import costs more than a small scan."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -67,6 +69,16 @@ def entity_type(urn: str) -> str:
 def entity_id(urn: str) -> str:
     """What follows the type: a tag's name, a property's qualified name."""
     return urn.split(":", 3)[-1]
+
+
+def told_apart(names: Mapping[str, str]) -> dict[str, str]:
+    """By URN. Domains that share a name, as under two parents, each get their id as well."""
+    names = {urn: name.strip() or entity_id(urn) for urn, name in names.items()}
+    uses = Counter(name.casefold() for name in names.values())
+    return {
+        urn: f"{name} ({entity_id(urn)})" if uses[name.casefold()] > 1 else name
+        for urn, name in names.items()
+    }
 
 
 def short_name(urn: str) -> str:

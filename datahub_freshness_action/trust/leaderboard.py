@@ -1,12 +1,11 @@
 """The league table: teams in order, and how each has moved since last week."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from datahub_freshness_action.common.urns import entity_id
+from datahub_freshness_action.common.urns import told_apart
 from datahub_freshness_action.trust.decide.model import Model, SignalName, Tier
 from datahub_freshness_action.trust.decide.score import Rating
 from datahub_freshness_action.trust.decide.teams import TeamRating, rate_team
@@ -97,16 +96,6 @@ def league(
             )
         )
     return sorted(table, key=lambda row: (row.rank is None, row.rank, row.name.casefold(), row.urn))
-
-
-def told_apart(names: Mapping[str, str]) -> dict[str, str]:
-    """By URN. Domains that share a name, as under two parents, each get their id as well."""
-    names = {urn: name.strip() or entity_id(urn) for urn, name in names.items()}
-    uses = Counter(name.casefold() for name in names.values())
-    return {
-        urn: f"{name} ({entity_id(urn)})" if uses[name.casefold()] > 1 else name
-        for urn, name in names.items()
-    }
 
 
 def step_for(rating: Rating) -> str | None:

@@ -177,6 +177,16 @@ def test_history_past_the_retention_and_from_a_wrong_clock_goes(world):
     assert [(each.since - start).days for each in history.spans(urn, start)] == [403]
 
 
+def test_two_teams_of_one_name_are_told_apart(world):
+    for name in "ab":
+        world.hub.put(f"urn:li:domain:{name}", "domainProperties", {"name": "Analytics"})
+        world.hub.put(world.table(name), "domains", {"domains": [f"urn:li:domain:{name}"]})
+
+    report = json.loads(world.run("slo", "--by", "team", "--format", "json").stdout)
+
+    assert [each["name"] for each in report["groups"]] == ["Analytics (a)", "Analytics (b)"]
+
+
 def test_teams_and_owners_get_their_datasets_and_text_stays_text(world, alerting):
     for name in ("a", "b", "=cmd"):
         world.table(name, "3d" if name == "a" else "0s")

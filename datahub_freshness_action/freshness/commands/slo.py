@@ -12,7 +12,7 @@ from datahub_freshness_action.common.globs import Selector
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.text import listed, quoted
-from datahub_freshness_action.common.urns import entity_id, short_name
+from datahub_freshness_action.common.urns import short_name, told_apart
 from datahub_freshness_action.freshness.commands.targets import choose_targets
 from datahub_freshness_action.freshness.decide.mutes import muted_stretches
 from datahub_freshness_action.freshness.decide.spans import Uptime, uptime
@@ -74,13 +74,9 @@ def slo(
                 for key in keys or [None]:
                     members[key].append(row.uptime)
     names = domain_names(pipeline.catalog.reader, filter(None, members)) if by == "team" else {}
+    labels = told_apart({key: names.get(key, "") for key in members if key})
     groups = [
-        SloRow(
-            key,
-            names.get(key, entity_id(key)) if key else f"(no {by})",
-            sum(each, Uptime()),
-            len(each),
-        )
+        SloRow(key, labels[key] if key else f"(no {by})", sum(each, Uptime()), len(each))
         for key, each in members.items()
     ]
     total = sum((row.uptime for row in rows), Uptime())
