@@ -12,10 +12,11 @@ x-service: &service
   security_opt: ["no-new-privileges:true"]
   restart: unless-stopped
   networks: [datahub]
+  # The variables that your own pipeline files name.
+  env_file: ${VARIABLES_FILE:-/dev/null}
 
 x-datahub: &datahub
   DATAHUB_GMS_URL: http://datahub-gms:8080
-  DATAHUB_GMS_TOKEN: ${DATAHUB_GMS_TOKEN:-}
   KAFKA_BOOTSTRAP_SERVER: broker:29092
   SCHEMA_REGISTRY_URL: http://datahub-gms:8080/schema-registry/api/
 
@@ -30,7 +31,9 @@ services:
         MCP_SERVER: ${MCP_SERVER:-}
     environment:
       <<: *datahub
+      DATAHUB_GMS_TOKEN: &monitors-token ${FRESHNESS_TOKEN:-${DATAHUB_GMS_TOKEN:-}}
       PG_URL: ${PG_URL:-}
+      FRESHNESS_DRY_RUN: ${FRESHNESS_DRY_RUN:-false}
     volumes:
       - ${FRESHNESS_CONFIG:-../configs/freshness.minimal.yml}:/etc/freshness/freshness.yml:ro
       - state:/var/lib/freshness
@@ -47,6 +50,7 @@ services:
     command: [datahub-actions, actions, -c, /etc/freshness/trust.yml]
     environment:
       <<: *datahub
+      DATAHUB_GMS_TOKEN: ${TRUST_TOKEN:-${DATAHUB_GMS_TOKEN:-}}
       TRUST_HISTORY_URL: ${TRUST_HISTORY_URL:-sqlite:////var/lib/freshness/trust.history.db}
       TRUST_LISTEN: 0.0.0.0:9464
       TRUST_DRY_RUN: ${TRUST_DRY_RUN:-false}
@@ -68,6 +72,10 @@ services:
               --host, 0.0.0.0, --allow-host, localhost]
     environment:
       <<: *datahub
+      # It mutes and acknowledges in the monitor's documents.
+      DATAHUB_GMS_TOKEN: *monitors-token
+      FRESHNESS_DRY_RUN: ${FRESHNESS_DRY_RUN:-false}
+      CLAIMS_DRY_RUN: ${CLAIMS_DRY_RUN:-false}
       DATAHUB_FRESHNESS_CONSOLE_SECRET: ${CONSOLE_SECRET:-}
       CLAIMS_AGENTS: ${CLAIMS_AGENTS:-}
       TRUST_HISTORY_URL: ${TRUST_HISTORY_URL:-sqlite:////var/lib/trust/trust.history.db}
@@ -92,6 +100,7 @@ services:
     command: [datahub-actions, actions, -c, /etc/freshness/claims.yml]
     environment:
       <<: *datahub
+      DATAHUB_GMS_TOKEN: ${CLAIMS_TOKEN:-${DATAHUB_GMS_TOKEN:-}}
       PG_URL: ${PG_URL:-}
       CLAIMS_AGENTS: ${CLAIMS_AGENTS:-}
       CLAIMS_HISTORY_URL: ${CLAIMS_HISTORY_URL:-sqlite:////var/lib/freshness/claims.history.db}

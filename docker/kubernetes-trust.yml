@@ -1,4 +1,5 @@
-# Set `image` and the addresses as in kubernetes.yml, whose Secret this uses too. Then:
+# Set `image` and the addresses as in kubernetes.yml. Then, with the token of a user of its own:
+#   kubectl create secret generic datahub-trust --from-file=datahub-token
 #   kubectl apply -f docker/kubernetes-trust.yml
 #   kubectl port-forward deployment/datahub-trust 8765     # the leaderboard
 apiVersion: v1
@@ -73,7 +74,7 @@ spec:
           env:
             - name: DATAHUB_GMS_TOKEN
               valueFrom:
-                secretKeyRef: {name: datahub-freshness, key: datahub-token}
+                secretKeyRef: {name: datahub-trust, key: datahub-token}
           ports:
             - {name: monitoring, containerPort: 9464}
           startupProbe:

@@ -1,10 +1,9 @@
-# Example rules, for a scrape job named `datahub-freshness`.
-# docs/operate/runbook.md has a section for each.
+# Example rules. docs/operate/runbook.md has a section for each.
 groups:
   - name: datahub-freshness
     rules:
       - alert: FreshnessDown
-        expr: absent(up{job="datahub-freshness"} == 1)
+        expr: absent(datahub_freshness_live)
         for: 5m
         labels: {severity: critical}
         annotations: {summary: No replica of the freshness monitor is running.}

@@ -1,9 +1,10 @@
 """The `action.config` block of a claims pipeline's file."""
 
+import re
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from datahub_freshness_action.common.model_settings import ModelSettings
 from datahub_freshness_action.common.settings import Settings, Texts
@@ -36,7 +37,8 @@ class ClaimsConfig(ActionConfig):
     """The URL of the ledger's database. By default, the SQLite file `<name>.history.db`. A
     relative path starts at the pipeline file's folder."""
     agents: Texts = ()
-    """Globs on the URNs of the actors that are agents. Every other is a person or an ingestion."""
+    """Globs on the URNs of the actors that are agents. Every other is a person or an ingestion.
+    One text can hold several, with commas between them."""
     upstream: UpstreamSettings | None = None
     """The MCP server that the proxy stands in front of."""
     words: dict[str, str] = Field(default_factory=dict)
@@ -53,4 +55,12 @@ class ClaimsConfig(ActionConfig):
     incidents: bool = True
     """Raise a DataHub incident for each revert and each claim that has drifted."""
     dry_run: bool = False
-    """Try and record every claim, but block nothing, revert nothing and attest nothing."""
+    """Try and record every claim, but block nothing, revert nothing and attest nothing. Setting
+    `CLAIMS_DRY_RUN` to `true` turns it on, whatever the file says."""
+
+    @field_validator("agents")
+    @classmethod
+    def _one_glob_each(cls, texts: tuple[str, ...]) -> tuple[str, ...]:
+        """A variable can hold only one text."""
+        globs = (each.strip() for text in texts for each in re.split(r"[,;]|\s(?=urn:li:)", text))
+        return tuple(filter(None, globs))

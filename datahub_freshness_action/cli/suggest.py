@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,9 +31,11 @@ def suggest(
 
     The output is YAML, with the evidence in comments. Nothing is written.
     """
-    changes = {"learn": True} | ({"dbt_manifest": dbt_manifest.absolute()} if dbt_manifest else {})
+    changes: dict[str, Any] = {"dbt_manifest": dbt_manifest.absolute()} if dbt_manifest else {}
     with (
-        FreshnessPipeline.from_file(config_path, stopped_at(now), **changes) as pipeline,
+        FreshnessPipeline.from_file(
+            config_path, stopped_at(now), learn=True, **changes
+        ) as pipeline,
         visible_progress() as progress,
     ):
         pipeline.planner.manifest.current()

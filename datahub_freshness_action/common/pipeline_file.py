@@ -1,7 +1,7 @@
 """Reads the file that `datahub actions -c` takes, so that one file configures the commands too."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -64,6 +64,18 @@ def load_pipeline_file(
         if with_source and pipeline.source is None:
             raise ConfigError("source: this command reads events, so this key is required.")
         return pipeline
+
+
+def without_keys(keys: Iterable[str]) -> Callable[[dict[str, Any]], None]:
+    """A `trim` for these keys of `action.config`, whose variables then need not be set."""
+
+    def trim(document: dict[str, Any]) -> None:
+        match document:
+            case {"action": {"config": dict(config)}}:
+                for key in keys:
+                    config.pop(key, None)
+
+    return trim
 
 
 @contextmanager

@@ -71,6 +71,7 @@ __all__ = [
 
 REPORT_PARTS = "freshness/commands/reports/page"
 """The folder of the templates, styles and scripts that the console shares with the report."""
+_ONLY_FOR_THE_MONITOR = ("notify", "monitoring")
 _BUILT_IN_LABELS = Aliases({})
 
 
@@ -94,7 +95,7 @@ def open_measurer(path: Path) -> Iterator[Measurer]:
     from datahub_freshness_action.freshness.measure.on_demand import OnDemandMeasurer
     from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 
-    with FreshnessPipeline.from_file(path) as pipeline:
+    with FreshnessPipeline.from_file(path, without=_ONLY_FOR_THE_MONITOR) as pipeline:
         yield OnDemandMeasurer(pipeline)
 
 
@@ -102,7 +103,8 @@ def open_row_counter(path: Path, clock: Clock) -> RowCounter:
     """For the freshness pipeline's file. Nothing is connected to yet. The caller closes it."""
     from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 
-    return RowCounter(FreshnessPipeline.from_file(path, clock))
+    unused = (*_ONLY_FOR_THE_MONITOR, "history_url")
+    return RowCounter(FreshnessPipeline.from_file(path, clock, without=unused))
 
 
 @contextmanager

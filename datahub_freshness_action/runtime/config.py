@@ -46,7 +46,9 @@ class ActionConfig(Settings):
     notify: tuple[Route, ...] = ()
     """The Slack channels and webhooks that get messages."""
     dry_run: bool = False
-    """Log what would be written, write nothing, and use a consumer group of its own."""
+    """Log what would be written, write nothing, and use a consumer group of its own. Setting
+    `FRESHNESS_DRY_RUN` or `TRUST_DRY_RUN` to `true` turns it on for that Action, whatever the
+    file says."""
     incidents: bool = False
     """Raise a DataHub incident for each thing to fix, and resolve it on recovery."""
     discovery_period: PositiveDuration = timedelta(hours=6)

@@ -1,9 +1,11 @@
 """One configured pipeline and its connection to DataHub, shared by its Action and its commands."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar, Generic, Self, TypeVar
 
-from pydantic import SecretStr
+from pydantic import RootModel, SecretStr
 
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.documents import DocumentStore
@@ -14,7 +16,12 @@ from datahub_freshness_action.catalog.vocabulary import Vocabulary
 from datahub_freshness_action.catalog.write.readback import WRITTEN_ASPECTS
 from datahub_freshness_action.common.clock import Clock, utc_now
 from datahub_freshness_action.common.errors import ConfigError
-from datahub_freshness_action.common.pipeline_file import beside, blamed_on, load_pipeline_file
+from datahub_freshness_action.common.pipeline_file import (
+    beside,
+    blamed_on,
+    load_pipeline_file,
+    without_keys,
+)
 from datahub_freshness_action.common.settings import parse_settings
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.notify.outbox import Outbox
@@ -57,9 +64,11 @@ class Pipeline(Generic[Config]):
         self.writer = self.catalog.writer(self.vocabulary)
 
     @classmethod
-    def from_file(cls, path: Path, clock: Clock = utc_now, **changes: object) -> Self:
-        """`changes` replace keys of `action.config`."""
-        pipeline = load_pipeline_file(path)
+    def from_file(
+        cls, path: Path, clock: Clock = utc_now, *, without: Iterable[str] = (), **changes: object
+    ) -> Self:
+        """Keys of `action.config` in `without` are not read, and `changes` replace others."""
+        pipeline = load_pipeline_file(path, trim=without_keys(without))
         with blamed_on(path):
             cls.require_type(pipeline.action.type)
             return cls(
@@ -80,7 +89,11 @@ class Pipeline(Generic[Config]):
 
     @classmethod
     def parse_config(cls, block: object) -> Config:
-        return parse_settings(cls.config_model, block, at="action.config")
+        """Whoever asks for a dry run must get one, even with a file that lacks the variable."""
+        config = parse_settings(cls.config_model, block, at="action.config")
+        variable = f"{cls.action_type.upper()}_DRY_RUN"
+        asked = parse_settings(RootModel[bool], os.environ.get(variable) or False, at=variable)
+        return config.model_copy(update={"dry_run": True}) if asked.root else config
 
     @property
     def web_address(self) -> str:

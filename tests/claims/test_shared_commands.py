@@ -133,6 +133,25 @@ def test_replay_reverts_a_false_write_once(claiming, hub, orders, tmp_path):
         assert [each["status"] for each in claiming.claims()] == ["reverted"]
 
 
+@pytest.mark.parametrize("between", [",", ", ", " ", "; "])
+def test_one_variable_can_name_several_agents(claiming, orders, between):
+    running = claiming.start(agents=[f"urn:li:corpuser:etlbot{between}{AGENT}"])
+
+    claiming.write("orders", FALSE, "urn:li:corpuser:etlbot")
+    claiming.write(("orders", "status"), FALSE, AGENT)
+    running.settle()
+
+    assert [each["status"] for each in claiming.claims()] == ["reverted", "reverted"]
+
+
+def test_rows_are_read_without_the_secrets_of_the_monitors_routes(claiming, world, orders):
+    world.config_file(notify=[{"type": "slack", "url": "${NEVER_SET}"}], history_url="${NEVER_SET}")
+
+    [claim] = claiming.json("check", orders, "--text", TRUE)["claims"]
+
+    assert claim["verdict"] == "SUPPORTED"
+
+
 def test_uninstall_leaves_what_agents_wrote_and_the_ledger(claiming, world, hub, orders):
     running = claiming.start()
     claiming.send("orders", TRUE)

@@ -1,11 +1,12 @@
 # For `promtool test rules`. Each alert is seen both silent and firing.
 rule_files: [../../configs/prometheus/alerts.yml]
 tests:
-  - name: one replica is enough
+  - name: one replica is enough, whatever the scrape job and whatever else it scrapes
     interval: 1m
     input_series:
-      - {series: 'up{job="datahub-freshness",instance="a"}', values: 0x30}
-      - {series: 'up{job="datahub-freshness",instance="b"}', values: 1x10 0x20}
+      - {series: 'datahub_freshness_live{job="pods",instance="a"}', values: 1 stale}
+      - {series: 'datahub_freshness_live{job="pods",instance="b"}', values: 1x10 stale}
+      - {series: 'datahub_trust_live{job="pods",instance="c"}', values: 1x30}
     alert_rule_test:
       - {alertname: FreshnessDown, eval_time: 14m}
       - alertname: FreshnessDown

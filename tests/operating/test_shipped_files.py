@@ -12,6 +12,7 @@ import yaml
 
 from datahub_freshness_action.claims.config import ClaimsConfig
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
+from datahub_freshness_action.common.errors import ConfigError
 from datahub_freshness_action.common.pipeline_file import load_pipeline_file
 from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.events.source_config import SourceConfig, parse_source_config
@@ -81,6 +82,30 @@ def test_every_example_loads(path, secrets):
     assert load(path).databases
 
 
+@pytest.mark.parametrize(
+    ("pipeline_class", "config_map"),
+    [
+        (FreshnessPipeline, CONFIG_MAP),
+        (TrustPipeline, TRUST_MANIFESTS[0]),
+        (ClaimsPipeline, CLAIMS_MANIFESTS[0]),
+    ],
+)
+def test_the_variable_gives_a_dry_run_with_a_file_that_lacks_it(
+    secrets, pipeline_class, config_map
+):
+    [text], path = config_map["data"].values(), secrets / "pipeline.yml"
+    path.write_text(re.sub("/run/secrets/freshness|/etc/freshness", str(secrets), text))
+    shutil.copy(ROOT / "configs/freshness.minimal.yml", secrets / "freshness.yml")
+    variable = f"{pipeline_class.action_type.upper()}_DRY_RUN"
+
+    for value, is_dry in [("true", True), ("1", True), ("false", False), ("", False)]:
+        os.environ[variable] = value
+        assert load(path, pipeline_class).dry_run is is_dry
+    os.environ[variable] = "ture"
+    with pytest.raises(ConfigError, match=f"{variable}: .*boolean"):
+        load(path, pipeline_class)
+
+
 def test_the_full_example_shows_every_key():
     """A key counts wherever it stands in the file, even in a comment."""
     text = (ROOT / "configs/freshness.full.yml").read_text()
@@ -137,6 +162,31 @@ def test_the_compose_file_joins_the_quickstart_and_mounts_a_config_that_the_imag
     assert project["networks"][network]["name"] == "datahub_network"
     assert (ROOT / config["source"]).is_file()
     assert f'"{config["target"]}"]' in (ROOT / service["build"]["dockerfile"]).read_text()
+
+
+def test_compose_gives_each_action_its_token_its_dry_run_and_your_variables(monkeypatch, tmp_path):
+    (tmp_path / "variables").write_text("SLACK_WEBHOOK_URL=hook\n")
+    monkeypatch.setenv("VARIABLES_FILE", str(tmp_path / "variables"))
+    monkeypatch.setenv("DATAHUB_GMS_TOKEN", "shared")
+    names = ("freshness", "trust", "claims")
+    shared = compose_project()["services"]
+    for name in names:
+        monkeypatch.setenv(f"{name.upper()}_TOKEN", name)
+        monkeypatch.setenv(f"{name.upper()}_DRY_RUN", "true")
+
+    own = compose_project()["services"]
+
+    assert {each["environment"]["DATAHUB_GMS_TOKEN"] for each in shared.values()} == {"shared"}
+    for name in names:
+        keys = ("DATAHUB_GMS_TOKEN", f"{name.upper()}_DRY_RUN", "SLACK_WEBHOOK_URL")
+        assert [own[name]["environment"][key] for key in keys] == [name, "true", "hook"]
+
+
+def test_no_two_deployments_share_a_token():
+    deployments = (DEPLOYMENT, TRUST_MANIFESTS[-1], CLAIMS_MANIFESTS[-1])
+    tokens = (each["spec"]["template"]["spec"]["containers"][0]["env"][0] for each in deployments)
+
+    assert len({each["valueFrom"]["secretKeyRef"]["name"] for each in tokens}) == 3
 
 
 def test_compose_keeps_the_history_on_a_volume(monkeypatch):

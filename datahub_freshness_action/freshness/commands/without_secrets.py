@@ -14,7 +14,6 @@ from datahub_freshness_action.common.settings import Settings, parse_settings
 from datahub_freshness_action.databases.config import EVERY_DATABASE, DatabaseConfig
 from datahub_freshness_action.databases.engines import engine_for
 from datahub_freshness_action.databases.urls import parse_url
-from datahub_freshness_action.freshness.config import FreshnessConfig
 from datahub_freshness_action.freshness.measure.pipeline import FreshnessPipeline
 
 logger = logging.getLogger(__name__)
@@ -57,7 +56,7 @@ def pipeline_without_secrets(path: Path, *, with_history: bool = True) -> Freshn
         entries = {"databases": block.pop("databases", ())}
         scopes = parse_settings(_Scopes, entries, at="action.config").databases
         datahub = parse_settings(DataHubSettings, pipeline.datahub, at="datahub")
-        config = parse_settings(FreshnessConfig, block, at="action.config")
+        config = FreshnessPipeline.parse_config(block)
     if any("database" not in scope.model_fields_set for scope in scopes):
         # Too wide a scope can only add unmeasured datasets. Too narrow a one could hide stale ones.
         logger.warning(
