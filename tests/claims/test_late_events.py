@@ -70,6 +70,48 @@ def test_a_text_that_a_person_has_written_back_is_theirs(claiming):
     assert not any(each.stands for each in claiming.pipeline().ledger.written())
 
 
+def one_at_a_time(running):
+    for event in running.take_events():
+        running.handle([event])
+    running.settle()
+
+
+@pytest.mark.parametrize(("last_writer", "left"), [(AGENT, TRUE), (PERSON, FALSE)])
+def test_a_revert_spares_a_false_text_that_has_been_written_again(claiming, last_writer, left):
+    running = claiming.start()
+    for text, actor in [(PROSE, PERSON), (FALSE, AGENT), (TRUE, PERSON), (FALSE, last_writer)]:
+        write(claiming, text, actor)
+
+    one_at_a_time(running)
+
+    assert claiming.value("orders") == left
+
+
+def test_an_append_to_a_false_text_that_was_not_heard_of_yet_falls_with_it(claiming):
+    running = claiming.start()
+    write(claiming, FALSE, AGENT)
+    claiming.send("orders", f" {PROSE}", "append")
+
+    one_at_a_time(running)
+
+    assert claiming.value("orders") is None
+    assert not any(each["review"] for each in claiming.claims())
+
+
+def test_an_old_event_that_comes_for_the_first_time_makes_no_claim(claiming):
+    running = claiming.start()
+    lost = write(claiming, PROSE, AGENT)
+    running.take_events()
+    write(claiming, TRUE)
+    write(claiming, PROSE, AGENT)
+    running.settle()
+
+    running.handle([lost])
+    reject_the_last(claiming)
+
+    assert claiming.value("orders") == TRUE
+
+
 def test_a_claim_from_before_the_action_began_is_still_known_as_an_agents(claiming):
     first = claiming.send("orders", PROSE)
     running = claiming.start()
@@ -79,6 +121,19 @@ def test_a_claim_from_before_the_action_began_is_still_known_as_an_agents(claimi
 
     second = claiming.pipeline().ledger.written()[-1]
     assert (second.replaces, second.review) == (first["id"], None)
+
+
+def test_a_missed_event_is_not_awaited_past_a_hard_delete(claiming, orders):
+    claiming.send("orders", PROSE)
+    running = claiming.start()
+    claiming.hub.hard_delete(orders)
+    running.settle()
+
+    write(claiming, PROSE)
+    write(claiming, TRUE, AGENT)
+    running.settle()
+
+    assert claiming.pipeline().ledger.written()[-1].hides_a_persons
 
 
 def test_an_index_restore_makes_no_persons_text_an_agents(claiming):
@@ -154,6 +209,8 @@ class Story:
 
     def settle(self):
         self.claiming.world.advance("3s")
+        for event in self.running.take_events() if self.chance.random() < 0.5 else ():
+            self.running.handle([event])
         self.running.settle()
 
     def replay(self):

@@ -49,7 +49,7 @@ def test_a_claim_comes_back_whole(ledger):
         trial=Trial((Result("unique", "q", "unsettled", "e", is_outage=True),), ("x", "y")),
         revert=Revert([{"tag": "urn:li:tag:a"}], "a"),
         retried_at=(NOW,),
-        logged=Logged(NOW, ("event",), (OwnWrite(2, 3, "b"),)),
+        logged=Logged(True, NOW, 1, (OwnWrite(2, 3, "b"),)),
         past=((NOW, Standing("SUPPORTED", False, NOW, None)),),
     ).falling(NOW)
 

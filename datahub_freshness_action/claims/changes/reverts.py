@@ -17,6 +17,7 @@ from datahub_freshness_action.claims.changes.values import (
     read_entities,
     value_of,
     version_of,
+    was_overwritten,
     was_written_before,
     write_value,
 )
@@ -94,6 +95,7 @@ def _attempt(pipeline: ClaimsPipeline, claim_id: str) -> Failures:
     begun = claim.revert
     was_written = was_written_before(pipeline, entity, claim, begun.value) if begun else False
     is_in_place = claim.stands and claim.is_value(present) and entity.presence != "absent"
+    is_in_place = is_in_place and not was_overwritten(pipeline, entity, claim, [*claims.values()])
     if is_in_place and was_written is False:
         revert = last_standing(claim, claims)
         ledger.change(claim_id, partial(replace, revert=revert))

@@ -66,7 +66,9 @@ def _reviewed(
     pipeline: ClaimsPipeline, claim_id: str, ruling: Callable[[Claim, datetime], Claim]
 ) -> Claim:
     if pipeline.config.dry_run:
-        raise ExplainedError("A dry run changes nothing. Turn `dry_run` off to review claims.")
+        raise ExplainedError(
+            "A dry run changes nothing. Turn `dry_run` off, and unset CLAIMS_DRY_RUN."
+        )
     claim = claim_named(pipeline, claim_id)
     pipeline.ledger.change(claim.id, lambda each: ruling(each, pipeline.clock()))
     try:

@@ -1,13 +1,14 @@
 """Reads and replaces the values of slots in the catalog."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from datahub_freshness_action.catalog.errors import advice
 from datahub_freshness_action.catalog.read.entities import Entity, Selection
 from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.upserts import Upsert
 from datahub_freshness_action.claims.decide.attestation import DESCRIPTION_ASPECTS, descriptions_in
+from datahub_freshness_action.claims.decide.authorship import unheard_versions
 from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.decide.documents import LABEL_ASPECTS
 from datahub_freshness_action.claims.decide.slots import Slot, Value, is_same, value_in, with_value
@@ -67,6 +68,16 @@ def was_written_before(
         return False
     aspect = pipeline.catalog.reader.earlier(slot.urn, slot.aspect, version)
     return None if aspect is None else is_same(slot, value_in(aspect, slot), value)
+
+
+def was_overwritten(
+    pipeline: ClaimsPipeline, entity: Entity, claim: Claim, on_entity: Sequence[Claim]
+) -> bool:
+    """Whether its value was replaced and then written again, which makes it another's."""
+    slot, reader = claim.slot, pipeline.catalog.reader
+    versions = unheard_versions(claim, on_entity, version_of(entity, slot))
+    aspects = (reader.earlier(slot.urn, str(slot.aspect), each) for each in versions)
+    return any(each is not None and not claim.is_value(value_in(each, slot)) for each in aspects)
 
 
 def write_value(

@@ -53,15 +53,13 @@ class OwnWrite(NamedTuple):
 
 
 class Logged(NamedTuple):
-    """What the change log has reported of a claim. The log can be far behind the ledger.
+    """A claim's place in the change log, as far as the Action has read."""
 
-    A value does not say whose it is, since an agent or a person can write the same one again.
-    """
-
-    since: datetime | None = None
-    """By DataHub's clock. Set while its value is the last that the log has reported in its slot."""
-    events: tuple[str, ...] = ()
-    """The ids of those that put its value into the slot, or took it out."""
+    is_in_slot: bool = False
+    at: datetime | None = None
+    """Of the last event that put its value into the slot or took it out, by DataHub's clock."""
+    version: int = 0
+    """Of its aspect, after that event."""
     awaited: tuple[OwnWrite, ...] = ()
     """What we have stored for it, and the log has yet to report."""
 

@@ -101,6 +101,7 @@ def claim_row(claim: Claim) -> dict[str, Any]:
 
 def claim_from(body: str) -> Claim:
     fields = json.loads(body)
+    stands = fields["status"] in ("committed", "drifted")
     fields |= {name: _instant(fields[name]) for name in _INSTANTS}
     fields |= {
         "slot": Slot(*fields["slot"]),
@@ -108,14 +109,14 @@ def claim_from(body: str) -> Claim:
         "trial": _trial_from(fields["trial"]),
         "retried_at": tuple(map(datetime.fromisoformat, fields["retried_at"])),
         "revert": fields["revert"] and Revert(*fields["revert"]),
-        "logged": _logged_from(*fields.get("logged", Logged())),
+        "logged": _logged_from(*fields.get("logged", Logged(is_in_slot=stands))),
         "past": tuple((_instant(t), _standing_from(*s)) for t, s in fields.get("past", ())),
     }
     return Claim(**fields)
 
 
-def _logged_from(since: str | None, events: list[str], awaited: list[Any]) -> Logged:
-    return Logged(_instant(since), tuple(events), tuple(OwnWrite(*each) for each in awaited))
+def _logged_from(is_in_slot: bool, at: str | None, version: int, awaited: list[Any]) -> Logged:
+    return Logged(is_in_slot, _instant(at), version, tuple(OwnWrite(*each) for each in awaited))
 
 
 def _standing_from(verdict: Verdict, is_hearsay: bool, *instants: str | None) -> Standing:

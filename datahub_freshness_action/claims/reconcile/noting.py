@@ -1,7 +1,7 @@
 """Enters in the ledger the writes that the change log has reported."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,21 +14,19 @@ from datahub_freshness_action.claims.changes.trying import (
 )
 from datahub_freshness_action.claims.changes.upkeep import note_stored
 from datahub_freshness_action.claims.decide.admission import reasons_to_hold, repeats_a_fallen
+from datahub_freshness_action.claims.decide.authorship import (
+    after_handover,
+    after_hard_delete,
+    handover_by,
+    is_outdated,
+)
 from datahub_freshness_action.claims.decide.claim import Claim, decided
 from datahub_freshness_action.claims.decide.events import (
+    HardDelete,
     SlotWrite,
-    after_event,
-    after_overtaking,
-    after_overwriting,
     claim_for,
     is_creation_by,
-    is_ended_by,
-    is_touched_by,
-    made_by,
     may_be_a_claim,
-    may_be_the_attempt,
-    replaced_by,
-    reverted_by,
 )
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL, after_new_data
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
@@ -41,60 +39,48 @@ logger = logging.getLogger(__name__)
 _EDITS_AT_ONCE = 100
 
 
-def note_writes(pipeline: ClaimsPipeline, writes: Sequence[SlotWrite]) -> None:
+def note_writes(pipeline: ClaimsPipeline, events: Sequence[SlotWrite | HardDelete]) -> None:
     """In the order in which they were made. Noting one again changes nothing."""
+    ledger, writes = pipeline.ledger, [each for each in events if isinstance(each, SlotWrite)]
     for write in filter(may_be_a_claim, writes):
         _place_new_document(pipeline, write)
     fills = {write.slot.urn for write in writes if not (write.agent or write.previous)}
-    claimed = {each.slot for each in pipeline.ledger.about(fills)}
-    claimed |= {write.slot for write in writes if write.agent}
-    # Anyone else's write to an empty slot matters only where a claim has been made.
-    for write in (w for w in writes if w.previous or w.slot in claimed):
-        claims = [c for c in pipeline.ledger.about([write.slot.urn]) if c.slot == write.slot]
-        if not any(write.id in each.logged.events for each in claims):
-            _note(pipeline, write, claims)
+    claimed = {each.slot for each in ledger.about(fills)} | {w.slot for w in writes if w.agent}
+    for event in events:
+        if isinstance(event, HardDelete):
+            _edit(pipeline, ledger.about([event.urn]), partial(after_hard_delete, deletion=event))
+        # Anyone else's write to an empty slot matters only where a claim has been made.
+        elif event.previous or event.slot in claimed:
+            claims = [each for each in ledger.about([event.slot.urn]) if each.slot == event.slot]
+            if not is_outdated(event, claims):
+                _note(pipeline, event, claims)
 
 
 def note_new_evidence(pipeline: ClaimsPipeline, urn: str) -> None:
     """A claim on another entity becomes due, and is tried by the replica that owns that entity."""
     pipeline.judge.forget(urn)
-    due = partial(after_new_data, now=pipeline.clock())
-    ids = [each.id for each in pipeline.ledger.resting_on(urn) if due(each) != each]
+    _edit(pipeline, pipeline.ledger.resting_on(urn), partial(after_new_data, now=pipeline.clock()))
+
+
+def _edit(pipeline: ClaimsPipeline, claims: list[Claim], edit: Callable[[Claim], Claim]) -> None:
+    ids = [each.id for each in claims if edit(each) != each]
     for piece in slices(ids, _EDITS_AT_ONCE):
-        pipeline.ledger.change_all(dict.fromkeys(piece, due))
+        pipeline.ledger.change_all(dict.fromkeys(piece, edit))
 
 
 def _note(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]) -> None:
     """The event is marked as noted last, so each step before that can be repeated."""
-    ledger, author = pipeline.ledger, replaced_by(write, claims)
-    overwritten = {each.id for each in claims if each is author or is_ended_by(write, each)}
-    holder: str | None = None
+    handover = handover_by(write, claims)
+    own, version = handover.own, write.version or 0
     # Work that was interrupted after its write ends here, or it would undo a later edit.
-    if (own := reverted_by(write, claims)) and own.revert:
-        if own.stands and may_be_the_attempt(write, own):
-            note_reverted(pipeline, own, own.revert, write.version or 0)
-        holder, ended = own.revert.reinstates, overwritten - {own.id}
-    elif own := made_by(write, claims):
-        if own.is_being_written and may_be_the_attempt(write, own):
-            note_stored(pipeline, own, write.value, write.version or 0)
-        # The claim that it was known to replace has ended, and a revert may have put it back.
-        holder, ended = own.id, overwritten - {own.replaces}
-    else:
-        if write.agent:
-            holder = _added(pipeline, claim_for(write, author, claims), claims).id
-        ended = overwritten
-
-    def noted(claim: Claim) -> Claim:
-        is_own, is_in_slot = own is not None and claim.id == own.id, claim.id == holder
-        if is_own and is_in_slot:
-            claim = after_overtaking(claim, write, author)
-        elif claim.id in ended and not is_in_slot:
-            claim = after_overwriting(claim, write, pipeline.clock())
-        return after_event(claim, write, is_in_slot=is_in_slot, is_own=is_own)
-
-    touched = (each.id for each in claims if is_touched_by(write, each))
-    if ids := [each for each in {*touched, *overwritten, holder, own and own.id} if each]:
-        ledger.change_all(dict.fromkeys(ids, noted))
+    if own and own.revert and handover.is_unconfirmed and handover.is_revert:
+        note_reverted(pipeline, own, own.revert, version)
+    elif own and handover.is_unconfirmed:
+        note_stored(pipeline, own, write.value, version)
+    elif write.agent and not own:
+        added = _added(pipeline, claim_for(write, handover.author, claims), claims)
+        handover, claims = handover._replace(holder=added.id), [*claims, added]
+    _edit(pipeline, claims, partial(after_handover, handover=handover, now=pipeline.clock()))
 
 
 def _added(pipeline: ClaimsPipeline, draft: Claim, earlier: list[Claim]) -> Claim:

@@ -20,7 +20,7 @@ from datahub_freshness_action.claims.changes.attesting import attest_again, writ
 from datahub_freshness_action.claims.changes.upkeep import settle
 from datahub_freshness_action.claims.changes.values import EntityHidden
 from datahub_freshness_action.claims.decide.attestation import Attestation
-from datahub_freshness_action.claims.decide.events import SlotWrite, may_be_a_claim
+from datahub_freshness_action.claims.decide.events import HardDelete, SlotWrite, may_be_a_claim
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.reconcile.announcing import announce_reviews
 from datahub_freshness_action.claims.reconcile.noting import note_new_evidence, note_writes
@@ -59,7 +59,7 @@ class ClaimsReconciler(Reconciler[ClaimsPipeline]):
         self._agents = Globs(pipeline.config.agents)
         self._ledger = pipeline.ledger
         self._outbox = pipeline.open_outbox()
-        self._unnoted: dict[str, list[SlotWrite]] = defaultdict(list)
+        self._unnoted: dict[str, list[SlotWrite | HardDelete]] = defaultdict(list)
         self._with_new_evidence: set[str] = set()
         self._unattested: set[str] = set()
         self._doubted: dict[str, frozenset[Attestation]] = {}

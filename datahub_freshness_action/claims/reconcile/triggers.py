@@ -1,12 +1,14 @@
 """What an event tells the `claims` Action."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from datahub_freshness_action.catalog.read.aspects import property_values
+from datahub_freshness_action.catalog.read.entities import key_aspect
 from datahub_freshness_action.claims.decide.admission import is_our_term
 from datahub_freshness_action.claims.decide.attestation import DESCRIPTION_ASPECTS, Attestation
-from datahub_freshness_action.claims.decide.events import SlotWrite
+from datahub_freshness_action.claims.decide.events import HardDelete, SlotWrite
 from datahub_freshness_action.claims.decide.slots import (
     INGESTED,
     SCHEMA,
@@ -29,7 +31,7 @@ _DATA_TIME = "freshness.data_time"
 
 
 class News(NamedTuple):
-    writes: list[SlotWrite]
+    writes: Sequence[SlotWrite | HardDelete]
     has_new_evidence: bool = False
     may_outdate_attestation: bool = True
     doubted: frozenset[Attestation] = frozenset()
@@ -40,6 +42,8 @@ def news_in(change: Change, agents: Globs, now: datetime) -> News | None:
     """None if it does not matter, as most writes of the other Actions do not."""
     if change.is_restatement or change.entity_type not in WATCHES:
         return None
+    if change.change_type == "DELETE" and change.aspect_name == key_aspect(change.entity_type):
+        return News([HardDelete(change.urn, change.time or now)])
     try:
         return _news_in(change, agents, now)
     except (AttributeError, KeyError, TypeError, ValueError):

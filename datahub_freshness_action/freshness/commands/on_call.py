@@ -90,7 +90,9 @@ def acknowledge_all(
 
 def refuse_dry_run(pipeline: FreshnessPipeline) -> None:
     if pipeline.config.dry_run:
-        raise ExplainedError("A dry run changes nothing. Turn `dry_run` off in the file.")
+        raise ExplainedError(
+            "A dry run changes nothing. Turn `dry_run` off, and unset FRESHNESS_DRY_RUN."
+        )
 
 
 def _user(pipeline: FreshnessPipeline) -> str:

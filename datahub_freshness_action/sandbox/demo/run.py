@@ -59,6 +59,9 @@ def run_demo(
 ) -> None:
     """`console` is given the pipelines' files by their type, while the Actions still run."""
     screen = Screen()
+    # They are meant for the user's own pipelines. A dry run would leave the demo nothing to show.
+    for name in ("FRESHNESS_DRY_RUN", "TRUST_DRY_RUN", "CLAIMS_DRY_RUN"):
+        os.environ.pop(name, None)
     with ExitStack() as cleanup:
         warehouse = Warehouse(folder / "nyc_taxi.db")
         if taxi_sample:
