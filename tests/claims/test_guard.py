@@ -143,6 +143,24 @@ def test_one_false_change_stops_its_whole_call(claiming):
     assert [each["status"] for each in decision.claims] == [None, "blocked"]
 
 
+@pytest.mark.parametrize("is_heard", [False, True])
+def test_a_write_that_was_replaced_before_its_readback_is_not_to_be_sent_again(claiming, is_heard):
+    running = claiming.start()
+    request = SlotRequest(claiming.slot("orders"), "set", TRUE)
+    decision = claiming.guard.decide(Caller(AGENT), [request])
+    claiming.write("orders", TRUE, AGENT)
+    claiming.write("orders", PROSE)
+    if is_heard:
+        running.settle()
+
+    confirmed = claiming.guard.confirm(decision)
+
+    assert not confirmed.is_error
+    assert "another write has replaced it" in confirmed.message
+    running.settle()
+    assert [each["status"] for each in claiming.claims()] == ["superseded"]
+
+
 def test_a_write_that_was_not_stored_is_an_error(claiming):
     decision = claiming.guard.decide(
         Caller(AGENT), [SlotRequest(claiming.slot("orders"), "set", TRUE)]

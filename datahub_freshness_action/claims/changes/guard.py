@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from datahub_freshness_action.catalog.read.entities import Entity
 from datahub_freshness_action.claims.changes.messages import as_json, failed_sentences, place_of
 from datahub_freshness_action.claims.changes.trying import (
     inferred_citations,
@@ -17,6 +18,7 @@ from datahub_freshness_action.claims.changes.trying import (
 from datahub_freshness_action.claims.changes.upkeep import note_stored, settle
 from datahub_freshness_action.claims.changes.values import (
     EntityHidden,
+    forwarded_before,
     read_entities,
     shown_text,
     value_of,
@@ -136,16 +138,9 @@ class WriteGuard:
             placed = partial(Claim.placed_at, urn=str(new_urn))
             claims = [ledger.change(each.id, placed) for each in claims]
         entities = read_entities(pipeline, [each.slot for each in claims])
-        confirmed, lost = [], set()
-        for claim in claims:
-            entity = entities[claim.slot.urn]
-            present = value_of(entity, claim.slot)
-            if claim.task == "forward" and claim.is_value(present):
-                claim = note_stored(pipeline, claim, present, version_of(entity, claim.slot))
-            elif claim.task == "forward" and claim.slot.aspect:
-                # It keeps its task, in case the write is only late.
-                lost.add(claim.id)
-            confirmed.append(claim)
+        confirmed = [self._read_back(each, entities[each.slot.urn]) for each in claims]
+        # They keep their task, in case the write is only late.
+        lost = {each.id for each in confirmed if each.task == "forward" and each.slot.aspect}
         try:
             for urn in sorted(entities):
                 settle(pipeline, urn)
@@ -185,6 +180,17 @@ class WriteGuard:
                 continue
             for failure in failures.values():
                 logger.warning("%s: %s", printable(urn), printable(failure.detail))
+
+    def _read_back(self, claim: Claim, entity: Entity) -> Claim:
+        pipeline, present = self._pipeline, value_of(entity, claim.slot)
+        if claim.task != "forward":
+            return claim
+        if claim.is_value(present):
+            return note_stored(pipeline, claim, present, version_of(entity, claim.slot))
+        if stored := forwarded_before(pipeline, entity, claim):
+            note_stored(pipeline, claim, *stored)
+            return pipeline.ledger.change(claim.id, lambda each: each.superseded(pipeline.clock()))
+        return claim
 
     def _require_within_limits(self, caller: Caller, requests: Sequence[SlotRequest]) -> None:
         limit, now = self._pipeline.config.writes_per_minute, self._pipeline.clock()
@@ -325,6 +331,8 @@ def _told(claim: Claim, is_error: bool, is_lost: bool) -> list[str]:
         outcome = "was not stored by DataHub."
     elif claim.stands:
         outcome = "is committed. Pass this id in `cites` when you build on it."
+    elif claim.written_at:
+        outcome = "was stored, but another write has replaced it. Read it again before you go on."
     elif claim.task == "forward":
         outcome = "may be written."
     elif is_error and not claim.is_previous(claim.value):

@@ -8,7 +8,7 @@ from datahub_freshness_action.catalog.read.entities import Entity, Selection
 from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.upserts import Upsert
 from datahub_freshness_action.claims.decide.attestation import DESCRIPTION_ASPECTS, descriptions_in
-from datahub_freshness_action.claims.decide.authorship import unheard_versions
+from datahub_freshness_action.claims.decide.authorship import VERSIONS_KEPT, unheard_versions
 from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.decide.documents import LABEL_ASPECTS
 from datahub_freshness_action.claims.decide.slots import Slot, Value, is_same, value_in, with_value
@@ -68,6 +68,18 @@ def was_written_before(
         return False
     aspect = pipeline.catalog.reader.earlier(slot.urn, slot.aspect, version)
     return None if aspect is None else is_same(slot, value_in(aspect, slot), value)
+
+
+def forwarded_before(
+    pipeline: ClaimsPipeline, entity: Entity, claim: Claim
+) -> tuple[Value, int] | None:
+    """What a forward stored and in which version, if another write has replaced it since."""
+    slot, present = claim.slot, version_of(entity, claim.slot)
+    for version in range(claim.attempted_as or present, present)[-VERSIONS_KEPT:]:
+        aspect = pipeline.catalog.reader.earlier(slot.urn, str(slot.aspect), version)
+        if aspect is not None and claim.is_value(value := value_in(aspect, slot)):
+            return value, version
+    return None
 
 
 def was_overwritten(

@@ -15,7 +15,8 @@ from datahub_freshness_action.claims.decide.claim import Claim, Logged, OwnWrite
 from datahub_freshness_action.claims.decide.events import HardDelete, SlotWrite
 from datahub_freshness_action.claims.decide.slots import is_same
 
-_VERSIONS_KEPT = 20
+VERSIONS_KEPT = 20
+"""Of an aspect, by DataHub's default."""
 
 
 class Handover(NamedTuple):
@@ -98,7 +99,7 @@ def unheard_versions(claim: Claim, on_entity: Sequence[Claim], present: int) -> 
     if not any(entered):
         return []
     # An entity's events come in order, so those of other slots show how far the log has been read.
-    known = max(*entered, *(each.logged.version for each in claims), present - _VERSIONS_KEPT - 1)
+    known = max(*entered, *(each.logged.version for each in claims), present - VERSIONS_KEPT - 1)
     exact = {own.last for own in ours if own.first == own.last}
     return [each for each in range(known + 1, present) if each not in exact]
 

@@ -162,7 +162,7 @@ class ToolCalls:
                 f"Read the entity before you send it again. {error}"
             )
         # What was read back is committed, even if upstream's answer was lost.
-        is_stored = all(each["status"] == "committed" for each in decision.claims)
+        is_stored = all(each["status"] is not None for each in decision.claims)
         if decision.is_error or (trouble and not is_stored):
             return refusal(f"{decision.message}\n{trouble or _RESEND}", decision.claims)
         answer |= {"success": True, "message": decision.message, "claims": decision.claims}
