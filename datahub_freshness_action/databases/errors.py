@@ -60,7 +60,7 @@ UNREACHABLE = Fault(
 )
 LOGIN_REFUSED = Fault(
     "denied",
-    "The database refused the login. Check the user and the password in its `url`.",
+    "The database refused the login. Check the user and the password of its entry.",
     whole_database=True,
 )
 UNUSABLE_DATABASE = Fault(

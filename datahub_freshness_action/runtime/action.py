@@ -15,7 +15,6 @@ from datahub_freshness_action.events.startup import (
     explained_startup,
     tidy_process_log,
 )
-from datahub_freshness_action.runtime.config import file_named_for
 from datahub_freshness_action.runtime.controller import Controller
 from datahub_freshness_action.runtime.feature import Feature
 from datahub_freshness_action.runtime.metrics import serve_status
@@ -42,8 +41,7 @@ class FeatureAction(WorkerAction):
             block = ctx.graph.graph.config.model_dump(exclude_defaults=True)
             datahub = parse_settings(DataHubSettings, block, at="datahub")
             pipeline = cls.feature.pipeline(ctx.pipeline_name, datahub, config, path=path)
-            default_path = file_named_for(pipeline.name, ".dead-letters.jsonl")
-            dead_letters = DeadLetters(config.dead_letter_path or default_path)
+            dead_letters = DeadLetters(pipeline.dead_letter_path)
             controller = Controller(
                 cls.feature.reconciler(pipeline), cls.feature.wants, dead_letters
             )

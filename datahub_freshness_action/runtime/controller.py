@@ -266,8 +266,9 @@ class Controller:
         self._discovery.finish()
         logger.log(
             logging.INFO if walk.walked == walk.total else logging.WARNING,
-            "Discovery walked %s of %s datasets. This replica watches %s.",
+            "Discovery walked %s of %s datasets. This replica watches %s%s.",
             *(f"{count:,}" for count in (walk.walked, walk.total, len(queue.timers))),
+            f" so far, and is still working on {len(queue):,}" if len(queue) else "",
         )
 
     def _idle(self) -> None:

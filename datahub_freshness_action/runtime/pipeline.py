@@ -99,6 +99,10 @@ class Pipeline(Generic[Config]):
     def web_address(self) -> str:
         return self.config.datahub_url or web_address(self.catalog.connection.server)
 
+    @property
+    def dead_letter_path(self) -> Path:
+        return self.config.dead_letter_path or file_named_for(self.name, ".dead-letters.jsonl")
+
     def beside_file(self, other: Path | None) -> Path | None:
         return beside(self._path, other) if self._path and other else other
 

@@ -1,7 +1,6 @@
 """One feature's tables: their migrations, transactions on them, and failures in plain words."""
 
 import logging
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +30,7 @@ from sqlalchemy import (
 )
 
 from datahub_freshness_action.common.errors import ConfigError, ExplainedError, Unavailable
+from datahub_freshness_action.common.files import may_write
 from datahub_freshness_action.common.redaction import scrub
 from datahub_freshness_action.common.text import printable, quoted
 from datahub_freshness_action.databases.urls import Address
@@ -166,8 +166,8 @@ class Storage:
     def check_right_to_write(self) -> None:
         """Raises unless a writer could use the database. It creates and changes nothing."""
         with self._explained():
-            may_write = _may_write_file(self._file) if self._file else self._may_write_tables()
-        if not may_write:
+            is_allowed = may_write(self._file) if self._file else self._may_write_tables()
+        if not is_allowed:
             raise StorageUnusable(
                 f"The {printable(self._label)} cannot be written. Check `{self._schema.url_key}`, "
                 "and this user's right to create and change tables."
@@ -215,6 +215,9 @@ class Storage:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0].rstrip(".")
             said = printable(scrub(f"The {self._label} cannot be used: {cause}."))
             key = self._schema.url_key
+            if _is_read_only(error):
+                # The pool's connections would stay with the standby, since they still answer.
+                self._engine.dispose()
             if _is_temporary(error):
                 raise StorageUnavailable(
                     f"{said} Check `{key}` and the database, then try again.",
@@ -226,18 +229,14 @@ class Storage:
 
 
 def _is_temporary(error: Exception) -> bool:
-    # During a failover, the address can lead to a standby.
-    is_read_only = getattr(getattr(error, "orig", None), "sqlstate", None) == _READ_ONLY
-    return is_read_only or isinstance(
+    return _is_read_only(error) or isinstance(
         error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError
     )
 
 
-def _may_write_file(file: Path) -> bool:
-    """SQLite keeps its journal beside the file, and a missing folder is made."""
-    folder = next(each for each in file.resolve().parents if each.exists())
-    is_file_free = not file.exists() or os.access(file, os.W_OK)
-    return is_file_free and folder.is_dir() and os.access(folder, os.W_OK)
+def _is_read_only(error: Exception) -> bool:
+    """During a failover, the address can lead to a standby."""
+    return getattr(getattr(error, "orig", None), "sqlstate", None) == _READ_ONLY
 
 
 def _sqlite(file: Path, writable: bool) -> Engine:

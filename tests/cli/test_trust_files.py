@@ -113,6 +113,18 @@ def test_doctor_finds_a_broken_history_freshness_file_and_route(trusting):
         assert f"problem  {subject}" in result.output
 
 
+def test_doctor_warns_of_dead_letters_that_cannot_be_written(trusting, tmp_path):
+    (tmp_path / "file").touch()
+
+    free, blocked = (
+        run("doctor", trusting.config_file(dead_letter_path=str(tmp_path / folder / "dead"))).output
+        for folder in ("new", "file")
+    )
+
+    assert "dead letters" not in free
+    assert "warning  dead letters:" in blocked
+
+
 @pytest.mark.parametrize("command", ["scan", "status", "explain orders", "suggest"])
 def test_a_freshness_command_asks_for_the_freshness_file(trusting, command):
     result = run(command, trusting.config_file())

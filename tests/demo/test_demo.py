@@ -99,7 +99,8 @@ def history(table, output):
 
 
 def test_the_demo_tells_the_whole_story_and_leaves_only_its_report(start_demo, tmp_path):
-    with start_demo(PATH=os.pathsep.join([os.defpath, str(FOLDER / "bin")])) as demo:
+    path = os.pathsep.join([os.defpath, str(FOLDER / "bin")])
+    with start_demo(PATH=path, FRESHNESS_DRY_RUN="true") as demo:
         for pipeline in pipelines_of(demo).values():
             assert any(word.endswith("datahub-actions") for word in pipeline.cmdline())
         demo.wait_for_log("9. A wrong claim spreads", timeout=240)

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 import yaml
 
+from datahub_freshness_action.catalog.errors import TokenRefused
 from datahub_freshness_action.common.errors import Unavailable
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.freshness.commands.waiting import status_within
@@ -66,3 +67,17 @@ def test_the_function_needs_no_secret_or_manifest_and_raises_the_report(world):
     with pytest.raises(TypeError, match="an argument of its own"):
         wait_until_fresh(path, ["*.t"])
     assert wait_until_fresh(path, "*.t", ignore_upstream=True)["findings"][0]["state"] == "FRESH"
+
+
+def test_a_token_that_is_refused_ends_the_wait_at_once(world, monkeypatch):
+    def refuse():
+        raise TokenRefused("The token has expired.")
+
+    def pause(seconds):
+        assert not seconds
+
+    monitor = world.monitor()
+    monkeypatch.setattr(monitor.catalog.connection, "check_server", refuse)
+
+    with pytest.raises(TokenRefused):
+        status_within(monitor, [], Progress(pause=pause), timedelta(hours=1), ignore_upstream=False)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 
+from datahub_freshness_action.catalog.errors import TokenRefused
 from datahub_freshness_action.common.backoff import Backoff
 from datahub_freshness_action.common.errors import Unavailable
 from datahub_freshness_action.common.progress import Progress
@@ -34,7 +35,8 @@ def status_within(
         try:
             report = status(pipeline, selectors, progress, keep_lineage=keep_lineage)
         except Unavailable as outage:
-            if time.monotonic() >= deadline:
+            # No wait mends a token that has never been accepted.
+            if time.monotonic() >= deadline or (isinstance(outage, TokenRefused) and not said):
                 raise
             news = str(outage)
         else:

@@ -13,6 +13,7 @@ import yaml
 from datahub_freshness_action.catalog.checks import check_editing
 from datahub_freshness_action.common.checks import CheckResult, problem, warning
 from datahub_freshness_action.common.errors import ExplainedError
+from datahub_freshness_action.common.files import may_write
 from datahub_freshness_action.common.pipeline_file import load_pipeline_file
 from datahub_freshness_action.events.checks import check_source, reads_the_events_api
 from datahub_freshness_action.events.transports.events_api import offset_urns
@@ -61,6 +62,7 @@ def _checks(exam: Examination[Any], own: FeatureChecks, *, send_test: bool) -> C
         yield from own.writing
         yield "vocabulary", of_datahub.vocabulary
         yield "events", _check_events
+        yield "dead letters", _check_dead_letters
     with suppress(NotChecked):
         yield from own.others(exam)
     if not exam.is_reader:
@@ -100,6 +102,16 @@ def _check_config(describe: Check, exam: Examination[Any]) -> Iterator[CheckResu
     if not exam.file().enabled:
         yield warning("The Action will not start. Remove `enabled: false`.")
     yield from remarks
+
+
+def _check_dead_letters(exam: Examination[Any]) -> Iterator[CheckResult]:
+    """Only a warning, since the Action may run as another user or in another folder."""
+    with suppress(NotChecked):
+        if not may_write(path := exam.pipeline().dead_letter_path.absolute()):
+            yield warning(
+                f"{path} cannot be written, so a corrupt event would stop the Action. "
+                "Set `dead_letter_path`."
+            )
 
 
 def _check_events(exam: Examination[Any]) -> Iterator[CheckResult]:

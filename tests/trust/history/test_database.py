@@ -149,6 +149,19 @@ def test_a_dropped_connection_is_replaced(postgres):
         assert len(history.urns()) == 1
 
 
+def test_a_connection_that_can_only_read_is_replaced_once_a_failover_is_over(postgres):
+    with History(postgres.url, writable=True) as history, postgres.connect() as admin:
+        admin.execute(f'ALTER DATABASE "{postgres.name}" SET default_transaction_read_only = on')
+        history.close()
+        with pytest.raises(StorageUnavailable, match="read-only"):
+            set_scores(history, ops=75)
+        admin.execute(f'ALTER DATABASE "{postgres.name}" RESET default_transaction_read_only')
+
+        set_scores(history, ops=75)
+
+        assert len(history.urns()) == 1
+
+
 def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     file = tmp_path / "notes.txt"
     file.write_text("Somebody's notes, which are longer than a header.")
