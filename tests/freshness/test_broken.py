@@ -229,41 +229,6 @@ def test_a_renamed_column_can_be_named_in_the_catalog_while_its_data_is_fresh(wo
     assert world.scan(write=True)["findings"][orders]["state"] == "FRESH"
 
 
-@pytest.fixture
-def old_rows(world):
-    """Measured by `loaded_at`. They were created years ago."""
-    orders = world.table("orders", "2h")
-    world.sql("ALTER TABLE orders ADD created_at TIMESTAMP DEFAULT '2020-01-01 00:00:00'")
-    assert world.scan(write=True)["findings"][orders]["state"] == "FRESH"
-    return orders
-
-
-@pytest.mark.parametrize(
-    ("mend", "rules", "state"),
-    [
-        ("ALTER TABLE orders RENAME touched TO loaded_at", [], "FRESH"),
-        ("UPDATE orders SET created_at = datetime('now', '+1 minute')", [], "FRESH"),
-        ("SELECT 1", [{"match": "*", "column": "touched"}], "FRESH"),
-        ("SELECT 1", [{"match": "*", "column": "created_at"}], "STALE"),
-    ],
-)
-def test_losing_its_clock_does_not_make_a_fresh_table_stale(world, old_rows, mend, rules, state):
-    world.sql("ALTER TABLE orders RENAME loaded_at TO touched")
-
-    for _ in range(2):
-        finding = world.scan(write=True)["findings"][old_rows]
-        assert (finding["reason"], finding["role"]) == ("missing_column", "broken")
-
-    world.sql(mend)
-    assert world.scan(write=True, rules=rules)["findings"][old_rows]["state"] == state
-
-
-def test_a_table_that_loses_its_newest_rows_is_stale(world, old_rows):
-    world.sql("UPDATE orders SET loaded_at = created_at")
-
-    assert world.scan(write=True)["findings"][old_rows]["state"] == "STALE"
-
-
 def test_losing_its_clock_does_not_make_a_stale_table_fresh_by_another_column(world):
     orders = world.table("orders", "5d")
     world.sql("ALTER TABLE orders ADD updated_at TEXT")

@@ -19,7 +19,6 @@ from datahub_freshness_action.freshness.decide.verdict import (
     Measured,
     Stale,
     Unmeasured,
-    chosen_column,
 )
 
 # These say nothing against the table: the cause lies with its server, the monitor or the catalog,
@@ -99,7 +98,6 @@ def last_known_in(record: Record, urn: str, *, with_causes: bool) -> LastKnown:
     known = NOTHING_KNOWN
     if verdict:
         known = LastKnown(_state_of(verdict), checked_at, verdict.data_time, verdict.due_at)
-        known = replace(known, column=chosen_column(verdict))
     elif record.text("role") == "broken":
         known = LastKnown("BROKEN", checked_at)
     elif STATE_TAGS["FRESH"] in record.terms.tags:
@@ -115,37 +113,15 @@ def last_known_in(record: Record, urn: str, *, with_causes: bool) -> LastKnown:
 def checked_against(
     finding: Finding, reading: Reading, known: LastKnown, probe: Probe, configured: Probe
 ) -> Finding:
-    """A change of clock is no news about the data, unless the config file made it."""
-    if known.configured not in ("", clock_digest(configured)):
-        return finding
-    if isinstance(finding.verdict, Stale):
-        return _unless_the_clock_was_lost(finding, reading, known)
-    if isinstance(finding.verdict, Fresh) and known.configured:
-        return _unless_nothing_was_loaded(finding, reading, known, probe)
-    return finding
+    """Neither a lost column nor an edit in the catalog may make old data look new.
 
-
-def _unless_the_clock_was_lost(finding: Finding, reading: Reading, known: LastKnown) -> Finding:
-    """Once `updated_at` is renamed, `created_at` is chosen, which may never have kept up."""
-    is_another = reading.inferred and known.column not in ("", reading.column)
-    is_behind = known.data_time is not None and reading.newest < known.data_time
-    if known.state == "STALE" or not (is_another and is_behind):
-        return finding
-    detail = (
-        f"Column {quoted(known.column)} is no longer its clock, and {quoted(reading.column)} "
-        "lacks its last load. Set its `column` in a rule."
-    )
-    return replace(finding, verdict=Unmeasured("missing_column", detail, finding.declared))
-
-
-def _unless_nothing_was_loaded(
-    finding: Finding, reading: Reading, known: LastKnown, probe: Probe
-) -> Finding:
-    """Neither a lost column nor an edit in the catalog may make old data look new."""
-    if not (known.is_bad and known.since):
+    So another clock must show a load since the bad news, unless the config file chose it.
+    """
+    if not (known.is_bad and known.since and isinstance(finding.verdict, Fresh)):
         return finding
     has_same_column = known.column in ("", reading.column)
-    if has_same_column and known.clock == clock_digest(probe):
+    is_same_clock = has_same_column and known.clock == clock_digest(probe)
+    if is_same_clock or known.configured != clock_digest(configured):
         return finding
     looks_newer = known.data_time is None or reading.newest >= known.data_time + _SECOND
     if not looks_newer or reading.newest + _SECOND > known.since:
@@ -171,7 +147,7 @@ def after_measuring(
     verdict, now = finding.verdict, finding.checked_at
     if isinstance(verdict, Measured) and isinstance(reading, Reading):
         state, clock = _state_of(verdict), clock_digest(probe)
-        is_same_clock = known.column in ("", reading.column) and known.clock in ("", clock)
+        is_same_clock = (known.column, known.clock) in (("", ""), (reading.column, clock))
         return LastKnown(
             state,
             min(known.since or now, now) if state == known.state else now,

@@ -1,6 +1,5 @@
 """Sets what was declared beside what was measured. A verdict exists only with both."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import ClassVar
@@ -19,7 +18,6 @@ from datahub_freshness_action.databases.readings import (
 from datahub_freshness_action.freshness.decide.cadence import DAY, Expectation
 
 _LONGEST_NAME = 300
-_CHOSEN_COLUMN = re.compile(r"The newest value of column ([\w$ .-]{1,200}) \((?:the|its) ")
 _LAG_STEPS = tuple(map(parse_duration, ("5m", "1h", "6h", "1d", "2d", "7d", "30d")))
 
 
@@ -141,12 +139,6 @@ def with_reported_write(verdict: Stale, reported_at: datetime | None) -> Stale:
         return verdict
     remark = "Since it fell due, a write was reported that the data does not show."
     return replace(verdict, detail=f"{verdict.detail} {remark}")
-
-
-def chosen_column(verdict: Measured) -> str:
-    """If the monitor chose it. A record names it nowhere but in its detail."""
-    match = _CHOSEN_COLUMN.match(verdict.detail)
-    return match[1] if match else ""
 
 
 def _doubt(
