@@ -98,6 +98,38 @@ def test_an_append_to_a_false_text_that_was_not_heard_of_yet_falls_with_it(claim
     assert not any(each["review"] for each in claiming.claims())
 
 
+def test_a_false_text_that_a_reviewer_put_back_before_it_was_heard_of_still_falls(claiming):
+    running = claiming.start()
+    write(claiming, FALSE, AGENT)
+    claiming.send("orders", f" {PROSE}", "append")
+    reject_the_last(claiming)
+
+    running.settle()
+
+    assert claiming.value("orders") is None
+
+
+def test_an_append_to_a_claim_that_was_not_heard_of_yet_keeps_no_persons_text(claiming):
+    running = claiming.start()
+    write(claiming, TRUE, AGENT)
+    claiming.send("orders", f" {PROSE}", "append")
+    running.settle()
+
+    assert claiming.send("orders", PROSE)["status"] == "committed"
+
+
+def test_a_hard_delete_ends_a_claim_though_a_person_writes_its_text_again(claiming, orders):
+    running = claiming.start()
+    write(claiming, PROSE, AGENT)
+    running.settle()
+    claiming.hub.hard_delete(orders)
+    write(claiming, PROSE)
+
+    running.settle()
+
+    assert [each["status"] for each in claiming.claims()] == ["superseded"]
+
+
 def test_an_old_event_that_comes_for_the_first_time_makes_no_claim(claiming):
     running = claiming.start()
     lost = write(claiming, PROSE, AGENT)

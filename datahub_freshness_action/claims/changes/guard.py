@@ -138,15 +138,16 @@ class WriteGuard:
             placed = partial(Claim.placed_at, urn=str(new_urn))
             claims = [ledger.change(each.id, placed) for each in claims]
         entities = read_entities(pipeline, [each.slot for each in claims])
-        confirmed = [self._read_back(each, entities[each.slot.urn]) for each in claims]
+        claims = [self._read_back(each, entities[each.slot.urn]) for each in claims]
         # They keep their task, in case the write is only late.
-        lost = {each.id for each in confirmed if each.task == "forward" and each.slot.aspect}
+        lost = {each.id for each in claims if each.task == "forward" and each.slot.aspect}
         try:
             for urn in sorted(entities):
                 settle(pipeline, urn)
         except ExplainedError as error:
             logger.warning("The attestation will be written later. %s", error)
-        return self._answer(confirmed, is_error=bool(lost), lost=lost)
+        settled = list(ledger.by_id(each.id for each in claims).values())
+        return self._answer(settled, is_error=bool(lost), lost=lost)
 
     def hold_unknown(self, caller: Caller, tool: str, arguments: str) -> GuardAnswer:
         """For a tool that may write and is not known. Unless it is an error, forward the call."""
@@ -187,10 +188,8 @@ class WriteGuard:
             return claim
         if claim.is_value(present):
             return note_stored(pipeline, claim, present, version_of(entity, claim.slot))
-        if stored := forwarded_before(pipeline, entity, claim):
-            note_stored(pipeline, claim, *stored)
-            return pipeline.ledger.change(claim.id, lambda each: each.superseded(pipeline.clock()))
-        return claim
+        stored = forwarded_before(pipeline, entity, claim)
+        return note_stored(pipeline, claim, *stored) if stored else claim
 
     def _require_within_limits(self, caller: Caller, requests: Sequence[SlotRequest]) -> None:
         limit, now = self._pipeline.config.writes_per_minute, self._pipeline.clock()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from datahub_freshness_action.claims.decide.admission import effect_of
 from datahub_freshness_action.claims.decide.claim import Claim, Logged, OwnWrite
 from datahub_freshness_action.claims.decide.events import HardDelete, SlotWrite
+from datahub_freshness_action.claims.decide.retrials import after_reinstating
 from datahub_freshness_action.claims.decide.slots import is_same
 
 VERSIONS_KEPT = 20
@@ -62,7 +63,8 @@ def handover_by(write: SlotWrite, in_slot: Sequence[Claim]) -> Handover:
             return Handover(write, author, claim.id, claim)
         revert = None if is_write or not claim.is_value(write.previous) else claim.revert
         if revert and is_same(claim.slot, revert.value, write.value):
-            return Handover(write, author, revert.reinstates, claim)
+            holder = revert.reinstates or _unheard_author(write, claim, in_slot)
+            return Handover(write, author, holder, claim)
     return Handover(write, author, holder=None)
 
 
@@ -73,20 +75,23 @@ def after_handover(claim: Claim, handover: Handover, now: datetime) -> Claim:
     was_holder = claim.logged.is_in_slot or (author is not None and author.id == claim.id)
     if is_own and is_holder:
         claim = _after_its_own_write(claim, write, author)
-    elif was_holder and not (is_own or is_holder or (own and own.replaces == claim.id)):
+    elif is_holder and claim.status == "superseded" and handover.is_revert:
+        claim = after_reinstating(claim, now)
+    elif was_holder and not (is_own or is_holder or _may_be_back(claim, own)):
         claim = _after_overwriting(claim, handover, now)
     heard = _awaited(write, claim) if is_own else None
-    awaited = tuple(o for o in claim.logged.awaited if o != heard and not _was_missed(o, write))
+    awaited = tuple(o for o in claim.logged.awaited if o not in (heard, *_missed(write, claim)))
     if not (is_own or is_holder or was_holder):
         return replace(claim, logged=claim.logged._replace(awaited=awaited))
     at = max(write.at, claim.logged.at or write.at)
     return replace(claim, logged=Logged(is_holder, at, write.version or 0, awaited))
 
 
-def after_hard_delete(claim: Claim, deletion: HardDelete) -> Claim:
-    """The entity's versions start again, so a later write could pass for one that was missed."""
+def after_hard_delete(claim: Claim, deletion: HardDelete, now: datetime) -> Claim:
+    """The same text may come back, and the versions start again, but neither is this claim's."""
     if claim.made_at > deletion.at:
         return claim
+    claim = claim.superseded(now) if claim.stands else claim
     return replace(claim, logged=claim.logged._replace(is_in_slot=False, awaited=()))
 
 
@@ -105,7 +110,7 @@ def unheard_versions(claim: Claim, on_entity: Sequence[Claim], present: int) -> 
 
 
 def _author_before(write: SlotWrite, in_slot: Sequence[Claim]) -> Claim | None:
-    missed = (own for each in in_slot for own in each.logged.awaited if _was_missed(own, write))
+    missed = (own for each in in_slot for own in _missed(write, each))
     if latest := max(missed, key=lambda own: own.last, default=None):
         holders = [each for each in in_slot if each.id == latest.leaves]
     else:
@@ -120,9 +125,25 @@ def _awaited(write: SlotWrite, claim: Claim) -> OwnWrite | None:
     )
 
 
-def _was_missed(own: OwnWrite, write: SlotWrite) -> bool:
-    """The Action may have been started after the proxy."""
-    return own.last < (write.version or 0)
+def _missed(write: SlotWrite, claim: Claim) -> list[OwnWrite]:
+    """The Action may have been started after the proxy. A deletion starts the versions again."""
+    earlier = claim.logged.awaited if claim.made_at <= write.at else ()
+    return [own for own in earlier if own.last < (write.version or 0)]
+
+
+def _unheard_author(write: SlotWrite, reverted: Claim, in_slot: Sequence[Claim]) -> str | None:
+    """A revert takes a value for a person's if its claim has not reached the ledger yet."""
+    by_id, claim = {each.id: each for each in in_slot}, reverted
+    while earlier := by_id.pop(claim.replaces or "", None):
+        if earlier.number > claim.number and earlier.is_value(write.value):
+            return earlier.id
+        claim = earlier
+    return None
+
+
+def _may_be_back(claim: Claim, later: Claim | None) -> bool:
+    """The claim that replaced it has fallen since, and its revert is yet to be heard of."""
+    return later is not None and later.replaces == claim.id and later.fell_with is not None
 
 
 def _may_be_the_attempt(write: SlotWrite, claim: Claim) -> bool:
@@ -140,9 +161,10 @@ def _after_its_own_write(claim: Claim, write: SlotWrite, author: Claim | None) -
     replaces = author.id if author else None
     if claim.is_previous(write.previous) and claim.replaces == replaces:
         return claim
-    harm = effect_of(claim.slot, "set", write.value, write.previous, author).harm
+    _, kept, harm = effect_of(claim.slot, "set", write.value, write.previous, author)
     review = harm if harm and not claim.was_approved else claim.review
-    return replace(claim, previous=write.previous, replaces=replaces, review=review)
+    kept = kept if author else claim.kept
+    return replace(claim, previous=write.previous, replaces=replaces, kept=kept, review=review)
 
 
 def _after_overwriting(claim: Claim, handover: Handover, now: datetime) -> Claim:

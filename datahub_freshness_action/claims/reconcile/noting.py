@@ -48,7 +48,8 @@ def note_writes(pipeline: ClaimsPipeline, events: Sequence[SlotWrite | HardDelet
     claimed = {each.slot for each in ledger.about(fills)} | {w.slot for w in writes if w.agent}
     for event in events:
         if isinstance(event, HardDelete):
-            _edit(pipeline, ledger.about([event.urn]), partial(after_hard_delete, deletion=event))
+            deleted = partial(after_hard_delete, deletion=event, now=pipeline.clock())
+            _edit(pipeline, ledger.about([event.urn]), deleted)
         # Anyone else's write to an empty slot matters only where a claim has been made.
         elif event.previous or event.slot in claimed:
             claims = [each for each in ledger.about([event.slot.urn]) if each.slot == event.slot]
