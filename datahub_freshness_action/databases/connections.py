@@ -10,6 +10,8 @@ from datahub_freshness_action.databases.config import DatabaseConfig
 from datahub_freshness_action.databases.errors import QueryError
 from datahub_freshness_action.databases.session import OverShortLimit, Session
 
+_SECONDS_ON_A_LAGGING_REPLICA = 60
+
 
 class NoFurtherConnection(Exception):
     """A login failed while another connection works. The server may allow no more."""
@@ -61,8 +63,7 @@ class Connections:
     def _take_idle(self, asked_at: float) -> Session | None:
         with self._lock:
             session = self._idle.pop() if self._idle else None
-        # A load may have replaced a database file since it was opened.
-        if session and not session.engine.keeps_connection and session.opened_at < asked_at:
+        if session and _is_outdated(session, asked_at):
             session.close()
             return None
         return session
@@ -77,3 +78,11 @@ class Connections:
             raise NoFurtherConnection from None
         self._login_pauses.reset()
         return session
+
+
+def _is_outdated(session: Session, asked_at: float) -> bool:
+    if not session.engine.keeps_connection:
+        # A load may have replaced a database file since it was opened.
+        return session.opened_at < asked_at
+    # After a failover, the address may lead to the primary again.
+    return session.is_behind and asked_at - session.opened_at > _SECONDS_ON_A_LAGGING_REPLICA

@@ -151,7 +151,10 @@ class Databases:
             for other, at in places.items()
             if at and at[:2] == place[:2]
         }
-        read = partial(read_counts, questions=questions, others=others, condition=filters.get(urn))
+        condition = filters.get(urn)
+        read = partial(
+            read_counts, questions=questions, others=others, condition=condition, now=now
+        )
         answers = self._open(place.entry).examine(place.database, place.table, read, now)
         return dict.fromkeys(questions, answers) if isinstance(answers, Unreadable) else answers
 

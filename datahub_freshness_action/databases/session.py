@@ -63,6 +63,8 @@ class Session:
         """The time of the slowest query that has succeeded since this was last set to zero."""
         self.is_known_to_work = False
         """Whether a query has succeeded since this was last set to False."""
+        self.is_behind = False
+        """Whether its server was a lagging replica when it was last asked."""
         self._is_limited = False
         self._connection: Connection = None
         self._in_call = threading.Lock()

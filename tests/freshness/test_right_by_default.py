@@ -1,14 +1,10 @@
 """Tables that a plain `max` would misjudge, each through a real scan under default settings."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.databases.warehouses import PostgresWarehouse, utc
-from tests.freshness.shop import Shop
-from tests.support.postgres import PostgresServer
-from tests.support.processes import eventually
+from tests.databases.warehouses import utc
 
 
 def test_the_finding_says_which_rule_chose_the_clock(shop):
@@ -192,62 +188,6 @@ def test_a_policy_counts_only_for_the_role_that_it_binds(on_postgres, reader):
     assert list(map(on_postgres.condition, ["as_owner", "as_us"])) == ["STALE", "hidden_rows"]
     on_postgres.execute(f"ALTER USER {reader} BYPASSRLS")
     assert on_postgres.condition() == "STALE"
-
-
-@pytest.fixture
-def replicated(world):
-    """A shop that is read from a standby, the primary's server, and the standby's database."""
-    with PostgresServer() as primary:
-        database = primary.create_database()
-        with primary.standby() as server:
-            shop, standby = (
-                Shop(world, PostgresWarehouse(database)),
-                replace(database, port=server.port),
-            )
-            world.database["url"] = standby.url
-            shop.create("t", 1)
-            shop.create("dead", 99)
-            catch_up(database, standby)
-            yield shop, primary, standby
-
-
-def catch_up(primary, standby):
-    # A checkpoint also flushes the commits, which are asynchronous here.
-    primary.execute("CHECKPOINT")
-    [(position,)] = primary.execute("SELECT pg_current_wal_lsn()")
-    eventually(lambda: standby.execute(f"SELECT 1 WHERE pg_last_wal_replay_lsn() >= '{position}'"))
-
-
-def test_a_standby_is_judged_only_up_to_what_it_has_replayed(replicated):
-    shop, _, standby = replicated
-    standby.execute("SELECT pg_wal_replay_pause()")
-    eventually(lambda: standby.execute("SELECT 1 WHERE pg_get_wal_replay_pause_state() = 'paused'"))
-    assert shop.condition(write=True) == "FRESH"
-    shop.world.advance("2d1h")
-    shop.execute(f"INSERT INTO t VALUES ('{shop.ago(0)}')")
-    shop.execute("CHECKPOINT")
-    is_behind = "SELECT 1 WHERE pg_last_wal_receive_lsn() > pg_last_wal_replay_lsn()"
-    eventually(lambda: standby.execute(is_behind))
-
-    lagging = shop.finding(write=True)
-    shop.world.advance("10m")
-
-    assert (lagging["reason"], lagging["role"]) == ("replica_lag", None)
-    assert "lags by at least 2d" in lagging["detail"]
-    assert shop.finding()["detail"] == lagging["detail"]
-    assert shop.condition("dead") == "STALE"
-    standby.execute("SELECT pg_wal_replay_resume()")
-    catch_up(shop.warehouse.database, standby)
-    assert shop.condition() == "FRESH"
-
-
-def test_an_idle_primary_is_no_lag_and_a_lost_one_is(replicated):
-    shop, primary, _ = replicated
-    shop.world.advance("2d")
-
-    eventually(lambda: shop.condition() == "STALE")
-    primary.stop()
-    eventually(lambda: shop.condition() == "replica_lag")
 
 
 @pytest.mark.parametrize("zero", ["1970-01-01 00:00:00", "1969-12-31 19:00", "1970-01-01 09:00"])

@@ -14,7 +14,8 @@ class Line:
     """Passes TCP on to a port. While frozen, it takes connections and passes nothing."""
 
     def __init__(self, port):
-        self._port = port
+        self.leads_to = port
+        """Connections that are open already stay where they are."""
         self._flowing = threading.Event()
         self._flowing.set()
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -43,7 +44,8 @@ class Line:
                 self.connections += 1
 
     def _serve(self, near):
-        with suppress(OSError), near, socket.create_connection(("127.0.0.1", self._port)) as far:
+        address = ("127.0.0.1", self.leads_to)
+        with suppress(OSError), near, socket.create_connection(address) as far:
             _start(self._pump, near, far)
             self._pump(far, near)
 

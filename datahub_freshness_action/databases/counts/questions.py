@@ -146,6 +146,8 @@ class Counts(NamedTuple):
     """Neither passed nor failed."""
     scope: Literal["table", "sample", "visible", "profile"] = "table"
     """`visible` where a policy or a rule's filter may hide rows from us."""
+    is_behind: bool = False
+    """The rows are those of a replica that lags."""
 
 
 Answers = Mapping[Question, Counts | Unreadable]

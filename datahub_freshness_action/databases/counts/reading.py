@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ from datahub_freshness_action.databases.session import Session
 SAMPLE_ROWS = 100_000
 # Each takes up to three of the 1,664 columns that PostgreSQL allows.
 _QUESTIONS_PER_SCAN = 300
+_USUAL_LAG = timedelta(minutes=1)
 _INCOMPARABLE = Unreadable("incomparable", "The column's type cannot be compared in this way.")
 _NO_COLUMN = Fault("missing_column", "The table has no such column, or several that fit its name.")
 _ELSEWHERE = Fault("other_database", "The two tables are not in one database.")
@@ -53,12 +55,20 @@ def read_counts(
     questions: Collection[Question],
     others: Mapping[str, OtherTable],
     condition: str | None,
+    now: datetime,
 ) -> Answers:
     """Of the rows that meet the condition. `others` has the tables that are referred to, by URN.
 
     A fault of the whole database is raised.
     """
+    # Before the rows are read, since it may catch up meanwhile.
+    session.is_behind = found.has(Trait.ON_REPLICA) and _lags(session, now)
     answers = _Counting(session, found, others, condition).answers(questions)
+    if session.is_behind:
+        answers = {
+            q: a._replace(is_behind=True) if isinstance(a, Counts) else a
+            for q, a in answers.items()
+        }
     if not condition:
         return answers
     return {q: _BY_THE_FILTER if _may_follow(condition, q, a) else a for q, a in answers.items()}
@@ -276,6 +286,14 @@ class _Counting:
         name = (table.columns[0] if isinstance(read, Unreadable) else read).name
         rows = Selection(self._session, Probe(), table.table, name, table.has(Trait.COMPUTED))
         return has_row_policy(self._session, rows)
+
+
+def _lags(session: Session, now: datetime) -> bool:
+    """A server that hides its status is believed, or nothing on it could ever be contradicted."""
+    engine = session.engine
+    replicas = (engine.replica_in(row, now) for row in session.fetch_if_allowed(engine.replica_sql))
+    times = [each.replayed_until for each in replicas if each]
+    return any(each is None or now - each > _USUAL_LAG for each in times)
 
 
 def _may_follow(condition: str, question: Question, answer: Counts | Unreadable) -> bool:

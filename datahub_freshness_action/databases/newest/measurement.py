@@ -135,6 +135,7 @@ class Measurement:
                 searches[urn] = plan
         # Before the tables are read, since it may catch up meanwhile.
         replica = self._replica() if searches else None
+        self._session.is_behind = replica is not None
         unchecked: dict[str, Reading | Unreadable] = {}
         for urn, found in run_searches(self._session, searches):
             outcome = self._in_context(found, *requests[urn], replica)

@@ -85,7 +85,10 @@ def from_rows(test: RowTest, answers: Answers) -> Judgment:
         if isinstance(answer, Unreadable):
             return unread(answer)
         counts.append(answer)
-    return _concluded(test, counts, answers.get)
+    ruling = _concluded(test, counts, answers.get)
+    if ruling.result != "supported" and any(each.is_behind for each in counts):
+        return unsettled(f"{ruling.evidence}, on a replica that lags", is_outage=True)
+    return ruling
 
 
 def _concluded(
