@@ -12,8 +12,11 @@ from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.reconcile.noting import note_new_evidence
 from datahub_freshness_action.common.urns import dataset_urn
+from datahub_freshness_action.databases.errors import TOO_SLOW
+from datahub_freshness_action.databases.routing import Databases
 from tests.claims.trial_support import Court
 from tests.support.claims import AGENT, TRUE, trials_during_twenty_loads
+from tests.support.processes import eventually
 
 ORDERS = {"order_id": "INTEGER", "status": "TEXT"}
 ONLY_COMPLETED = "Contains only completed orders."
@@ -189,6 +192,72 @@ def test_a_parents_stream_of_loads_costs_a_child_a_few_trials_an_hour(claiming, 
     trials = trials_during_twenty_loads(running, world)
 
     assert len(trials) == 4
+
+
+def test_a_tables_claims_share_one_reading_and_one_interval(claiming, world, shop):
+    claiming.send(("orders", "status"), "Never null.")
+    claiming.send(("orders", "order_id"), "Unique.")
+    world.database["min_interval"] = "15m"
+    world.config_file()
+    running = claiming.start()
+    world.sql("UPDATE orders SET status = NULL")
+
+    for _ in range(3):
+        world.advance("1h")
+        world.report_write("orders")
+        running.settle()
+
+    assert [each["status"] for each in claiming.claims()] == ["drifted", "committed"]
+
+
+def test_scans_that_run_out_of_time_count_among_the_few_trials_an_hour(
+    claiming, world, running, monkeypatch
+):
+    claiming.send("orders", TRUE)
+    monkeypatch.setattr(
+        Databases, "count", lambda _, urn, asked, **__: dict.fromkeys(asked, TOO_SLOW.answer)
+    )
+
+    trials = trials_during_twenty_loads(running, world)
+
+    assert len(trials) == 4
+
+
+def test_a_second_drift_is_announced_too(claiming, world, shop, receiver):
+    running = claiming.start(notify=[{"type": "webhook", "url": receiver.url}])
+    claiming.send("orders", ONLY_COMPLETED)
+
+    for status in ("returned", "completed", "returned"):
+        world.sql("UPDATE orders SET status = ? WHERE order_id = 2", status)
+        world.report_write("orders")
+        for _ in range(3):
+            world.advance("30m")
+            running.settle()
+        eventually(lambda: not running.reconciler.messages_pending)
+
+    assert [each["kind"] for each in receiver.received] == ["review", "review"]
+
+
+def test_a_claim_that_an_audit_contradicts_drifts(claiming, world, wait):
+    claiming.send("orders", TRUE)
+    world.sql("INSERT INTO orders VALUES (2, 'completed')")
+
+    assert claiming.run("audit", "--write").exit_code == 1
+    wait()
+
+    assert state(claiming) == ("drifted", "CONTRADICTED")
+    assert "claims_contradicted" in world.tags("orders")
+
+
+def test_a_dropped_column_takes_its_verdict_with_it(claiming, world, shop, wait):
+    claiming.write(("orders", "status"), "Unique.")
+    claiming.run("audit", "--write")
+    assert "claims_contradicted" in world.tags("orders")
+
+    shop.put_schema(world.urn("orders"), {"order_id": "INTEGER"})
+    wait()
+
+    assert "claims_contradicted" not in world.tags("orders")
 
 
 def test_a_parents_load_during_a_childs_trial_is_not_missed(claiming, world, running, wait):

@@ -1,6 +1,7 @@
 """Writes, on each dataset, the verdicts on what it says."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 from datahub_freshness_action.catalog.read.entities import Entity, Selection
 from datahub_freshness_action.catalog.write.readback import WRITTEN_ASPECTS, Edit, WriteFailure
@@ -13,6 +14,7 @@ from datahub_freshness_action.claims.decide.attestation import (
     digest_of,
 )
 from datahub_freshness_action.claims.decide.claim import Claim
+from datahub_freshness_action.claims.decide.retrials import after_new_data
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.trial.judge import Statement
@@ -50,6 +52,19 @@ def write_attestations(
         return {urn: each for urn, each in results.items() if isinstance(each, WriteFailure)}
 
     return retried_briefly(attempt(tried), attempt)
+
+
+def retry_the_disputed(
+    pipeline: ClaimsPipeline, tried: Mapping[str, Sequence[Attestation]]
+) -> None:
+    """Or the Action would put the ledger's older verdict back in the place of an audit's."""
+    found = {(urn, a.column, a.digest): a.verdict for urn, each in tried.items() for a in each}
+    due = partial(after_new_data, now=pipeline.clock())
+    for claim in pipeline.ledger_for_reading.about(tried):
+        if claim.stands and claim.value and claim.slot.kind == "description":
+            verdict = found.get((claim.slot.urn, claim.slot.column, digest_of(claim.value)))
+            if verdict not in (None, _verdict_on_whole(claim)):
+                pipeline.ledger.change(claim.id, due)
 
 
 def attest_again(pipeline: ClaimsPipeline, urn: str, doubted: Collection[Attestation]) -> Failures:

@@ -111,7 +111,7 @@ class WriteGuard:
         # A slot that is named twice ends with the last value.
         requests = list({each.slot: each for each in requests}.values())
         drafts = self._against_catalog([self._draft(caller, each) for each in requests], requests)
-        trials = try_claims(pipeline, [claim for claim, _ in drafts], is_rationed=True)
+        trials = try_claims(pipeline, [claim for claim, _ in drafts])
         tried = []
         for (claim, _), trial in zip(drafts, trials, strict=True):
             inferred = inferred_citations(pipeline, claim, caller.has_read)

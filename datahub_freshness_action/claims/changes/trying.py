@@ -23,9 +23,9 @@ _MOST_INFERRED = 10
 
 
 def try_claims(
-    pipeline: ClaimsPipeline, claims: Sequence[Claim], *, is_rationed: bool
+    pipeline: ClaimsPipeline, claims: Sequence[Claim], *, free: Collection[str] = ()
 ) -> list[Trial]:
-    """Raises `OverLimit` if any has too much text."""
+    """Each uses its agent's ration unless its id is `free`. One too big raises `OverLimit`."""
     for claim in claims:
         require_short(claim.text)
     named = {claim.id: named_by(claim) for claim in claims}
@@ -36,7 +36,7 @@ def try_claims(
         if missing := [urn for urn in named[claim.id] if found[urn].presence == "absent"]:
             evidence = f"The catalog has no {quoted(missing[0], 200)}."
             trials[claim.id] = Trial((Tested("exists", missing[0], "contradicted", evidence),))
-        elif statement := _statement(pipeline, claim, found, is_rationed=is_rationed):
+        elif statement := _statement(pipeline, claim, found, is_rationed=claim.id not in free):
             statements[claim.id] = statement
     may_save = not pipeline.config.dry_run
     tried = pipeline.judge.try_all(list(statements.values()), may_save=may_save)
@@ -45,11 +45,19 @@ def try_claims(
 
 
 def try_written(pipeline: ClaimsPipeline, claim: Claim, *, is_rationed: bool) -> Trial:
-    """For a claim that is in the catalog already, and so cannot be refused for its size."""
+    return try_all_written(pipeline, [claim], free=() if is_rationed else [claim.id])[0]
+
+
+def try_all_written(
+    pipeline: ClaimsPipeline, claims: Sequence[Claim], *, free: Collection[str]
+) -> list[Trial]:
+    """For claims that are in the catalog already, and so cannot be refused for their size."""
     try:
-        return try_claims(pipeline, [claim], is_rationed=is_rationed)[0]
+        return try_claims(pipeline, claims, free=free)
     except OverLimit as error:
-        return Trial((Tested("limit", "", "unsettled", str(error)),))
+        if len(claims) == 1:
+            return [Trial((Tested("limit", "", "unsettled", str(error)),))]
+    return [try_all_written(pipeline, [each], free=free)[0] for each in claims]
 
 
 def try_kept(pipeline: ClaimsPipeline, claim: Claim) -> Trial:

@@ -15,7 +15,7 @@ from datahub_freshness_action.claims.changes.attesting import write_attestations
 from datahub_freshness_action.claims.changes.incidents import raise_incident, resolve_incident
 from datahub_freshness_action.claims.changes.obstacles import lost_support, vanished_target
 from datahub_freshness_action.claims.changes.reverts import take_back
-from datahub_freshness_action.claims.changes.trying import try_kept, try_written
+from datahub_freshness_action.claims.changes.trying import try_all_written, try_kept
 from datahub_freshness_action.claims.changes.values import (
     read_entities,
     value_of,
@@ -31,6 +31,7 @@ from datahub_freshness_action.claims.decide.retrials import (
     watched_datasets,
 )
 from datahub_freshness_action.claims.decide.slots import Value
+from datahub_freshness_action.claims.decide.verdict import Trial
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.urns import entity_type
 
@@ -55,9 +56,8 @@ def settle(pipeline: ClaimsPipeline, urn: str) -> Failures:
         due = [each for each in ledger.about([urn]) if each.task and _is_due(each, now)]
         if failures or not due:
             break
-        retried = (each for each in due if each.task == "retrial")
-        for changed in {u for each in retried for u in (urn, *watched_datasets(each))}:
-            pipeline.judge.forget(changed)
+        if retried := [each for each in due if each.task == "retrial"]:
+            _retry(pipeline, urn, retried)
         # Newest first, so that a fallen value is not put back by the revert of a later one.
         for claim in reversed(due):
             failures |= _run_task(pipeline, claim.id, touched)
@@ -92,34 +92,35 @@ def _is_due(claim: Claim, now: datetime) -> bool:
 def _run_task(pipeline: ClaimsPipeline, claim_id: str, touched: set[str]) -> Failures:
     ledger = pipeline.ledger
     claim = ledger.by_id([claim_id])[claim_id]
-    if claim.task == "retrial":
-        _retry(pipeline, claim)
-    elif claim.task == "fall" and pipeline.config.dry_run:
+    if claim.task == "fall" and pipeline.config.dry_run:
         spared = partial(replace, fell_with=None, fell_at=None, task=None, review=_WOULD_FALL)
         ledger.change(claim_id, spared)
     elif claim.task == "fall":
         return _fall(pipeline, claim, touched)
-    elif claim.task:
+    elif claim.is_being_written:
         return retried_briefly(_write(pipeline, claim), lambda _: _write(pipeline, claim))
     return {}
 
 
-def _retry(pipeline: ClaimsPipeline, claim: Claim) -> None:
+def _retry(pipeline: ClaimsPipeline, urn: str, claims: list[Claim]) -> None:
+    """Together, so that they take one reading of the table, and one `min_interval`."""
     now = pipeline.clock()
+    for changed in {urn, *(each for claim in claims for each in watched_datasets(claim))}:
+        pipeline.judge.forget(changed)
     # Only a watch for drift is free, since it asks nothing that the agent has not been told.
-    is_free = claim.stands and not claim.trial.is_outage
-    trial = try_written(pipeline, claim, is_rationed=not is_free)
+    free = {each.id for each in claims if each.stands and not each.trial.is_outage}
 
-    def retried(each: Claim) -> Claim:
-        if each.retried_at != claim.retried_at:
+    def retried(before: Claim, trial: Trial, each: Claim) -> Claim:
+        if each.retried_at != before.retried_at:
             # Another process has tried it meanwhile, and one failure must not count as two.
             return each
         after = after_retrial(each, trial, now)
         # Another table that it watches may have changed after the trial had read it.
-        is_overtaken = each.due_at != claim.due_at
+        is_overtaken = each.due_at != before.due_at
         return after_new_data(after, now) if is_overtaken and not after.task else after
 
-    pipeline.ledger.change(claim.id, retried)
+    tried = zip(claims, try_all_written(pipeline, claims, free=free), strict=True)
+    pipeline.ledger.change_all({each.id: partial(retried, each, trial) for each, trial in tried})
 
 
 def _write(pipeline: ClaimsPipeline, claim: Claim) -> Failures:

@@ -8,7 +8,7 @@ from typing import IO, Any, get_args
 
 from datahub_freshness_action.catalog.read.entities import Entity, Selection
 from datahub_freshness_action.catalog.walk import Walk
-from datahub_freshness_action.claims.changes.attesting import write_attestations
+from datahub_freshness_action.claims.changes.attesting import retry_the_disputed, write_attestations
 from datahub_freshness_action.claims.commands.check import Heard, summary_of
 from datahub_freshness_action.claims.decide.attestation import (
     DESCRIPTION_ASPECTS,
@@ -17,7 +17,6 @@ from datahub_freshness_action.claims.decide.attestation import (
     descriptions_in,
 )
 from datahub_freshness_action.claims.decide.limits import OverLimit
-from datahub_freshness_action.claims.decide.refuting.names import column_name
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial, Verdict
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.trial.judge import Statement
@@ -96,7 +95,8 @@ class ClaimsAudit:
     def _try(self, datasets: Sequence[Entity]) -> Iterator[Heard]:
         coverage, statements = self.coverage, []
         for dataset in datasets:
-            own = _statements_of(dataset) if dataset.is_live else []
+            texts = descriptions_in(dataset.aspects) if dataset.is_live else {}
+            own = [Statement(dataset.urn, column, text) for column, text in texts.items()]
             coverage.datasets += dataset.presence in ("live", "unknown")
             coverage.unreadable += dataset.presence == "unknown"
             coverage.undescribed += dataset.is_live and not own
@@ -117,6 +117,7 @@ class ClaimsAudit:
             yield Heard(statement, trial)
         if self._is_writing and attestations:
             coverage.failed_writes += len(write_attestations(self._pipeline, attestations))
+            retry_the_disputed(self._pipeline, attestations)
 
     def _conclusion(self) -> Iterator[str]:
         coverage = self.coverage
@@ -143,15 +144,4 @@ class ClaimsAudit:
         ]
         yield from (f"{counted(count, noun)} {rest}" for count, noun, rest in gaps if count)
         if self._is_dry_run:
-            yield "Nothing was written, since the file has `dry_run: true`."
-
-
-def _statements_of(dataset: Entity) -> list[Statement]:
-    """DataHub keeps the edited description of a dropped column, and shows it to nobody."""
-    fields = dataset.aspect("schemaMetadata").get("fields", ())
-    shown = {column_name(each["fieldPath"]).lower() for each in fields}
-    return [
-        Statement(dataset.urn, column, text)
-        for column, text in descriptions_in(dataset.aspects).items()
-        if column is None or not shown or column_name(column).lower() in shown
-    ]
+            yield "Nothing was written, since this is a dry run."

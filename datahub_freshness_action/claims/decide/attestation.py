@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from typing import Any, NamedTuple, get_args
 
+from datahub_freshness_action.claims.decide.refuting.names import column_name
 from datahub_freshness_action.claims.decide.verdict import Verdict
 
 Aspects = Mapping[str, Mapping[str, Any]]
@@ -45,14 +46,16 @@ def parse_attestations(values: Iterable[object]) -> list[Attestation]:
 
 def descriptions_in(aspects: Aspects) -> dict[str | None, str]:
     """Those that DataHub shows, by column. An edited text hides the ingested one."""
-    fields = [
-        *aspects.get("schemaMetadata", {}).get("fields", ()),
-        *aspects.get("editableSchemaMetadata", {}).get("editableSchemaFieldInfo", ()),
-    ]
+    listed = aspects.get("schemaMetadata", {}).get("fields", ())
+    edited = aspects.get("editableSchemaMetadata", {}).get("editableSchemaFieldInfo", ())
+    if listed and edited:
+        # DataHub keeps the edited description of a dropped column, and shows it to nobody.
+        names = {column_name(each["fieldPath"]).lower() for each in listed}
+        edited = [each for each in edited if column_name(each["fieldPath"]).lower() in names]
     texts = [
         (None, aspects.get("datasetProperties", {}).get("description")),
         (None, aspects.get("editableDatasetProperties", {}).get("description")),
-        *((each["fieldPath"], each.get("description")) for each in fields),
+        *((each["fieldPath"], each.get("description")) for each in (*listed, *edited)),
     ]
     return {column: text for column, text in texts if text and text.strip()}
 

@@ -5,17 +5,19 @@ from datetime import datetime, time, timedelta
 
 from datahub_freshness_action.claims.decide.admission import OUTAGE, UNSETTLED
 from datahub_freshness_action.claims.decide.claim import Claim, decided
-from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION
+from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION, unread
 from datahub_freshness_action.claims.decide.slots import related_assets
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.common.backoff import back_off
 from datahub_freshness_action.common.urns import entity_type
+from datahub_freshness_action.databases.errors import TOO_SLOW
 
 SOONEST_RETRIAL = timedelta(seconds=30)
 _HOUR = timedelta(hours=1)
 # A trial can read a whole table, and some tables report a load every few seconds.
 _MOST_IN_AN_HOUR = 4
 _FAILURES_TO_DRIFT = 2
+_TIMED_OUT = unread(TOO_SLOW.answer).evidence
 _DRIFTED = "It was supported, and has failed twice since. The data may be what is wrong."
 # A claim can fall because it was tried in the middle of a load, or just before its schema came.
 _SECOND_CHANCE = timedelta(days=1)
@@ -38,8 +40,7 @@ def after_new_data(claim: Claim, now: datetime) -> Claim:
     is_watched = _can_drift(claim) or _has_second_chance(claim, now)
     if not is_watched or claim.task not in (None, "retrial"):
         return claim
-    is_rested = len(claim.retried_at) < _MOST_IN_AN_HOUR or claim.retried_at[0] > now
-    return claim.with_task("retrial", now if is_rested else max(now, claim.retried_at[0] + _HOUR))
+    return claim.with_task("retrial", _when_rested(claim, now))
 
 
 def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
@@ -47,6 +48,12 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         return claim
     if claim.status == "reverted" and not _has_second_chance(claim, now):
         return claim.with_task(None, now)
+    retried_at = (*claim.retried_at, now)[-_MOST_IN_AN_HOUR:]
+    if trial.is_outage and any(each.evidence == _TIMED_OUT for each in trial.propositions):
+        # No scan costs more than one that runs out of time.
+        claim = replace(claim, retried_at=retried_at)
+        wait = back_off(now - retried_at[0], SOONEST_RETRIAL, _HOUR)
+        return claim.with_task("retrial", max(now + wait, _when_rested(claim, now)))
     if trial.is_outage or (_is_half_read(trial, claim.trial) and _can_drift(claim)):
         waited = now - (claim.retried_at[-1] if claim.retried_at else claim.made_at)
         return claim.with_task("retrial", now + back_off(waited, SOONEST_RETRIAL, _HOUR))
@@ -54,7 +61,6 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         # Its agent was told that it would be tried again, and tomorrow has a new ration.
         midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
         return claim.with_task("retrial", midnight)
-    retried_at = (*claim.retried_at, now)[-_MOST_IN_AN_HOUR:]
     claim = replace(claim, retried_at=retried_at).with_task(None, now)
     if claim.status == "reverted":
         return _after_second_chance(claim, trial)
@@ -81,6 +87,11 @@ def after_writing(claim: Claim, now: datetime) -> Claim:
         # A held save is written by us, without its labels.
         claim = replace(claim, details={**(claim.details or {}), "added_labels": []})
     return replace(claim, review=review).committed(now)
+
+
+def _when_rested(claim: Claim, now: datetime) -> datetime:
+    is_rested = len(claim.retried_at) < _MOST_IN_AN_HOUR or claim.retried_at[0] > now
+    return now if is_rested else max(now, claim.retried_at[0] + _HOUR)
 
 
 def _fell_by_its_trial(claim: Claim) -> bool:
@@ -146,8 +157,8 @@ def _after_drift(claim: Claim, trial: Trial, now: datetime) -> Claim:
         and not _has_passed(trial, claim.trial)
     ):
         # Reading depends on the columns. A text that is no longer read has not passed.
-        unread = Tested("unread", claim.trial.propositions[0].quote, "unsettled", _UNREAD, 0)
-        trial = replace(trial, propositions=(unread,))
+        lost = Tested("unread", claim.trial.propositions[0].quote, "unsettled", _UNREAD, 0)
+        trial = replace(trial, propositions=(lost,))
     if trial.verdict in ("SUPPORTED", "UNVERIFIABLE"):
         recovered = replace(claim, trial=trial, failed_retrials=0)
         review = (claim.review or "").replace(_DRIFTED, "").strip() or None
@@ -163,6 +174,7 @@ def _after_drift(claim: Claim, trial: Trial, now: datetime) -> Claim:
 
 
 def _drifted(claim: Claim) -> Claim:
-    """Any other reason for its review stays."""
+    """Any other reason for its review stays. A drift that follows a recovery is news again."""
     others = (claim.review or "").replace(_DRIFTED, "").strip()
+    claim = claim if claim.status == "drifted" else replace(claim, announced=None)
     return replace(claim, status="drifted", review=f"{others} {_DRIFTED}".strip())

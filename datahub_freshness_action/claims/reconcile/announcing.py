@@ -64,7 +64,8 @@ def _audience(dataset: Entity | None) -> Audience:
 
 def _messages(pipeline: ClaimsPipeline, claims: list[Claim]) -> list[Message]:
     def message_id(*concerned: Claim) -> str:
-        return f"review-{digest(pipeline.name, *(f'{c.id} {c.review}' for c in concerned))}"
+        reviews = (f"{each.id} {each.review} {each.retried_at[-1:]}" for each in concerned)
+        return f"review-{digest(pipeline.name, *reviews)}"
 
     if len(claims) > _MOST_AT_ONCE:
         title = f"{len(claims):,} claims by agents wait for review"
