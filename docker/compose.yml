@@ -12,8 +12,9 @@ x-service: &service
   security_opt: ["no-new-privileges:true"]
   restart: unless-stopped
   networks: [datahub]
-  # The variables that your own pipeline files name.
-  env_file: ${VARIABLES_FILE:-/dev/null}
+  # For the variables that your own pipeline files name. Compose fills in those below from the same
+  # file. With any other, `environment` would silently override its `FRESHNESS_DRY_RUN=true`.
+  env_file: [{path: .env, required: false}]
 
 x-datahub: &datahub
   DATAHUB_GMS_URL: http://datahub-gms:8080

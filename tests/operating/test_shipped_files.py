@@ -51,8 +51,8 @@ def uncommented(example):
     return re.sub(r"(?m)^( +)# (?=[a-z_]+:| +- )", r"\1", example.read_text())
 
 
-def compose_project():
-    arguments = ("-f", ROOT / "docker/compose.yml", "config", "--format", "json")
+def compose_project(*options):
+    arguments = ("-f", ROOT / "docker/compose.yml", *options, "config", "--format", "json")
     return json.loads(run("docker-compose", *arguments))
 
 
@@ -165,16 +165,16 @@ def test_the_compose_file_joins_the_quickstart_and_mounts_a_config_that_the_imag
 
 
 def test_compose_gives_each_action_its_token_its_dry_run_and_your_variables(monkeypatch, tmp_path):
-    (tmp_path / "variables").write_text("SLACK_WEBHOOK_URL=hook\n")
-    monkeypatch.setenv("VARIABLES_FILE", str(tmp_path / "variables"))
     monkeypatch.setenv("DATAHUB_GMS_TOKEN", "shared")
     names = ("freshness", "trust", "claims")
     shared = compose_project()["services"]
     for name in names:
         monkeypatch.setenv(f"{name.upper()}_TOKEN", name)
-        monkeypatch.setenv(f"{name.upper()}_DRY_RUN", "true")
+    monkeypatch.setenv("TRUST_DRY_RUN", "true")
+    lines = ("SLACK_WEBHOOK_URL=hook", "FRESHNESS_DRY_RUN=true", "CLAIMS_DRY_RUN=true")
+    (tmp_path / ".env").write_text("\n".join(lines))
 
-    own = compose_project()["services"]
+    own = compose_project("--project-directory", tmp_path)["services"]
 
     assert {each["environment"]["DATAHUB_GMS_TOKEN"] for each in shared.values()} == {"shared"}
     for name in names:
