@@ -11,6 +11,7 @@ from datahub_freshness_action.claims.decide.attestation import (
     Aspects,
     Attestation,
     descriptions_in,
+    hidden_columns,
     verdicts_on,
 )
 from datahub_freshness_action.claims.decide.claim import Claim
@@ -33,10 +34,10 @@ __all__ = [
     "column_name",
     "contradictions_in",
     "description_verdicts",
-    "descriptions_in",
     "for_review",
     "open_ledger",
     "place_of",
+    "shown_descriptions",
 ]
 
 
@@ -57,7 +58,12 @@ def description_verdicts(dataset: Entity) -> dict[str | None, Verdict]:
     The dataset must have been read with its descriptions and `structuredProperties`.
     """
     attestations = attestations_in(VOCABULARY.terms_in(dataset.aspects))
-    return verdicts_on(descriptions_in(dataset.aspects), attestations) if attestations else {}
+    return verdicts_on(shown_descriptions(dataset), attestations) if attestations else {}
+
+
+def shown_descriptions(dataset: Entity) -> dict[str | None, str]:
+    hidden = hidden_columns(dataset.urn, dataset.aspects)
+    return {c: text for c, text in descriptions_in(dataset.aspects).items() if c not in hidden}
 
 
 def contradictions_in(aspects: Aspects) -> set[Attestation]:

@@ -1,7 +1,7 @@
 """The tags and properties with which `claims` attests what a dataset's descriptions are worth."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from datahub_freshness_action.catalog.vocabulary import Property, Tag, Vocabulary
 from datahub_freshness_action.claims.decide.attestation import Attestation, parse_attestations
@@ -41,14 +41,14 @@ def attestations_in(terms: Terms) -> list[Attestation]:
     return parse_attestations(terms.properties.get(VERDICTS, ()))
 
 
-def terms_for(attestations: Collection[Attestation], others: Collection[Verdict]) -> Terms:
-    """`others` are the verdicts on the claims that are no descriptions. The worst gives the tag."""
-    verdicts = Counter([*(each.verdict for each in attestations), *others])
-    if not verdicts:
+def terms_for(attestations: Collection[Attestation], counted: Iterable[Verdict]) -> Terms:
+    """The worst of the `counted` verdicts gives the tag."""
+    verdicts = Counter(counted)
+    if not (verdicts or attestations):
         return NO_TERMS
     counts = {name: sum(verdicts[v] for v in of) for name, (_, of) in _OUTCOMES.items()}
     properties: dict[str, Values] = {f"claims.{name}": (float(n),) for name, n in counts.items()}
     if attestations:
         properties[VERDICTS] = tuple(sorted(map(str, attestations)))
-    worst = next(tag for name, (tag, _) in _OUTCOMES.items() if counts[name])
-    return Terms(frozenset([worst.name]), properties)
+    tags = [tag.name for name, (tag, _) in _OUTCOMES.items() if counts[name]]
+    return Terms(frozenset(tags[:1]), properties)

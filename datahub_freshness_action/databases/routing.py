@@ -106,12 +106,10 @@ class Databases:
     def column_types(self, urn: str, now: datetime) -> ColumnTypes | Unreadable:
         if (place := self._locate(urn)) is None:
             return _NO_DATABASE
-        return self._open(place.entry).examine(
-            place.database,
-            place.table,
-            lambda _, found: {each.name: each.type_name for each in found.columns},
-            now,
-        )
+        from datahub_freshness_action.databases.counts.reading import read_types
+
+        read = partial(read_types, now=now)
+        return self._open(place.entry).examine(place.database, place.table, read, now)
 
     def may_have_table(self, urn: str, name: str, now: datetime) -> bool | Unreadable:
         """In any schema beside that table's."""

@@ -12,8 +12,10 @@ from datahub_freshness_action.claims.decide.documents import saved_document
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.reconcile.noting import note_new_evidence
 from datahub_freshness_action.common.urns import dataset_urn
-from datahub_freshness_action.databases.errors import TOO_SLOW
+from datahub_freshness_action.databases.counts import reading
+from datahub_freshness_action.databases.errors import TOO_SLOW, QueryError
 from datahub_freshness_action.databases.routing import Databases
+from datahub_freshness_action.databases.session import Session
 from tests.claims.trial_support import Court
 from tests.support.claims import AGENT, TRUE, trials_during_twenty_loads
 from tests.support.processes import eventually
@@ -223,11 +225,54 @@ def test_scans_that_run_out_of_time_count_among_the_few_trials_an_hour(
     assert len(trials) == 4
 
 
-def test_a_second_drift_is_announced_too(claiming, world, shop, receiver):
-    running = claiming.start(notify=[{"type": "webhook", "url": receiver.url}])
-    claiming.send("orders", ONLY_COMPLETED)
+@pytest.mark.parametrize(
+    ("text", "slow_part"), [(FOREIGN_KEY, "LEFT JOIN ("), ("Unique.", "count(DISTINCT")]
+)
+def test_a_slow_claim_does_not_have_its_neighbours_sampled(
+    claiming, world, shop, monkeypatch, text, slow_part
+):
+    world.sql("DELETE FROM lines")
+    world.sql("ALTER TABLE lines ADD sku TEXT")
+    world.sql("INSERT INTO lines VALUES (1, 'a')")
+    shop.put_schema(world.urn("lines"), {"order_id": "INTEGER", "sku": "TEXT"})
+    running = claiming.start()
+    claiming.send(KEY, text)
+    sku = claiming.send(("lines", "sku"), "Never null.")
+    fetch = Session.fetch
 
-    for status in ("returned", "completed", "returned"):
+    def slowly(session, sql, *more, **options):
+        if slow_part in sql and "LIMIT 1) AS counted" not in sql:
+            raise QueryError(TOO_SLOW, "timeout")
+        return fetch(session, sql, *more, **options)
+
+    monkeypatch.setattr(reading, "SAMPLE_ROWS", 1)
+    monkeypatch.setattr(Session, "fetch", slowly)
+    world.sql("INSERT INTO lines VALUES (2, NULL)")
+    world.report_write("lines")
+    for _ in range(3):
+        running.settle()
+        world.advance("1m")
+
+    assert claiming.now_is(sku)["status"] == "drifted"
+
+
+@pytest.mark.parametrize(
+    ("replaced", "statuses"),
+    [
+        (None, ["returned", "completed", "returned"]),
+        ("A steward's words.", ["completed", "returned", "completed"]),
+    ],
+)
+def test_each_drift_is_announced_and_any_other_reason_once(
+    claiming, world, shop, receiver, replaced, statuses
+):
+    if replaced:
+        claiming.write("orders", replaced)
+    running = claiming.start(notify=[{"type": "webhook", "url": receiver.url}])
+    claiming.write("orders", ONLY_COMPLETED, AGENT)
+
+    for status in statuses:
+        running.settle()
         world.sql("UPDATE orders SET status = ? WHERE order_id = 2", status)
         world.report_write("orders")
         for _ in range(3):
@@ -249,7 +294,44 @@ def test_a_claim_that_an_audit_contradicts_drifts(claiming, world, wait):
     assert "claims_contradicted" in world.tags("orders")
 
 
-def test_a_dropped_column_takes_its_verdict_with_it(claiming, world, shop, wait):
+def test_an_audits_verdict_on_a_persons_part_stays(claiming, world, wait):
+    claiming.write("orders", ONLY_COMPLETED)
+    claiming.send("orders", f" {TRUE}", "append")
+    wait()
+    world.sql("UPDATE orders SET status = 'returned' WHERE order_id = 2")
+
+    claiming.run("audit", "--write")
+    wait()
+
+    assert "claims_contradicted" in world.tags("orders")
+
+
+def test_an_audits_verdict_on_an_unsupported_claim_stays_and_reverts_nothing(claiming, world, wait):
+    world.sql("DELETE FROM orders")
+    claiming.write("orders", TRUE, AGENT)
+    wait()
+    world.sql("INSERT INTO orders VALUES (1, 'completed'), (1, 'completed')")
+
+    claiming.run("audit", "--write")
+    wait()
+
+    assert state(claiming) == ("committed", "CONTRADICTED")
+    assert "claims_contradicted" in world.tags("orders")
+
+
+def test_a_dbt_node_shows_the_verdict_on_a_column_of_its_table(claiming, world, shop, wait):
+    node, table = dataset_urn("dbt", "shop.main.orders"), world.urn("orders")
+    shop.put_schema(node, {"order_id": "INTEGER"})
+    shop.hub.put(node, "siblings", {"siblings": [table], "primary": True})
+    shop.hub.put(table, "siblings", {"siblings": [node], "primary": False})
+
+    claiming.send((node, "status"), "Never null.")
+    wait()
+
+    assert "claims_verified" in world.tags(node)
+
+
+def test_a_dropped_column_takes_its_verdict_with_it_and_brings_it_back(claiming, world, shop, wait):
     claiming.write(("orders", "status"), "Unique.")
     claiming.run("audit", "--write")
     assert "claims_contradicted" in world.tags("orders")
@@ -258,6 +340,9 @@ def test_a_dropped_column_takes_its_verdict_with_it(claiming, world, shop, wait)
     wait()
 
     assert "claims_contradicted" not in world.tags("orders")
+    shop.put_schema(world.urn("orders"), ORDERS)
+    wait()
+    assert "claims_contradicted" in world.tags("orders")
 
 
 def test_a_parents_load_during_a_childs_trial_is_not_missed(claiming, world, running, wait):

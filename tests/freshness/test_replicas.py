@@ -9,6 +9,7 @@ from datahub_freshness_action.databases import connections
 from tests.claims.trial_support import Court
 from tests.databases.warehouses import PostgresWarehouse
 from tests.freshness.shop import Shop
+from tests.support.claims import trials_during_twenty_loads
 from tests.support.postgres import PostgresServer
 from tests.support.processes import eventually
 from tests.support.proxies import Line
@@ -101,17 +102,44 @@ def test_the_monitor_leaves_a_standby_once_the_address_leads_to_the_primary(
     assert "freshness_unmeasured" not in world.tags(urn)
 
 
-def test_a_lagging_standby_contradicts_no_claim(replicated, world):
+@pytest.fixture
+def listed(replicated, world):
+    """The URN of the table `t`, whose columns the catalog lists."""
+    urn = world.table(replicated[0].warehouse.urn("t"), None, tags=())
+    Court(world).put_schema(urn, {"loaded_at": "TIMESTAMP"})
+    world.config_file()
+    return urn
+
+
+@pytest.mark.parametrize(
+    ("column", "change"),
+    [("loaded_at", "DELETE FROM t WHERE loaded_at IS NULL"), ("n", "ALTER TABLE t ADD n int")],
+)
+def test_a_lagging_standby_contradicts_no_claim(replicated, world, listed, column, change):
     shop, _, standby = replicated
     shop.execute("INSERT INTO t VALUES (NULL)")
     catch_up(shop.warehouse.database, standby)
-    urn = world.table(shop.warehouse.urn("t"), None, tags=())
     world.advance("1h")
-    eventually(lambda: Court(world).verdict("Never null.", "loaded_at", on=urn) == "CONTRADICTED")
+    eventually(lambda: Court(world).verdict("Never null.", column, on=listed) == "CONTRADICTED")
+    pause(standby)
+    leave_behind(standby, shop, change)
+
+    trial = Court(world).hear("Never null.", column, on=listed)
+
+    assert trial.is_outage
+    assert "a replica that lags" in trial.propositions[0].evidence
+
+
+def test_scans_of_a_lagging_standby_count_among_the_few_trials_an_hour(
+    replicated, claiming, world, listed
+):
+    shop, _, standby = replicated
+    running = claiming.start()
+    claiming.send((listed, "loaded_at"), "Never null.")
+    shop.execute("INSERT INTO t VALUES (NULL)")
+    catch_up(shop.warehouse.database, standby)
     pause(standby)
     leave_behind(standby, shop, "DELETE FROM t WHERE loaded_at IS NULL")
+    world.advance("1h")
 
-    trial = Court(world).hear("Never null.", "loaded_at", on=urn)
-
-    assert (trial.verdict, trial.is_outage) == ("UNSUPPORTED", True)
-    assert "on a replica that lags" in trial.propositions[0].evidence
+    assert len(trials_during_twenty_loads(running, world, listed)) == 4

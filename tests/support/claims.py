@@ -21,15 +21,15 @@ TRUE, FALSE = "`order_id` is unique.", "`status` is unique."
 PROSE = "Finance relies on these figures for the monthly close."
 
 
-def trials_during_twenty_loads(running, world):
-    """Of `orders`, a minute apart."""
+def trials_during_twenty_loads(running, world, table="orders"):
+    """A minute apart."""
     judge, trials = running.pipeline.judge, []
     try_all = judge.try_all
     judge.try_all = lambda *given, **options: trials.append(1) or try_all(*given, **options)
 
     for _ in range(20):
         world.advance("1m")
-        world.report_write("orders")
+        world.report_write(table)
         running.settle()
     return trials
 

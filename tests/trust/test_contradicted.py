@@ -24,7 +24,8 @@ def attested(trusting, orders):
         verdicts = {None: table, "loaded_at": column}
         attestations = [attest(name, text, each) for name, each in verdicts.items() if each]
         entity = pipeline.catalog.reader.read([orders], pipeline.selection)[orders]
-        pipeline.catalog.writer(VOCABULARY).write([Edit(entity, terms_for(attestations, []))])
+        terms = terms_for(attestations, [each.verdict for each in attestations])
+        pipeline.catalog.writer(VOCABULARY).write([Edit(entity, terms)])
 
     return write
 

@@ -12,9 +12,10 @@ from datahub_freshness_action.claims.decide.attestation import (
     attest,
     descriptions_in,
     digest_of,
+    hidden_columns,
 )
 from datahub_freshness_action.claims.decide.claim import Claim
-from datahub_freshness_action.claims.decide.retrials import after_new_data
+from datahub_freshness_action.claims.decide.retrials import after_audit
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.trial.judge import Statement
@@ -54,17 +55,14 @@ def write_attestations(
     return retried_briefly(attempt(tried), attempt)
 
 
-def retry_the_disputed(
-    pipeline: ClaimsPipeline, tried: Mapping[str, Sequence[Attestation]]
-) -> None:
+def note_audit(pipeline: ClaimsPipeline, tried: Mapping[Statement, Trial]) -> None:
     """Or the Action would put the ledger's older verdict back in the place of an audit's."""
-    found = {(urn, a.column, a.digest): a.verdict for urn, each in tried.items() for a in each}
-    due = partial(after_new_data, now=pipeline.clock())
-    for claim in pipeline.ledger_for_reading.about(tried):
+    now = pipeline.clock()
+    for claim in pipeline.ledger_for_reading.about({each.urn for each in tried}):
         if claim.stands and claim.value and claim.slot.kind == "description":
-            verdict = found.get((claim.slot.urn, claim.slot.column, digest_of(claim.value)))
-            if verdict not in (None, _verdict_on_whole(claim)):
-                pipeline.ledger.change(claim.id, due)
+            trial = tried.get(Statement(claim.slot.urn, claim.slot.column, claim.value))
+            if trial and trial.verdict != _verdict_on_whole(claim):
+                pipeline.ledger.change(claim.id, partial(after_audit, trial=trial, now=now))
 
 
 def attest_again(pipeline: ClaimsPipeline, urn: str, doubted: Collection[Attestation]) -> Failures:
@@ -106,7 +104,10 @@ def _wanted(dataset: Entity, tried: Sequence[Attestation], standing: Sequence[Cl
         if each.column in descriptions and digest_of(descriptions[each.column]) == each.digest
     }
     others = [_verdict(each) for each in standing if each.slot.kind != "description"]
-    return terms_for(current.values(), others)
+    # A verdict on a dropped column is kept, since the column may come back.
+    hidden = hidden_columns(dataset.urn, dataset.aspects)
+    shown = [each.verdict for each in current.values() if each.column not in hidden]
+    return terms_for(current.values(), [*shown, *others])
 
 
 def _verdict_on_whole(claim: Claim) -> Verdict:

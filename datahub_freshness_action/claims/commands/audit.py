@@ -8,13 +8,14 @@ from typing import IO, Any, get_args
 
 from datahub_freshness_action.catalog.read.entities import Entity, Selection
 from datahub_freshness_action.catalog.walk import Walk
-from datahub_freshness_action.claims.changes.attesting import retry_the_disputed, write_attestations
+from datahub_freshness_action.claims.changes.attesting import note_audit, write_attestations
 from datahub_freshness_action.claims.commands.check import Heard, summary_of
 from datahub_freshness_action.claims.decide.attestation import (
     DESCRIPTION_ASPECTS,
     Attestation,
     attest,
     descriptions_in,
+    unlisted_columns,
 )
 from datahub_freshness_action.claims.decide.limits import OverLimit
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial, Verdict
@@ -95,13 +96,13 @@ class ClaimsAudit:
     def _try(self, datasets: Sequence[Entity]) -> Iterator[Heard]:
         coverage, statements = self.coverage, []
         for dataset in datasets:
-            texts = descriptions_in(dataset.aspects) if dataset.is_live else {}
-            own = [Statement(dataset.urn, column, text) for column, text in texts.items()]
+            own = _statements_of(dataset) if dataset.is_live else []
             coverage.datasets += dataset.presence in ("live", "unknown")
             coverage.unreadable += dataset.presence == "unknown"
             coverage.undescribed += dataset.is_live and not own
             statements += own
         attestations: dict[str, list[Attestation]] = {e.urn: [] for e in datasets if e.is_live}
+        settled: dict[Statement, Trial] = {}
         trials = self._pipeline.judge.try_each(statements, may_save=self._is_writing)
         for statement, outcome in zip(statements, trials, strict=True):
             if isinstance(outcome, OverLimit):
@@ -113,11 +114,12 @@ class ClaimsAudit:
             else:
                 urn, column, text = statement.urn, statement.column, statement.text
                 attestations[urn].append(attest(column, text, trial.verdict))
+                settled[statement] = trial
             coverage.verdicts[trial.verdict] += 1
             yield Heard(statement, trial)
         if self._is_writing and attestations:
             coverage.failed_writes += len(write_attestations(self._pipeline, attestations))
-            retry_the_disputed(self._pipeline, attestations)
+            note_audit(self._pipeline, settled)
 
     def _conclusion(self) -> Iterator[str]:
         coverage = self.coverage
@@ -145,3 +147,8 @@ class ClaimsAudit:
         yield from (f"{counted(count, noun)} {rest}" for count, noun, rest in gaps if count)
         if self._is_dry_run:
             yield "Nothing was written, since this is a dry run."
+
+
+def _statements_of(dataset: Entity) -> list[Statement]:
+    texts, dropped = descriptions_in(dataset.aspects), unlisted_columns(dataset.aspects)
+    return [Statement(dataset.urn, c, text) for c, text in texts.items() if c not in dropped]

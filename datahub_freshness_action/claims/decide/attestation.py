@@ -3,14 +3,16 @@
 Each names its text by a digest, so a verdict stops counting as soon as the text changes.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, get_args
 
 from datahub_freshness_action.claims.decide.refuting.names import column_name
 from datahub_freshness_action.claims.decide.verdict import Verdict
+from datahub_freshness_action.common.urns import parse_dataset_urn
 
 Aspects = Mapping[str, Mapping[str, Any]]
+_Fields = Sequence[Mapping[str, Any]]
 DESCRIPTION_ASPECTS = (
     "datasetProperties",
     "editableDatasetProperties",
@@ -45,19 +47,40 @@ def parse_attestations(values: Iterable[object]) -> list[Attestation]:
 
 
 def descriptions_in(aspects: Aspects) -> dict[str | None, str]:
-    """Those that DataHub shows, by column. An edited text hides the ingested one."""
-    listed = aspects.get("schemaMetadata", {}).get("fields", ())
-    edited = aspects.get("editableSchemaMetadata", {}).get("editableSchemaFieldInfo", ())
-    if listed and edited:
-        # DataHub keeps the edited description of a dropped column, and shows it to nobody.
-        names = {column_name(each["fieldPath"]).lower() for each in listed}
-        edited = [each for each in edited if column_name(each["fieldPath"]).lower() in names]
+    """By column. An edited text hides the ingested one."""
+    listed, edited = _fields_in(aspects)
     texts = [
         (None, aspects.get("datasetProperties", {}).get("description")),
         (None, aspects.get("editableDatasetProperties", {}).get("description")),
         *((each["fieldPath"], each.get("description")) for each in (*listed, *edited)),
     ]
     return {column: text for column, text in texts if text and text.strip()}
+
+
+def unlisted_columns(aspects: Aspects) -> set[str]:
+    """Those that have been edited, and that the dataset's own schema does not list."""
+    listed, edited = _fields_in(aspects)
+    if not (listed and edited):
+        return set()
+    names = {column_name(each["fieldPath"]).lower() for each in listed}
+    return {e["fieldPath"] for e in edited if column_name(e["fieldPath"]).lower() not in names}
+
+
+def hidden_columns(urn: str, aspects: Aspects) -> set[str]:
+    """DataHub keeps the edited description of a dropped column, and shows it to nobody.
+
+    A dbt node's page also shows the columns that only its table lists.
+    """
+    unlisted = unlisted_columns(aspects)
+    dataset = parse_dataset_urn(urn) if unlisted else None
+    return set() if dataset and dataset.platform == "dbt" else unlisted
+
+
+def _fields_in(aspects: Aspects) -> tuple[_Fields, _Fields]:
+    return (
+        aspects.get("schemaMetadata", {}).get("fields", ()),
+        aspects.get("editableSchemaMetadata", {}).get("editableSchemaFieldInfo", ()),
+    )
 
 
 def verdicts_on(

@@ -5,19 +5,17 @@ from datetime import datetime, time, timedelta
 
 from datahub_freshness_action.claims.decide.admission import OUTAGE, UNSETTLED
 from datahub_freshness_action.claims.decide.claim import Claim, decided
-from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION, unread
+from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION
 from datahub_freshness_action.claims.decide.slots import related_assets
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.common.backoff import back_off
 from datahub_freshness_action.common.urns import entity_type
-from datahub_freshness_action.databases.errors import TOO_SLOW
 
 SOONEST_RETRIAL = timedelta(seconds=30)
 _HOUR = timedelta(hours=1)
 # A trial can read a whole table, and some tables report a load every few seconds.
 _MOST_IN_AN_HOUR = 4
 _FAILURES_TO_DRIFT = 2
-_TIMED_OUT = unread(TOO_SLOW.answer).evidence
 _DRIFTED = "It was supported, and has failed twice since. The data may be what is wrong."
 # A claim can fall because it was tried in the middle of a load, or just before its schema came.
 _SECOND_CHANCE = timedelta(days=1)
@@ -43,14 +41,23 @@ def after_new_data(claim: Claim, now: datetime) -> Claim:
     return claim.with_task("retrial", _when_rested(claim, now))
 
 
+def after_audit(claim: Claim, trial: Trial, now: datetime) -> Claim:
+    """An audit's `trial` of its whole description gave another verdict. That reverts nothing."""
+    if claim.kept:
+        details = {**(claim.details or {}), "kept_verdict": None}
+        claim = replace(claim, details=details, due_at=claim.due_at or now)
+    elif not (_can_drift(claim) or claim.task):
+        return replace(claim, trial=trial)
+    return after_new_data(claim, now)
+
+
 def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
     if claim.task != "retrial":
         return claim
     if claim.status == "reverted" and not _has_second_chance(claim, now):
         return claim.with_task(None, now)
     retried_at = (*claim.retried_at, now)[-_MOST_IN_AN_HOUR:]
-    if trial.is_outage and any(each.evidence == _TIMED_OUT for each in trial.propositions):
-        # No scan costs more than one that runs out of time.
+    if trial.is_outage and any(each.was_scanned for each in trial.propositions):
         claim = replace(claim, retried_at=retried_at)
         wait = back_off(now - retried_at[0], SOONEST_RETRIAL, _HOUR)
         return claim.with_task("retrial", max(now + wait, _when_rested(claim, now)))

@@ -18,6 +18,8 @@ class Tested:
     confidence: float = 1.0
     is_outage: bool = False
     """It is unsettled for a reason that passes, such as a database that is down."""
+    was_scanned: bool = False
+    """Its outage cost a scan of the table, as one that runs out of time does."""
     is_hearsay: bool = False
     """It is supported only by metadata that an agent wrote."""
 

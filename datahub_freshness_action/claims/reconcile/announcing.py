@@ -62,10 +62,15 @@ def _audience(dataset: Entity | None) -> Audience:
     )
 
 
+def _occasion(claim: Claim) -> str:
+    """The outbox drops a message that it has sent, and a second drift is no repeat of the first."""
+    reason = f"{claim.id} {claim.review}"
+    return f"{reason} {claim.retried_at[-1:]}" if claim.status == "drifted" else reason
+
+
 def _messages(pipeline: ClaimsPipeline, claims: list[Claim]) -> list[Message]:
     def message_id(*concerned: Claim) -> str:
-        reviews = (f"{each.id} {each.review} {each.retried_at[-1:]}" for each in concerned)
-        return f"review-{digest(pipeline.name, *reviews)}"
+        return f"review-{digest(pipeline.name, *map(_occasion, concerned))}"
 
     if len(claims) > _MOST_AT_ONCE:
         title = f"{len(claims):,} claims by agents wait for review"

@@ -45,7 +45,6 @@ from datahub_freshness_action.common.globs import Globs
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.common.urns import entity_type, parse_dataset_urn
 from datahub_freshness_action.databases.counts.questions import Answers, Counts, Question
-from datahub_freshness_action.databases.errors import TOO_SLOW
 from datahub_freshness_action.databases.readings import Unreadable
 from datahub_freshness_action.freshness import api as freshness
 
@@ -340,8 +339,8 @@ def _refund_unanswered(hearing: _Hearing, answers: Mapping[str, Answers]) -> Non
 
 def _is_free(answer: Counts | Unreadable) -> bool:
     """A query that failed or ran out of time has met the rows, and may tell something of them."""
-    is_outage = isinstance(answer, Unreadable) and rulings.unread(answer).is_outage
-    return is_outage and answer != TOO_SLOW.answer
+    ruling = rulings.unread(answer) if isinstance(answer, Unreadable) else None
+    return bool(ruling and ruling.is_outage and not ruling.was_scanned)
 
 
 def _trial_of(opened: _Hearing | Trial) -> Trial:

@@ -1,7 +1,8 @@
 """Answers a table's questions, in one scan wherever SQL allows."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,12 @@ from datahub_freshness_action.databases.counts import questions as asked
 from datahub_freshness_action.databases.counts.cells import NEVER, Cell, Incomparable
 from datahub_freshness_action.databases.counts.conditions import Conditions, on_nulls, on_values
 from datahub_freshness_action.databases.counts.keys import all_filled, combined, join_keys, keys_of
-from datahub_freshness_action.databases.counts.questions import Answers, Counts, Question
+from datahub_freshness_action.databases.counts.questions import (
+    Answers,
+    ColumnTypes,
+    Counts,
+    Question,
+)
 from datahub_freshness_action.databases.errors import (
     DENIED,
     QUERY_FAILED,
@@ -31,6 +37,7 @@ SAMPLE_ROWS = 100_000
 _QUESTIONS_PER_SCAN = 300
 _USUAL_LAG = timedelta(minutes=1)
 _INCOMPARABLE = Unreadable("incomparable", "The column's type cannot be compared in this way.")
+_LAGS = Unreadable("replica_lag", "The server is a replica that lags, so its columns may be old.")
 _NO_COLUMN = Fault("missing_column", "The table has no such column, or several that fit its name.")
 _ELSEWHERE = Fault("other_database", "The two tables are not in one database.")
 _HIDDEN_KEYS = Fault("hidden_rows", "A row policy or a `filter` may hide rows of the other table.")
@@ -62,7 +69,7 @@ def read_counts(
     A fault of the whole database is raised.
     """
     # Before the rows are read, since it may catch up meanwhile.
-    session.is_behind = found.has(Trait.ON_REPLICA) and _lags(session, now)
+    _note_lag(session, found, now)
     answers = _Counting(session, found, others, condition).answers(questions)
     if session.is_behind:
         answers = {
@@ -72,6 +79,11 @@ def read_counts(
     if not condition:
         return answers
     return {q: _BY_THE_FILTER if _may_follow(condition, q, a) else a for q, a in answers.items()}
+
+
+def read_types(session: Session, found: Found, now: datetime) -> ColumnTypes | Unreadable:
+    _note_lag(session, found, now)
+    return _LAGS if session.is_behind else {each.name: each.type_name for each in found.columns}
 
 
 class _Counting:
@@ -94,20 +106,29 @@ class _Counting:
         answers: dict[Question, Counts | Unreadable] = {}
         in_the_scan = {}
         for question in questions:
-            try:
+            with _noting_faults(answers, question):
                 if aggregates := self._aggregates(question):
                     in_the_scan[question] = aggregates
-                elif isinstance(question, asked.Matched):
+        # The cheapest go first, since all that follows a slow statement is sampled.
+        answers |= self._scan_all(list(in_the_scan.items()))
+        for question in [each for each in questions if each not in answers]:
+            with _noting_faults(answers, question):
+                if isinstance(question, asked.Matched):
                     answers[question] = self._matched(question)
                 elif isinstance(question, asked.Distinct):
                     answers[question] = self._grouped(question)
-            except Incomparable:
-                answers[question] = _INCOMPARABLE
-            except QueryError as failed:
-                answers[question] = _own_fault(failed)
-        for piece in slices(in_the_scan.items(), _QUESTIONS_PER_SCAN):
-            answers |= self._scan(piece)
         return {**answers, **self._if_only_some_are_visible(answers)}
+
+    def _scan_all(self, wanted: _Piece) -> Answers:
+        """Counting distinct values may be all that is slow. Other columns are then read in full."""
+        pieces = map(self._scan, slices(wanted, _QUESTIONS_PER_SCAN))
+        answers = {question: answer for each in pieces for question, answer in each.items()}
+        keys = set(_columns_in([each for each in wanted if isinstance(each[0], asked.Distinct)]))
+        if not (self._is_sample and keys):
+            return answers
+        others = [each for each in wanted if keys.isdisjoint(asked.columns_in(each[0]))]
+        self._is_sample = not others
+        return {**answers, **self._scan_all(others)}
 
     def _if_only_some_are_visible(self, answers: Answers) -> Answers:
         """It is asked after the counts, because BigQuery tells of a policy only in their jobs."""
@@ -288,12 +309,24 @@ class _Counting:
         return has_row_policy(self._session, rows)
 
 
-def _lags(session: Session, now: datetime) -> bool:
+@contextmanager
+def _noting_faults(
+    answers: dict[Question, Counts | Unreadable], question: Question
+) -> Iterator[None]:
+    try:
+        yield
+    except Incomparable:
+        answers[question] = _INCOMPARABLE
+    except QueryError as failed:
+        answers[question] = _own_fault(failed)
+
+
+def _note_lag(session: Session, found: Found, now: datetime) -> None:
     """A server that hides its status is believed, or nothing on it could ever be contradicted."""
     engine = session.engine
-    replicas = (engine.replica_in(row, now) for row in session.fetch_if_allowed(engine.replica_sql))
-    times = [each.replayed_until for each in replicas if each]
-    return any(each is None or now - each > _USUAL_LAG for each in times)
+    rows = session.fetch_if_allowed(engine.replica_sql) if found.has(Trait.ON_REPLICA) else ()
+    times = [each.replayed_until for row in rows if (each := engine.replica_in(row, now))]
+    session.is_behind = any(each is None or now - each > _USUAL_LAG for each in times)
 
 
 def _may_follow(condition: str, question: Question, answer: Counts | Unreadable) -> bool:

@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity
 from datahub_freshness_action.catalog.read.identity import is_dbt
-from datahub_freshness_action.claims.api import column_name, description_verdicts, descriptions_in
+from datahub_freshness_action.claims.api import (
+    column_name,
+    description_verdicts,
+    shown_descriptions,
+)
 
 
 class Text(NamedTuple):
@@ -31,7 +35,7 @@ def description_of(dataset: Entity, siblings: Sequence[Entity]) -> DatasetText:
     """
     sources = [dataset, *(each for each in siblings if is_dbt(each.urn) != is_dbt(dataset.urn))]
     false = {
-        (_key(path), descriptions_in(each.aspects)[path].strip())
+        (_key(path), shown_descriptions(each)[path].strip())
         for each in (dataset, *siblings)
         for path, verdict in description_verdicts(each).items()
         if verdict == "CONTRADICTED"
@@ -39,7 +43,7 @@ def description_of(dataset: Entity, siblings: Sequence[Entity]) -> DatasetText:
     texts = {
         _key(path): Text(words, (_key(path), words.strip()) in false)
         for each in reversed(sources)
-        for path, words in descriptions_in(each.aspects).items()
+        for path, words in shown_descriptions(each).items()
     }
     schemas = (each.aspect("schemaMetadata").get("fields") for each in sources)
     columns: dict[str, ColumnText] = {}

@@ -12,7 +12,7 @@ from datahub_freshness_action.catalog.read.entities import Aspect, Entity
 from datahub_freshness_action.catalog.read.identity import is_dbt, may_be_misspelled, named_siblings
 from datahub_freshness_action.catalog.read.lineage import Lineage
 from datahub_freshness_action.catalog.read.spellings import lower_cased
-from datahub_freshness_action.claims.api import description_verdicts, descriptions_in
+from datahub_freshness_action.claims.api import description_verdicts, shown_descriptions
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.urns import entity_type
 from datahub_freshness_action.freshness.api import Stored, declares_cadence, grade_of, read_stored
@@ -220,7 +220,7 @@ def _described(group: list[Entity]) -> tuple[set[str | None], set[str | None]]:
     false: set[tuple[str | None, str]] = set()
     for dataset in group:
         verdicts = description_verdicts(dataset)
-        for column, text in descriptions_in(dataset.aspects).items():
+        for column, text in shown_descriptions(dataset).items():
             entry = column and column.lower(), text.strip()
             (false if verdicts.get(column) == "CONTRADICTED" else texts).add(entry)
     return {column for column, _ in texts - false}, {column for column, _ in false}

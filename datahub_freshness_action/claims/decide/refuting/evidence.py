@@ -17,6 +17,7 @@ class Judgment(NamedTuple):
     evidence: str
     confidence: float = 1.0
     is_outage: bool = False
+    was_scanned: bool = False
 
 
 def supported(evidence: str, confidence: float = 1.0) -> Judgment:

@@ -21,6 +21,7 @@ from datahub_freshness_action.claims.decide.verdict import Tested
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.databases.counts import questions as asked
 from datahub_freshness_action.databases.counts.questions import Answers, Counts, Question
+from datahub_freshness_action.databases.errors import TOO_SLOW
 from datahub_freshness_action.databases.readings import Unreadable
 
 WHOLE_TABLE = "*"
@@ -30,7 +31,7 @@ OF_THE_SCHEMA = said.ColumnExists | said.HasType | said.IsBoolean
 _EXCEPTED = "the text names a value that may be an exception"
 _OF_ANOTHER = "the rule may be about something else that the sentence names"
 _OF_AN_EXPRESSION = frozenset(",+|(:&/-")
-_PASSING = {"unreachable", "timeout", "over_budget", "min_interval"}
+_PASSING = {"unreachable", "timeout", "over_budget", "min_interval", "replica_lag"}
 
 
 def plan_for(proposition: said.Proposition, evidence: CatalogEvidence) -> Judgment | RowTest:
@@ -87,7 +88,8 @@ def from_rows(test: RowTest, answers: Answers) -> Judgment:
         counts.append(answer)
     ruling = _concluded(test, counts, answers.get)
     if ruling.result != "supported" and any(each.is_behind for each in counts):
-        return unsettled(f"{ruling.evidence}, on a replica that lags", is_outage=True)
+        lagging = unsettled(f"{ruling.evidence}, on a replica that lags", is_outage=True)
+        return lagging._replace(was_scanned=True)
     return ruling
 
 
@@ -106,9 +108,8 @@ def _concluded(
 
 def unread(answer: Unreadable) -> Judgment:
     is_outage = answer.whole_database or answer.reason in _PASSING
-    return unsettled(
-        f"the rows were not read ({answer.reason}). {answer.detail}", is_outage=is_outage
-    )
+    evidence = f"the rows were not read ({answer.reason}). {answer.detail}"
+    return unsettled(evidence, is_outage=is_outage)._replace(was_scanned=answer == TOO_SLOW.answer)
 
 
 def is_missing(answer: object) -> bool:
