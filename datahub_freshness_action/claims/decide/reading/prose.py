@@ -104,7 +104,7 @@ _INTRODUCES = pattern(
 )
 _TABLE_LABEL = any_word(
     r"table|dataset|data|model|view|mart|fact|dimension|extract|export|snapshot|log|roster|master"
-    r"|list|catalog|directory|ledger|registry|lookup|grain|granularity|keys?|scope|contents?"
+    r"|list|catalog(?:ue)?|directory|ledger|registry|lookup|grain|granularity|keys?|scope|contents?"
     r"|coverage|volume"
     r"|^(?:current |total |approximate )?size|^total$|overview|pipeline|frequency|^load"
     r"|refresh|freshness|updates?|schedule|cadence|sla$|lineage|structure|constraints?"

@@ -12,6 +12,7 @@ from datahub_freshness_action.claims.decide.propositions import (
     HasFormat,
     HasLength,
     InRange,
+    IsBoolean,
     NotNull,
     OneOf,
     Proposition,
@@ -36,6 +37,7 @@ from datahub_freshness_action.claims.decide.reading.mentions import mentioned
 from datahub_freshness_action.claims.decide.reading.named_values import with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
+from datahub_freshness_action.claims.decide.reading.passing_names import named_in_passing
 from datahub_freshness_action.claims.decide.reading.scales import implied_range
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
@@ -64,12 +66,13 @@ def _read(
     parsed, suspects = _by_sentence(text, names, meanings)
     found = join_marked_keys(list(heed_caveats(parsed, names)))
     found = _distinct(doubt_rival_lengths(doubt_rival_ranges(found)))
+    passing = named_in_passing(parsed, found, names)
     # The mere words of a rule, with nothing else read, are taken for prose.
     if not any(each.is_sure or not isinstance(each, Unread) for each in found):
-        return [Unread(quote=quote) for quote in suspects[:1]]
+        return [Unread(quote=quote) for quote in suspects[:1]] or passing
     stated = list(with_exceptions(_minding_blanks(_within_limit(found)), text, parsed, names))
     column = names.subject.column
-    return [*stated, *implied_range(parsed, stated, column)] if column else stated
+    return [*stated, *(implied_range(parsed, stated, column) if column else ()), *passing]
 
 
 def _by_sentence(
@@ -105,7 +108,7 @@ def _by_sentence(
             found, rest = [*found, *meaning], []
         found += further_statement(sentence.text, rest, names)
         # An answer holds only in the case that was asked about.
-        is_sure = not (sentence.may_be_limited or was_asked)
+        is_sure = not (sentence.may_be_limited or (was_asked and not _is_yes_or_no(parsed, found)))
         if not (was_asked := sentence.text.endswith("?")):
             quoted = [
                 replace(p, quote=sentence.quote, is_sure=p.is_sure and is_sure) for p in found
@@ -118,6 +121,11 @@ def _by_sentence(
             if not last.is_foreign and sounds_like_a_rule(sentence.text):
                 suspects.append(sentence.quote)
     return list(heed_digressions(parsed, names)), suspects
+
+
+def _is_yes_or_no(earlier: Sequence[ParsedSentence], found: Sequence[Proposition]) -> bool:
+    """A flag's description may open with the question that it answers."""
+    return not earlier and any(isinstance(each, IsBoolean) for each in found)
 
 
 def _distinct(found: Iterable[Proposition]) -> list[Proposition]:

@@ -129,7 +129,9 @@ def _is_left_open(actual: Family, claimed: said.TypeFamily, quote: str) -> bool:
             return bool(_MAY_NAME_THE_TYPE.search(quote)) and not _names_the_type(quote)
         case ("date", "timestamp") | ("boolean", "integer" | "number"):
             return True
-    return actual in ("date", "timestamp", "other") and claimed == "text"
+        case ("date" | "timestamp", "text"):
+            return "VARCHAR" not in quote
+    return (actual, claimed) == ("other", "text")
 
 
 def _as_stored(

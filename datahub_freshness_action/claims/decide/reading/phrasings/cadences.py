@@ -36,14 +36,15 @@ _NOT_EVERY_DAY = pattern(
     r"|materiali[sz]ed"
     r"|recomputed|regenerated|recalculated|replaced)"
     rf"(?: in full| incrementally| automatically| here| into this table)?"
-    rf"(?: (?:from|by|via) (?:the |an? )?{NAME}(?:(?: {WORD})? (?:job|pipeline|system))?)?:?"
+    rf"(?: (?:from|by|via) (?:the |an? )?{NAME}"
+    rf"(?:(?: {WORD})? (?:job|pipeline|system|engine|platform|service|database|portal))?)?:?"
     r"|(?:the )?(?:(?:refresh|update|load) (?:cadence|frequency|schedule|rate|interval)|cadence"
     rf"|schedule|freshness)(?::| is)) {_EVERY}",
     Tail.PROSE,
 )
 @RULES.about_table(
     rf"(?:an? |the )?(?:{WORD} ){{1,2}}(?:refreshes|(?:re)?builds|(?:re)?loads|updates) "
-    r"(?:(?<=rebuilds )it|(?<=pipeline refreshes )it"
+    r"(?:(?<=rebuilds )it|(?<=job reloads )it|(?<=pipeline refreshes )it"
     rf"|th(?:is|e) (?:table|model|dataset|data)) {_EVERY}",
     Tail.PROSE,
 )
@@ -51,8 +52,8 @@ _NOT_EVERY_DAY = pattern(
     r"(?:(?:populated|(?:re)?built|(?:re)?loaded|refreshed|updated|maintained|fed"
     rf"|kept (?:up to date|current)) (?:by|via|through) )?(?:an? |the )?{_EVERY} "
     rf"(?:refresh|load|rebuild|sync"
-    r"|(?:\w{2,20} )?(?:job|run|pipeline)(?: (?:rebuilds|refreshes|loads|updates) "
-    r"(?:it|this table(?: for the [^,;]{1,80}+)?))?)"
+    r"|(?:\w{2,20} )?(?:job|run|pipeline)(?: (?:rebuilds|refreshes|(?:re)?loads|updates) "
+    r"(?:it|th(?:is|e) table(?: for the [^,;]{1,80}+)?))?)"
     rf"(?: from (?:the )?{WORD}(?: system| database| feed)?)?"
 )
 @RULES.about_table(rf"(?:an? )?{_EVERY}(?={_A_COPY.pattern})", Tail.PROSE)

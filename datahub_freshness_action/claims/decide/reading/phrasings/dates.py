@@ -30,7 +30,8 @@ _YEAR_AND_MONTH = pattern(r"\b20(\d\d)-(\d\d)(?![\d-])")
 _PERIOD = (
     rf"(?:(?:(?:ranges?|ranging|runs?|spans?|spanning|covers?) )?"
     r"(?:(?:for )?the (?:period|years) )?"
-    rf"(?:from |between |for |(?:in|during) (?={YEAR} and ))?(?:the (?:start|beginning) of )?"
+    rf"(?:from |between |for |(?:in|during|within) (?={YEAR} and ))?"
+    r"(?:the (?:start|beginning) of )?"
     rf"(?P<first>{_DATE}|{_IN_YEAR})"
     rf"(?: (?:to|through|thru|until|and|up to) | ?- ?)(?:the end of )?(?P<last>{_DATE})"
     r"|(?:since|from|on or after|after|(?:starts?|starting|begins?|beginning)(?: in| on| from)?"
@@ -159,7 +160,8 @@ def _all_or_none(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     rf"|spanning) )?(?:(?:only |all |the )?(?P<noun>{WORD}(?: {WORD})??) "
     r"(?:(?:were|are|is available) )?"
     rf"(?P<verb>(?:\w{{2,20}}ed|made|sent|paid|sold|taken|flown|held) )?)??{_PERIOD}(?: only)?"
-    rf"(?:(?:,? (?:by|based on|according to) | \((?:by )?(?={NAME}\)))(?P<by>{NAME})\)?)?"
+    rf"(?:(?:,? (?:(?:going )?by|based on|according to) | \((?:by )?(?={NAME}\)))"
+    rf"(?P<by>{NAME})\)?)?"
 )
 def _table_dates(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     noun, names = match["noun"], at.names

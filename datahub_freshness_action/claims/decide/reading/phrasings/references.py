@@ -27,7 +27,7 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
     r"(?::|(?= \(\w{1,64}\.)| to| into| on| ->| referencing"
     r"| (?:relating|linking|connecting|that links) (?:the|this|each) \w{2,20} to"
     r"|,? (?:that |which )?(?:references|links to|linking to|points (?:to|at)|pointing (?:to|at)))"
-    r"|(?P<firm>(?:(?:(?:as )?an? )?reference to|referencing"
+    r"|(?P<firm>(?:(?:(?:as )?an? )?(?:many-to-one )?reference to|referencing"
     r"|(?:references|reference(?! values| range)):?"
     r"|(?:refers?|points?|corresponds?|resolves?) to"
     r"|a subset of(?= \S{1,120}\.\w)|points? at"
@@ -49,7 +49,8 @@ _KEY_ENDINGS = ("id", "key", "code", "number", "uuid", "sku", "name", "email")
 )
 def _foreign_key(match: re.Match[str], at: Setting) -> Said | None:
     name = match["table"]
-    is_named = is_marked(name) or match["word"] or match["key"] or is_marked(match["inner"] or "")
+    is_named = is_marked(name) or match["word"] or match["key"]
+    is_named = is_named or is_marked(match["inner"] or match["on"] or "")
     is_plural = name.islower() and looks_like_table(name)
     is_always = bool(_ALWAYS.search(match.string, max(match.start() - 40, 0), match.start()))
     is_plural &= is_always or match[0].lower().startswith(("ref", "exist"))
@@ -130,7 +131,7 @@ def _points_to_row(match: re.Match[str], at: Setting) -> list[Proposition] | Non
 @RULES.about_column(
     r"(?:referenc(?:es|ing)|(?:points|refers)(?: back)? to) "
     rf"(?:(?:the|that|another)(?: {WORD}'s)? )?"
-    rf"(?P<target>{NAME})(?: of the \w{{2,20}}(?: \w{{2,20}})?)? (?:in|of) "
+    rf"(?P<target>{NAME})(?: of (?:the|another) \w{{2,20}}(?: \w{{2,20}})?)? (?:in|of) "
     r"(?:the same|this(?: same)?) table"
 )
 def _self_reference(match: re.Match[str], at: Setting) -> list[Proposition] | None:
@@ -172,7 +173,7 @@ _KEY_AND_TABLE = pattern(rf"(?:,? and |, )?({NAME}) \((`?\w{{1,120}}s`?)\)")
     rf"(?:an? {WORD} (?:in|of) )?(?:the )?(?P<table>{NAME})"
     rf"(?P<word> table)? (?:on|via|by|through|using) (?P<column>{NAME})"
 )
-def _joined_on(match: re.Match[str], at: Setting) -> list[Proposition] | None:
+def _joined_on(match: re.Match[str], at: Setting) -> Said | None:
     """On the table's own key, it is the other table that refers to this one."""
     is_own = match["noun"] in (None, "one") or at.names.is_own(match["noun"])
     column = at.names.column(match["column"]) if is_own else None
@@ -180,8 +181,10 @@ def _joined_on(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     is_named = is_marked(match["table"]) or match["word"] or is_plural
     if not column or column == at.names.own_key() or not is_named:
         return None
-    is_sure = match["verb"].lower() == "references" or bool(match["noun"])
-    return [References(quote="", column=column, table=bare(match["table"]), is_sure=is_sure)]
+    firm = _NO_ORPHANS.match(match.string, match.end())
+    is_sure = match["verb"].lower() == "references" or bool(match["noun"] or firm)
+    found = References(quote="", column=column, table=bare(match["table"]), is_sure=is_sure)
+    return Said([found], firm.end() if firm else None)
 
 
 @RULES.about_table(
