@@ -20,7 +20,7 @@ VERSIONS_KEPT = 20
 """Of an aspect, by DataHub's default."""
 
 
-class Handover(NamedTuple):
+class AuthorChange(NamedTuple):
     """What one write did to its slot. None stands for a person's value, or an empty slot."""
 
     write: SlotWrite
@@ -50,7 +50,7 @@ def is_outdated(write: SlotWrite, in_slot: Sequence[Claim]) -> bool:
     return any(m.at and write.at <= m.at and (write.version or 0) <= m.version for m in marks)
 
 
-def handover_by(write: SlotWrite, in_slot: Sequence[Claim]) -> Handover:
+def author_change_by(write: SlotWrite, in_slot: Sequence[Claim]) -> AuthorChange:
     """Whatever its actor: our own user may fit `agents`, and with no login all users are one."""
     author = _author_before(write, in_slot)
     awaiting = [each for each in in_slot if _awaited(write, each)]
@@ -60,25 +60,25 @@ def handover_by(write: SlotWrite, in_slot: Sequence[Claim]) -> Handover:
         own = _awaited(write, claim)
         is_write = own.leaves == claim.id if own else claim.is_being_written
         if is_write and claim.is_value(write.value):
-            return Handover(write, author, claim.id, claim)
+            return AuthorChange(write, author, claim.id, claim)
         revert = None if is_write or not claim.is_value(write.previous) else claim.revert
         if revert and is_same(claim.slot, revert.value, write.value):
             holder = revert.reinstates or _unheard_author(write, claim, in_slot)
-            return Handover(write, author, holder, claim)
-    return Handover(write, author, holder=None)
+            return AuthorChange(write, author, holder, claim)
+    return AuthorChange(write, author, holder=None)
 
 
-def after_handover(claim: Claim, handover: Handover, now: datetime) -> Claim:
+def after_author_change(claim: Claim, change: AuthorChange, now: datetime) -> Claim:
     """For any claim in the write's slot."""
-    write, author, holder, own = handover
+    write, author, holder, own = change
     is_own, is_holder = own is not None and own.id == claim.id, claim.id == holder
     was_holder = claim.logged.is_in_slot or (author is not None and author.id == claim.id)
     if is_own and is_holder:
         claim = _after_its_own_write(claim, write, author)
-    elif is_holder and claim.status == "superseded" and handover.is_revert:
+    elif is_holder and claim.status == "superseded" and change.is_revert:
         claim = after_reinstating(claim, now)
     elif was_holder and not (is_own or is_holder or _may_be_back(claim, own)):
-        claim = _after_overwriting(claim, handover, now)
+        claim = _after_overwriting(claim, change, now)
     heard = _awaited(write, claim) if is_own else None
     awaited = tuple(o for o in claim.logged.awaited if o not in (heard, *_missed(write, claim)))
     if not (is_own or is_holder or was_holder):
@@ -167,12 +167,12 @@ def _after_its_own_write(claim: Claim, write: SlotWrite, author: Claim | None) -
     return replace(claim, previous=write.previous, replaces=replaces, kept=kept, review=review)
 
 
-def _after_overwriting(claim: Claim, handover: Handover, now: datetime) -> Claim:
+def _after_overwriting(claim: Claim, change: AuthorChange, now: datetime) -> Claim:
     """Even if a person has since put the same text back, it is theirs now."""
     if claim.stands:
-        kept = claim if handover.holder else replace(claim, review=None)
+        kept = claim if change.holder else replace(claim, review=None)
         # DataHub's clock may be ahead of ours, which must not delay a fall.
-        return kept.superseded(min(handover.write.at, now))
+        return kept.superseded(min(change.write.at, now))
     # Its fall took this value for a person's. It is an agent's, and may keep the fallen text.
-    falls_again = handover.holder and claim.fell_with == claim.id and claim.status == "superseded"
+    falls_again = change.holder and claim.fell_with == claim.id and claim.status == "superseded"
     return claim.with_task("fall", now) if falls_again else claim

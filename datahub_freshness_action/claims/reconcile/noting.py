@@ -15,9 +15,9 @@ from datahub_freshness_action.claims.changes.trying import (
 from datahub_freshness_action.claims.changes.upkeep import note_stored
 from datahub_freshness_action.claims.decide.admission import reasons_to_hold, repeats_a_fallen
 from datahub_freshness_action.claims.decide.authorship import (
-    after_handover,
+    after_author_change,
     after_hard_delete,
-    handover_by,
+    author_change_by,
     is_outdated,
 )
 from datahub_freshness_action.claims.decide.claim import Claim, decided
@@ -71,17 +71,17 @@ def _edit(pipeline: ClaimsPipeline, claims: list[Claim], edit: Callable[[Claim],
 
 def _note(pipeline: ClaimsPipeline, write: SlotWrite, claims: list[Claim]) -> None:
     """The event is marked as noted last, so each step before that can be repeated."""
-    handover = handover_by(write, claims)
-    own, version = handover.own, write.version or 0
+    change = author_change_by(write, claims)
+    own, version = change.own, write.version or 0
     # Work that was interrupted after its write ends here, or it would undo a later edit.
-    if own and own.revert and handover.is_unconfirmed and handover.is_revert:
+    if own and own.revert and change.is_unconfirmed and change.is_revert:
         note_reverted(pipeline, own, own.revert, version)
-    elif own and handover.is_unconfirmed:
+    elif own and change.is_unconfirmed:
         note_stored(pipeline, own, write.value, version)
     elif write.agent and not own:
-        added = _added(pipeline, claim_for(write, handover.author, claims), claims)
-        handover, claims = handover._replace(holder=added.id), [*claims, added]
-    _edit(pipeline, claims, partial(after_handover, handover=handover, now=pipeline.clock()))
+        added = _added(pipeline, claim_for(write, change.author, claims), claims)
+        change, claims = change._replace(holder=added.id), [*claims, added]
+    _edit(pipeline, claims, partial(after_author_change, change=change, now=pipeline.clock()))
 
 
 def _added(pipeline: ClaimsPipeline, draft: Claim, earlier: list[Claim]) -> Claim:
