@@ -226,18 +226,23 @@ def test_scans_that_run_out_of_time_count_among_the_few_trials_an_hour(
 
 
 @pytest.mark.parametrize(
-    ("text", "slow_part"), [(FOREIGN_KEY, "LEFT JOIN ("), ("Unique.", "count(DISTINCT")]
+    ("text", "slow_part", "neighbour"),
+    [
+        (FOREIGN_KEY, "LEFT JOIN (", "Between 1 and 5."),
+        ("Unique.", "count(DISTINCT", "Between 1 and 5."),
+        ("Unique.", "count(DISTINCT", FOREIGN_KEY),
+    ],
 )
 def test_a_slow_claim_does_not_have_its_neighbours_sampled(
-    claiming, world, shop, monkeypatch, text, slow_part
+    claiming, world, shop, monkeypatch, text, slow_part, neighbour
 ):
     world.sql("DELETE FROM lines")
-    world.sql("ALTER TABLE lines ADD sku TEXT")
-    world.sql("INSERT INTO lines VALUES (1, 'a')")
-    shop.put_schema(world.urn("lines"), {"order_id": "INTEGER", "sku": "TEXT"})
+    world.sql("ALTER TABLE lines ADD replaces INTEGER")
+    world.sql("INSERT INTO lines VALUES (1, 1)")
+    shop.put_schema(world.urn("lines"), {"order_id": "INTEGER", "replaces": "INTEGER"})
     running = claiming.start()
     claiming.send(KEY, text)
-    sku = claiming.send(("lines", "sku"), "Never null.")
+    other = claiming.send(("lines", "replaces"), neighbour)
     fetch = Session.fetch
 
     def slowly(session, sql, *more, **options):
@@ -247,13 +252,13 @@ def test_a_slow_claim_does_not_have_its_neighbours_sampled(
 
     monkeypatch.setattr(reading, "SAMPLE_ROWS", 1)
     monkeypatch.setattr(Session, "fetch", slowly)
-    world.sql("INSERT INTO lines VALUES (2, NULL)")
+    world.sql("INSERT INTO lines VALUES (2, 99)")
     world.report_write("lines")
     for _ in range(3):
         running.settle()
         world.advance("1m")
 
-    assert claiming.now_is(sku)["status"] == "drifted"
+    assert claiming.now_is(other)["status"] == "drifted"
 
 
 @pytest.mark.parametrize(
@@ -317,6 +322,10 @@ def test_an_audits_verdict_on_an_unsupported_claim_stays_and_reverts_nothing(cla
 
     assert state(claiming) == ("committed", "CONTRADICTED")
     assert "claims_contradicted" in world.tags("orders")
+    assert "An audit has found" in claiming.claims()[0]["review"]
+    world.sql("UPDATE orders SET order_id = rowid")
+    claiming.run("audit", "--write")
+    assert (state(claiming), claiming.claims()[0]["review"]) == (("committed", "SUPPORTED"), None)
 
 
 def test_a_dbt_node_shows_the_verdict_on_a_column_of_its_table(claiming, world, shop, wait):

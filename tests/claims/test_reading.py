@@ -56,12 +56,9 @@ CUSTOMER = partial(make, said.References, "customer_id", table="customers")
 # fmt: off
 READINGS = [
     (None, "One row per order.", [grain("order_id")]),
-    (None, "Order catalogue, in which `email` is unique.", [unique("email")]),
+    (None, "Order catalogue, in which `order_date` is unique.", [unique("order_date")]),
     ("email", "Inbox of the buyer (mandatory, no nulls).", [not_null("email")]),
     ("tax", "Was it charged? A boolean.", [make(said.IsBoolean, "tax")]),
-    ("tax", "Kept as an integer in the warehouse.", [make(said.HasType, "tax", family="integer")]),
-    ("status", "Step that the buyer sees: placed, paid or shipped.",
-     [statuses("placed", "paid", "shipped")]),
     ("customer_id", "Many-to-one reference to customers.id.", [CUSTOMER(target="id")]),
     (None, "Joins to `customers` on `customer_id` with no orphans.", [CUSTOMER()]),
     ("customer_id", "Points to the order_id of another row in this table.",
@@ -379,7 +376,7 @@ def test_an_identifier_is_a_key_only_in_the_table_of_its_noun():
         ("customer_id", "References `customers.id` and is null only for guests."),
         (None, "One row per order with a positive `amount`."),
         (None, "One row per customer and day for 2024."),
-        (None, "Failed sales only (`status` is no success), derived from `raw_orders`."),
+        (None, "Failed sales only (`status = 'failed'`), derived from `raw_orders`."),
         ("order_date", "Not in the future and not older than 30 days."),
         ("email", "Matches `^[A-Z][a-z]$`."),
         (None, "Each order belongs to a customer in `customers` and has the paid or lost status."),

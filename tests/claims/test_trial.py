@@ -223,25 +223,26 @@ def test_words_for_stored_codes_block_nothing(court):
     assert court.verdict("One of retail or trade.", "kind", on="people") == HELD
 
 
-@pytest.mark.parametrize(("rows", "verdict"), [(40, NO), (60, HELD), (110, YES), (230, NO)])
-def test_a_rough_count_is_wrong_by_a_factor_of_two(court, rows, verdict):
+@pytest.mark.parametrize(
+    ("rows", "verdict"), [(40, NO), (60, HELD), (110, YES), (230, HELD), (450, NO)]
+)
+def test_a_rough_count_allows_for_growth(court, rows, verdict):
     court.table("t", {"id": "INTEGER"}, [(each,) for each in range(rows)])
 
-    assert court.verdict("Roughly 100 records at the time of profiling.", on="t") == verdict
+    assert court.verdict("Has about 100 rows.", on="t") == verdict
 
 
-def test_a_date_may_be_called_a_string_but_is_no_varchar(court):
-    court.table("t", {"due": "DATE"}, [("2020-01-02",)])
-
-    assert court.verdict("Stored as a string.", "due", on="t") == HELD
-    assert court.verdict("This is a VARCHAR column.", "due", on="t") == NO
-
-
-def test_a_test_in_brackets_after_only_can_support_and_cannot_block(court):
-    court.table("paid", rows=[(1, 1, "completed", 10.0, "2020-01-02")])
-    text = "Finished sales only (status = completed)."
-
-    assert (court.verdict(text, on="paid"), court.verdict(text)) == (YES, HELD)
+@pytest.mark.parametrize(
+    ("column", "text"),
+    [
+        (None, "Small table, about 100 rows at the time of writing."),
+        ("status", "Shelf code, unique in the warehouse."),
+        ("status", "Values that close an order: completed, cancelled or returned."),
+        (None, "Raw orders. Please use the cleaned table, in which `amount` is never null."),
+    ],
+)
+def test_a_rule_for_another_time_place_or_table_blocks_nothing(court, column, text):
+    assert court.verdict(text, column) != NO
 
 
 def test_in_sqlite_the_rows_outrank_a_declared_type(court):

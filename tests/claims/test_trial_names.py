@@ -185,22 +185,3 @@ def test_a_column_that_a_dbt_nodes_table_lacks_rests_on_that_table(db):
     trial = db.hear("In cents.", "amount", on=node)
 
     assert (trial.verdict, trial.rests_on) == (NO, (table,))
-
-
-@pytest.mark.parametrize(
-    ("column", "text", "real", "verdict"),
-    [
-        (None, "The buyer can be traced from {}.", "customer_id", PROSE),
-        ("id", "Pair it with `{}` to trace the buyer.", "customer_id", PROSE),
-        (None, "Totals agree with those in `{}`.", "order_totals", PROSE),
-        ("id", "Look its sum up in the `{}` table.", "order_totals", PROSE),
-        (None, "One row per order. Analysts should prefer {} for sums.", "order_totals", YES),
-    ],
-)
-def test_a_name_in_passing_holds_its_text_if_it_is_made_up_and_never_supports_it(
-    db, column, text, real, verdict
-):
-    db.table("sales.order_totals", KEY, "1")
-
-    assert db.verdict(text.format(real), column) == verdict
-    assert db.verdict(text.format(f"net_{real}"), column) == HELD

@@ -130,6 +130,17 @@ def test_a_lagging_standby_contradicts_no_claim(replicated, world, listed, colum
     assert "a replica that lags" in trial.propositions[0].evidence
 
 
+def test_a_table_that_a_lagging_standby_cannot_confirm_is_looked_for_again(
+    replicated, world, listed
+):
+    shop, _, standby = replicated
+    pause(standby)
+    leave_behind(standby, shop, "DELETE FROM t")
+    world.advance("1h")
+
+    assert Court(world).hear("See the `dead` table.", on=listed).is_outage
+
+
 def test_scans_of_a_lagging_standby_count_among_the_few_trials_an_hour(
     replicated, claiming, world, listed
 ):

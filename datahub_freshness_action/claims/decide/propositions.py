@@ -39,8 +39,6 @@ class Proposition:
     """Whether the sentence can mean nothing else. Only a sure reading can be contradicted."""
     may_be_of_another: bool = field(default=False, compare=False)
     """It may be about another noun, so it is contradicted only if the rows bear it out."""
-    is_in_passing: bool = field(default=False, compare=False)
-    """Its sentence is about something else. So it can hold the text, and cannot support it."""
     exceptions: tuple[str, ...] = field(default=(), compare=False)
     """Values that would break it, and that the text names. If one is stored, it may be meant."""
 

@@ -17,6 +17,7 @@ _HOUR = timedelta(hours=1)
 _MOST_IN_AN_HOUR = 4
 _FAILURES_TO_DRIFT = 2
 _DRIFTED = "It was supported, and has failed twice since. The data may be what is wrong."
+_AUDITED = "An audit has found that the evidence contradicts it."
 # A claim can fall because it was tried in the middle of a load, or just before its schema came.
 _SECOND_CHANCE = timedelta(days=1)
 _FITS_NOW = (
@@ -47,7 +48,10 @@ def after_audit(claim: Claim, trial: Trial, now: datetime) -> Claim:
         details = {**(claim.details or {}), "kept_verdict": None}
         claim = replace(claim, details=details, due_at=claim.due_at or now)
     elif not (_can_drift(claim) or claim.task):
-        return replace(claim, trial=trial)
+        reason = _AUDITED if trial.verdict == "CONTRADICTED" else ""
+        review = (claim.review or "").replace(_AUDITED, UNSETTLED)
+        review = review if trial.verdict == "UNSUPPORTED" else review.replace(UNSETTLED, reason)
+        return replace(claim, trial=trial, review=review.strip() or None)
     return after_new_data(claim, now)
 
 

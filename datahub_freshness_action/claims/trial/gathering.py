@@ -136,7 +136,7 @@ class Gatherer:
             return NamedTable(is_in_database=True)
         table = table_found(self._catalog, self.reader, schema.urn, name)
         if not is_missing(types):
-            return table._replace(is_remote=True)
+            return table._replace(is_remote=True, is_outage=unread(types).is_outage)
         if not table.fitting and self._may_be_in_another_schema(schema.urn, name):
             return table
         return table._replace(is_in_database=False)

@@ -347,7 +347,7 @@ def _trial_of(opened: _Hearing | Trial) -> Trial:
     if isinstance(opened, Trial):
         return opened
     places = enumerate(opened.propositions, opened.first_place)
-    guessed = {place for place, each in places if each.is_in_passing or each in opened.guesses}
+    guessed = {place for place, each in places if each in opened.guesses}
     results = (
         r for i, r in enumerate(opened.results) if i not in guessed or r.result != "supported"
     )

@@ -120,14 +120,14 @@ class _Counting:
         return {**answers, **self._if_only_some_are_visible(answers)}
 
     def _scan_all(self, wanted: _Piece) -> Answers:
-        """Counting distinct values may be all that is slow. Other columns are then read in full."""
+        """Counting distinct values may be all that is slow. All else is then read in full."""
         pieces = map(self._scan, slices(wanted, _QUESTIONS_PER_SCAN))
         answers = {question: answer for each in pieces for question, answer in each.items()}
         keys = set(_columns_in([each for each in wanted if isinstance(each[0], asked.Distinct)]))
         if not (self._is_sample and keys):
             return answers
         others = [each for each in wanted if keys.isdisjoint(asked.columns_in(each[0]))]
-        self._is_sample = not others
+        self._is_sample = False
         return {**answers, **self._scan_all(others)}
 
     def _if_only_some_are_visible(self, answers: Answers) -> Answers:

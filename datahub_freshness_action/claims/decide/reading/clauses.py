@@ -99,11 +99,10 @@ _INSIDE_TABLE = pattern(
 # At the end of a column's first sentence, these are about the column, whatever noun they follow.
 _DECLARES = pattern(
     r"\((?:(?:required|mandatory|not null|non-?null(?:able)?|type:? \w{1,20}|integer|boolean"
-    r"|100% \w{4,12}|`?varchar`?)(?:, (?:no nulls|never null|not null|unique))?\)"
+    r"|100% \w{4,12}|`?varchar`?)(?:, (?:no nulls|never null|not null))?\)"
     r"|(?:fk|foreign key|references|coverage)\b)"
 )
 _LISTS_STATES = pattern(r"\((?:[^ ,()]{1,40}+, ){1,20}(?:[^ ,()]{1,40}+ )?or ")
-_LAST_CHOICES = pattern(r": (?:[^ ,]{1,40}+, ){1,20}[^ ,]{1,40}+,? or [^ ,]{1,40}+$")
 _FOR_STATE = pattern(rf"for (?:all )?{STATE} ({WORD})")
 _IF_IT_HAS_ONE = pattern(
     rf"(?:when|where|if) (?:an? |the )(?:{WORD} has an? )?((?:{WORD} )?{WORD})"
@@ -111,7 +110,7 @@ _IF_IT_HAS_ONE = pattern(
 )
 _WHICH = pattern(r"which ")
 _POINTS = pattern(r"(?:this |it )?(?=(?:points|refers) to |references )")
-_IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no|\w{1,64}_\w{1,64}) |`)")
+_IN_WHICH = pattern(r"([\w -]{1,80}?),? in which (?=(?:every|each|all|no|`?\w{1,64}_\w{1,64}`?) )")
 _UNIQUE = pattern(r"(?:(?:it|is|must|be|always) ){0,4}unique (?:per|across|on|for) ")
 _PRONOUN = pattern(r"(?:it|they) ")
 _NEW_SUBJECT = pattern(r"(?:there|you|each|every|it|they) ")
@@ -364,15 +363,9 @@ class ClauseReader:
         """The words before a colon name a column, or else may limit what follows."""
         if not walk.topic.columns and (column := column_before(walk.text, end, self._names)):
             walk.topic = column
-        elif not self._is_defined_by_list(walk, label, end):
+        else:
             is_first = walk.is_first
             walk.is_sure &= prose.is_clear_label(label, walk.topic, self._names, is_first=is_first)
-
-    def _is_defined_by_list(self, walk: _ClauseWalk, label: str, end: int) -> bool:
-        """As in "service that the sender paid for: economy, standard or express"."""
-        is_whole = walk.is_opening and end == len(label) and _LAST_CHOICES.match(walk.text, end)
-        is_a_phrase = label.count(" ") > 2 and prose.only_defines(label, walk.topic, self._names)
-        return bool(is_whole and is_a_phrase)
 
     def _further_on(
         self, walk: _ClauseWalk, start: int, end: int, *, is_sure: bool

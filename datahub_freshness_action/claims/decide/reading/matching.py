@@ -56,8 +56,7 @@ ASIDES = pattern(rf" ?({ASIDE})")
 HARMLESS = pattern(
     r" (?:(?:in|across|throughout|within|for|of|on) (?:this|the)(?: whole| entire)? "
     r"(?:table|dataset"
-    r"|column|model|catalog(?:ue)?|registry|warehouse)"
-    r"|(?:for|on|in|across|among) (?:every|all|each|any)"
+    r"|column|model|catalog(?:ue)?|registry)|(?:for|on|in|across|among) (?:every|all|each|any)"
     r"(?: single)? "
     rf"(?P<noun>{WORD})|across (?P<plural>{WORD})"
     rf"|(?:when|if|where) (?:{HAS_A_VALUE})"
@@ -66,7 +65,6 @@ HARMLESS = pattern(
     r"|on file|on (?:ingest|load)|by construction|by design|too|as well"
     rf"|{ARE_IN_USE}"
     r"|(?:was|were) (?:found|observed)|in (?:the(?: current)? data|the profile|practice)"
-    r"|(?:at the time of|as of) (?:profiling|writing)"
     r"|without exception|rather than an? \w{2,20}(?=$|[,;)])|assigned(?=$|[,;)])"
     r"|exists?|appears?"
     rf"|in (?:steps|increments) of {COUNT}"

@@ -43,13 +43,11 @@ _NEXT_ADVISED = pattern(
     r"(?: for \w{1,30}+(?: (?!and )\w{1,30}+){0,3})?(?:,? and|,) (?=`|[a-z]{1,60}_)"
 )
 _ADVISED = pattern(rf"({NAME})(?=$|[,;]| (?:for|to|and|when|on|instead)\b| \()")
-MAY_BE_ABSENT = any_word(
-    r"not|no|never|without|was|were|had|will|old|legacy|removed|dropped|renamed|deprecated"
-    r"|replace[sd]|instead of|upstream|source|lacks|missing|api|json|payload"
+_IN_DOUBT = any_word(
+    r"not|no|never|without|was|were|had|will|if|old|legacy|removed|dropped|renamed|deprecated"
+    r"|replace[sd]|instead of|upstream|source|lacks|missing|api|json|payload|their|whose"
     r"|drops?|omits?|hides?|removes?|strips?|excludes?|exports?|view|downstream"
 )
-"""Near a name, these allow that neither the table nor the catalog has it."""
-_IN_DOUBT = any_word(r"if|their|whose")
 _OF_THE_PAST = any_word(
     r"old|legacy|removed|renamed|deprecated|instead of|upstream|source|downstream"
 )
@@ -58,8 +56,8 @@ _NO_DOUBT = pattern(r"should (?=query |use )|^exclude ")
 _CAMEL_CASE = re.compile(r"[a-z]{2,40}[A-Z]")
 _REACH = 200
 _PURPOSE = pattern(r" (?:to|for|before|instead$)")
-IN_CODE = pattern(r"`\w{1,120}+`|\b[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}\b")
-_RUN = pattern(rf"(?:{IN_CODE.pattern})(?:(?:,? and |, | with )(?:{IN_CODE.pattern})){{1,40}}+")
+_IN_CODE = pattern(r"`\w{1,120}+`|\b[a-z]{1,60}+(?:_[a-z\d]{1,60}+){1,6}\b")
+_RUN = pattern(rf"(?:{_IN_CODE.pattern})(?:(?:,? and |, | with )(?:{_IN_CODE.pattern})){{1,40}}+")
 _USED_AS_A_COLUMN = pattern(r"\b(?:colou?r|group|sort|filter|split|slice) by (`\w{1,120}+`)")
 _CALLED_COLUMNS = any_word(r"columns|cols|fields")
 _THIS_BOOLEAN = pattern(r"(?:^|, )this boolean (?:field |flag |column )?\w{2,20}s (?:whether|if)\b")
@@ -98,13 +96,13 @@ def _is_meant(mention: re.Match[str]) -> bool:
     text, start = mention.string, max(mention.start() - _REACH, 0)
     end = mention.end() if _PURPOSE.match(text, mention.end()) else mention.end() + _REACH
     around = _NO_DOUBT.sub("", text[start:end])
-    return not (HEDGE.search(around) or MAY_BE_ABSENT.search(around) or _IN_DOUBT.search(around))
+    return not (HEDGE.search(around) or _IN_DOUBT.search(around))
 
 
 def _beside_a_column(text: str, names: TableNames, *, is_elsewhere: bool) -> Iterator[Proposition]:
     """Names that stand in one list with a real column are columns too."""
     for run in _RUN.finditer(text):
-        listed = IN_CODE.findall(run[0])
+        listed = _IN_CODE.findall(run[0])
         columns = list(filter(None, map(names.column, listed)))
         is_called = bool(_CALLED_COLUMNS.search(text, max(run.start() - 40, 0), run.end() + 8))
         is_placed = is_called and text.endswith("in the ", 0, run.start())
@@ -119,7 +117,7 @@ def _beside_a_column(text: str, names: TableNames, *, is_elsewhere: bool) -> Ite
 
 def _among_columns(text: str, names: TableNames) -> Iterator[Proposition]:
     """Where a sentence names a real column, "group by `x_y`" may name another."""
-    if not any(map(names.column, IN_CODE.findall(text))):
+    if not any(map(names.column, _IN_CODE.findall(text))):
         return
     for each in filter(_is_meant, _USED_AS_A_COLUMN.finditer(text)):
         if not (names.column(each[1]) or looks_like_table(each[1]) or names.is_table(each[1])):

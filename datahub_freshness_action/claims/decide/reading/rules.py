@@ -37,7 +37,6 @@ from datahub_freshness_action.claims.decide.reading.mentions import mentioned
 from datahub_freshness_action.claims.decide.reading.named_values import with_exceptions
 from datahub_freshness_action.claims.decide.reading.names import TableNames
 from datahub_freshness_action.claims.decide.reading.parsed import ParsedSentence
-from datahub_freshness_action.claims.decide.reading.passing_names import named_in_passing
 from datahub_freshness_action.claims.decide.reading.scales import implied_range
 from datahub_freshness_action.claims.decide.reading.topics import Topic
 from datahub_freshness_action.claims.decide.reading.vocabulary import sounds_like_a_rule
@@ -66,13 +65,12 @@ def _read(
     parsed, suspects = _by_sentence(text, names, meanings)
     found = join_marked_keys(list(heed_caveats(parsed, names)))
     found = _distinct(doubt_rival_lengths(doubt_rival_ranges(found)))
-    passing = named_in_passing(parsed, found, names)
     # The mere words of a rule, with nothing else read, are taken for prose.
     if not any(each.is_sure or not isinstance(each, Unread) for each in found):
-        return [Unread(quote=quote) for quote in suspects[:1]] or passing
+        return [Unread(quote=quote) for quote in suspects[:1]]
     stated = list(with_exceptions(_minding_blanks(_within_limit(found)), text, parsed, names))
     column = names.subject.column
-    return [*stated, *(implied_range(parsed, stated, column) if column else ()), *passing]
+    return [*stated, *implied_range(parsed, stated, column)] if column else stated
 
 
 def _by_sentence(

@@ -9,10 +9,7 @@ from datahub_freshness_action.claims.decide.reading.marks import QUOTED, YEAR, a
 
 _LONGEST = 400
 _KINDS_OF_WORD = (
-    any_word(
-        r"always|never|only|every|all|no|none|nothing|must|exactly|either|at least|at most"
-        r"|exclusively|solely|(?:filtered|limited|restricted) to"
-    ),
+    any_word(r"always|never|only|every|all|no|none|nothing|must|exactly|either|at least|at most"),
     pattern(
         rf"(?<![^ (])(?!{YEAR})[-$£€±]?\d|\b(?:two|three|four|five|six|seven|eight|nine|ten)\b"
     ),

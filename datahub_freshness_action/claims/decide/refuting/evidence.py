@@ -99,6 +99,8 @@ class NamedTable(NamedTuple):
     """In lower case, the columns that the first does not list, and that its table may have."""
     is_dropped: bool = False
     """Their databases have none of them."""
+    is_outage: bool = False
+    """The database could not be asked for it now."""
 
 
 class Rhythm(NamedTuple):

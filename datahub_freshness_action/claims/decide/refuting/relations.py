@@ -39,7 +39,8 @@ def table_exists(name: str, table: NamedTable) -> Judgment:
         return supported(f"the database has {quoted(name)}")
     if table.is_in_database is False and table.is_search_complete:
         return contradicted(f"neither the catalog nor the table's schema has {quoted(name)}")
-    return unsettled(f"no table {quoted(name)} was found, but the catalog may be incomplete")
+    unknown = f"no table {quoted(name)} was found, but the catalog may be incomplete"
+    return unsettled(unknown, is_outage=table.is_outage)
 
 
 def references(proposition: said.References, evidence: CatalogEvidence) -> Judgment | RowTest:

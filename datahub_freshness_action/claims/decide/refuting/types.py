@@ -129,9 +129,7 @@ def _is_left_open(actual: Family, claimed: said.TypeFamily, quote: str) -> bool:
             return bool(_MAY_NAME_THE_TYPE.search(quote)) and not _names_the_type(quote)
         case ("date", "timestamp") | ("boolean", "integer" | "number"):
             return True
-        case ("date" | "timestamp", "text"):
-            return "VARCHAR" not in quote
-    return (actual, claimed) == ("other", "text")
+    return actual in ("date", "timestamp", "other") and claimed == "text"
 
 
 def _as_stored(

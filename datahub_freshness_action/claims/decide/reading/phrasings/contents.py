@@ -56,16 +56,6 @@ def _only_where(match: re.Match[str], at: Setting) -> Said | None:
     return Said([ContainsOnly(quote="", words=words, columns=(column,), is_sure=is_sure)], end)
 
 
-@RULES.about_table(r"(?:[\w-]{1,30}+ ){1,3}only \((?P<test>\S{1,120}+ = [^()]{1,80}+)\)")
-def _only_as_in_brackets(match: re.Match[str], at: Setting) -> list[Proposition] | None:
-    """In "adult prices only (kind = adult)", the other rows may be there with no price."""
-    test = f"when {match['test']}"
-    found = condition(test, 0, at.names)
-    if not found or found[1] < len(test) or not found[0].values:
-        return None
-    return [OneOf(quote="", column=found[0].column, values=found[0].values, is_sure=False)]
-
-
 def _states_in(match: re.Match[str]) -> tuple[str, ...]:
     return tuple(map(bare, _BETWEEN_STATES.split(match["words"])))
 

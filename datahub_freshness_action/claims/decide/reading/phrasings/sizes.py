@@ -62,12 +62,12 @@ def _row_count(match: re.Match[str], at: Setting) -> list[Proposition] | None:
     across = [_distinct(groups["groups"], groups["group"], at)] if groups.get("group") else []
     if not is_rough:
         return [RowCount(quote="", least=least, most=most, is_sure=is_sure), *across]
-    # A round figure is right within a quarter, and surely wrong only by a factor of two.
+    # A round figure is right within a quarter. Tables grow, so more rows are forgiven than fewer.
     return [
         RowCount(
             quote="", least=least and least * 4 // 5, most=most and most * 5 // 4, is_sure=False
         ),
-        RowCount(quote="", least=least and least // 2, most=most and most * 2, is_sure=is_sure),
+        RowCount(quote="", least=least and least // 2, most=most and most * 4, is_sure=is_sure),
         *across,
     ]
 
