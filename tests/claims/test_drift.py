@@ -328,6 +328,24 @@ def test_an_audits_verdict_on_an_unsupported_claim_stays_and_reverts_nothing(cla
     assert (state(claiming), claiming.claims()[0]["review"]) == (("committed", "SUPPORTED"), None)
 
 
+def test_excluding_a_table_changes_no_verdict(claiming, world, shop):
+    claiming.send("orders", TRUE)
+    claiming.write(("orders", "status"), "Unique.")
+    claiming.run("audit", "--write")
+    before = claiming.attested("orders")
+    world.config_file(exclude=["*.orders"])
+    running = claiming.start()
+
+    world.report_write("orders")
+    for _ in range(3):
+        running.settle()
+        world.advance("1m")
+    claiming.run("audit", "--write")
+
+    assert state(claiming) == ("committed", "SUPPORTED")
+    assert claiming.attested("orders") == before
+
+
 def test_a_dbt_node_shows_the_verdict_on_a_column_of_its_table(claiming, world, shop, wait):
     node, table = dataset_urn("dbt", "shop.main.orders"), world.urn("orders")
     shop.put_schema(node, {"order_id": "INTEGER"})

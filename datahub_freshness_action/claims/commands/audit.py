@@ -16,18 +16,20 @@ from datahub_freshness_action.claims.decide.attestation import (
     attest,
     descriptions_in,
     unlisted_columns,
+    verdicts_on,
 )
 from datahub_freshness_action.claims.decide.limits import OverLimit
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial, Verdict
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.trial.judge import Statement
+from datahub_freshness_action.claims.vocabulary import VOCABULARY, attestations_in
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.globs import Selector
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.text import counted, quoted
 
 _DATASETS_PER_SLICE = 100
-_SELECTION: Selection = {"dataset": dict.fromkeys(DESCRIPTION_ASPECTS)}
+_SELECTION: Selection = {"dataset": dict.fromkeys([*DESCRIPTION_ASPECTS, "structuredProperties"])}
 
 
 @dataclass
@@ -102,6 +104,7 @@ class ClaimsAudit:
             coverage.undescribed += dataset.is_live and not own
             statements += own
         attestations: dict[str, list[Attestation]] = {e.urn: [] for e in datasets if e.is_live}
+        by_urn = {each.urn: each for each in datasets}
         settled: dict[Statement, Trial] = {}
         trials = self._pipeline.judge.try_each(statements, may_save=self._is_writing)
         for statement, outcome in zip(statements, trials, strict=True):
@@ -111,7 +114,7 @@ class ClaimsAudit:
             elif (trial := outcome).is_outage:
                 # An outage must not replace a verdict that evidence gave.
                 coverage.outages += 1
-            else:
+            elif not (trial.is_off_limits and _has_verdict(by_urn[statement.urn], statement)):
                 urn, column, text = statement.urn, statement.column, statement.text
                 attestations[urn].append(attest(column, text, trial.verdict))
                 settled[statement] = trial
@@ -147,6 +150,11 @@ class ClaimsAudit:
         yield from (f"{counted(count, noun)} {rest}" for count, noun, rest in gaps if count)
         if self._is_dry_run:
             yield "Nothing was written, since this is a dry run."
+
+
+def _has_verdict(dataset: Entity, statement: Statement) -> bool:
+    stored = attestations_in(VOCABULARY.terms_in(dataset.aspects))
+    return bool(verdicts_on({statement.column: statement.text}, stored))
 
 
 def _statements_of(dataset: Entity) -> list[Statement]:

@@ -31,6 +31,7 @@ OF_THE_SCHEMA = said.ColumnExists | said.HasType | said.IsBoolean
 _EXCEPTED = "the text names a value that may be an exception"
 _OF_ANOTHER = "the rule may be about something else that the sentence names"
 _OF_AN_EXPRESSION = frozenset(",+|(:&/-")
+_OFF_LIMITS = {"out_of_scope", "no_database"}
 _PASSING = {"unreachable", "timeout", "over_budget", "min_interval", "replica_lag"}
 
 
@@ -109,7 +110,9 @@ def _concluded(
 def unread(answer: Unreadable) -> Judgment:
     is_outage = answer.whole_database or answer.reason in _PASSING
     evidence = f"the rows were not read ({answer.reason}). {answer.detail}"
-    return unsettled(evidence, is_outage=is_outage)._replace(was_scanned=answer == TOO_SLOW.answer)
+    return unsettled(evidence, is_outage=is_outage)._replace(
+        was_scanned=answer == TOO_SLOW.answer, is_off_limits=answer.reason in _OFF_LIMITS
+    )
 
 
 def is_missing(answer: object) -> bool:
