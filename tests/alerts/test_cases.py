@@ -161,6 +161,37 @@ def test_datasets_that_wait_on_one_unmeasured_upstream_share_an_incident(world, 
     assert (alerting.states, alerting.kinds) == ([("a", "b", "RESOLVED")], ["stale", "recovered"])
 
 
+@pytest.mark.parametrize("wipe", ["set_tags", "set_upstreams"])
+def test_a_dataset_leaves_a_shared_case_only_after_the_wait(world, alerting, wipe):
+    world.table("feed", tags=())
+    world.table("a", "3d", upstreams=["feed"])
+    alerting.start().wait(15)
+
+    for _ in range(2):
+        getattr(world, wipe)("a")
+        alerting.wait(8)
+        world.set_tags("a", "daily_refresh")
+        world.set_upstreams("a", "feed")
+        alerting.wait(15)
+    assert (alerting.states, alerting.kinds) == ([("a", "ACTIVE")], ["stale"])
+
+    getattr(world, wipe)("a")
+    alerting.wait(12)
+    assert alerting.states == [("a", "RESOLVED"), ("a", "ACTIVE")]
+
+
+def test_a_load_that_is_seen_while_the_cadence_is_wiped_is_a_recovery(world, alerting):
+    world.table("a", "3d")
+    alerting.start().wait(15)
+
+    world.load("a")
+    world.set_tags("a")
+    alerting.wait(1)
+
+    assert (alerting.states, alerting.kinds) == ([("a", "RESOLVED")], ["stale", "recovered"])
+    assert alerting.messages[1]["title"].endswith("is fresh again")
+
+
 def test_an_incident_folds_into_its_causes_once_that_is_open(world, alerting):
     world.table("raw", "29h30m")
     world.table("staging", "29h59m")

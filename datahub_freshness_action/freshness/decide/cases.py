@@ -45,6 +45,8 @@ class PendingAlert:
     case: str
     since: datetime
     joined: bool = False
+    apart_since: datetime | None = None
+    """It has joined a shared case, and every reading since then has pointed to another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,11 +156,14 @@ def step(
         return Step(None, "folded" if joined else None)
     if not isinstance(condition, Broken):
         return Step(None, condition if joined else None)
-    if alert and joined and alert.case in (member, condition.case):
-        return Step(alert)
-
-    # One that shared an upstream's case and now has its own starts its wait again.
-    since = condition.checked_at if joined else alert.since if alert else condition.since
+    since = alert.since if alert else condition.since
+    if alert and joined:
+        if alert.case in (member, condition.case):
+            return Step(replace(alert, apart_since=None))
+        # Ingestion can wipe its tags or lineage for a moment, so it waits again before it leaves.
+        since = min(alert.apart_since or condition.checked_at, condition.checked_at)
+        if not one_shot and condition.checked_at < since + condition.wait:
+            return Step(replace(alert, apart_since=since), read_again_at=since + condition.wait)
     if max(since, first_read_at or since) > condition.checked_at + CLOCK_SKEW:
         # The host's clock has been set back since.
         since, first_read_at = condition.since, None

@@ -95,9 +95,7 @@ def _entry_in(document: Document) -> StoredCase:
     alert, case = document.content.get("claim"), document.content.get("case")
     try:
         return StoredCase(
-            PendingAlert(alert["case"], parse_instant(alert["since"]), alert["joined"])
-            if alert
-            else None,
+            _alert_from(alert) if alert else None,
             _case(case) if case else Case(),
             tuple(map(_case, document.content.get("unfinished", ()))),
         )
@@ -117,8 +115,19 @@ def _content(entry: StoredCase) -> dict[str, Any]:
     alert = entry.alert
     return {
         "format": _FORMAT,
-        "claim": alert
-        and {"case": alert.case, "since": alert.since.isoformat(), "joined": alert.joined},
+        "claim": alert and _stored_alert(alert),
         "case": asdict(entry.case),
         "unfinished": [asdict(each) for each in entry.unfinished],
     }
+
+
+def _alert_from(fields: dict[str, Any]) -> PendingAlert:
+    apart_since = parse_instant(fields["apart_since"]) if "apart_since" in fields else None
+    return PendingAlert(
+        fields["case"], parse_instant(fields["since"]), fields["joined"], apart_since
+    )
+
+
+def _stored_alert(alert: PendingAlert) -> dict[str, Any]:
+    apart = {"apart_since": alert.apart_since.isoformat()} if alert.apart_since else {}
+    return {"case": alert.case, "since": alert.since.isoformat(), "joined": alert.joined} | apart

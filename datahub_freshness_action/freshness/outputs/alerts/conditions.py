@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
-from datahub_freshness_action.databases.readings import CATALOG_CLOCKS, Unreadable
+from datahub_freshness_action.databases.readings import CATALOG_CLOCKS, Reading, Unreadable
 from datahub_freshness_action.freshness.decide.cadence import DAY
 from datahub_freshness_action.freshness.decide.cases import (
     Broken,
@@ -72,8 +72,11 @@ def _of_unmeasured(
     finding: Finding, outcome: Outcome, results: Results, pipeline: FreshnessPipeline
 ) -> Condition | None:
     node, reading = results.nodes[finding.urn], results.readings.get(finding.urn)
+    if node.last_stale is None and finding.reason == "no_cadence":
+        # Such a table is read only to see its next load, which has then come.
+        return "recovered" if isinstance(reading, Reading) else "dropped"
     if node.last_stale is None:
-        return "dropped" if finding.reason == "no_cadence" else None
+        return None
     # A database that cannot be read has one message for all its tables.
     is_outage = isinstance(reading, Unreadable) and reading.whole_database
     if not finding.attribution.needs_fixing or is_outage or finding.reason in _POSTPONED:

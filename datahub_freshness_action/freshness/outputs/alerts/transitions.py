@@ -70,7 +70,7 @@ def move(
             departures.append((key, before.case, left))
         if alert and isinstance(condition, Broken):
             transitions.fires_at[alert.case] = alert.since + condition.wait
-            if alert.joined:
+            if alert.joined and not alert.apart_since:
                 due = (each.due_at for each in observations[key].findings if each.due_at)
                 since = min([alert.since, *due])
                 cases[alert.case].case = cases[alert.case].case.joined_by(key, since)
