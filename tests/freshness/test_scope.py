@@ -1,3 +1,5 @@
+import pytest
+
 from datahub_freshness_action.common.urns import dataset_urn
 
 
@@ -22,6 +24,38 @@ def test_a_dataset_that_leaves_scope_sheds_our_terms_alone(world):
 
     assert (list(report["findings"]), report["shed"]) == ([kept], left)
     assert (world.tags("users"), world.record("users")) == ({"daily_refresh"}, {})
+
+
+def test_an_upstream_out_of_scope_is_broken_once_it_is_emptied(world):
+    raw, mart = world.table("raw"), world.table("mart", upstreams=["raw"])
+    world.scan(write=True, include=["*.mart"])
+    written = len(world.hub.changes)
+    world.scan(write=True, include=["*.mart"])
+    assert len(world.hub.changes) == written
+
+    world.sql("DELETE FROM raw")
+
+    assert world.scan(include=["*.mart"])["findings"][mart]["causes"] == [raw]
+
+
+@pytest.mark.parametrize(
+    ("tags", "scope", "is_a_cause"),
+    [
+        ((), {"exclude": ["*.raw"]}, False),
+        ((), {"include": ["*.mart"]}, True),
+        (["daily_refresh"], {"exclude": ["*.raw"]}, True),
+    ],
+)
+def test_bad_news_ends_for_an_excluded_table_with_no_cadence(world, tags, scope, is_a_cause):
+    raw, mart = world.table("raw"), world.table("mart", upstreams=["raw"])
+    world.scan(write=True)
+    world.sql("DELETE FROM raw")
+    world.scan(write=True)
+
+    world.set_tags("raw", *tags)
+    world.scan(write=True, **scope)
+
+    assert world.status(**scope)["findings"][mart]["causes"] == [raw] * is_a_cause
 
 
 def test_a_dbt_node_lends_its_cadence_and_lineage_and_is_never_written(world):

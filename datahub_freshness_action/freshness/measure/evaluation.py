@@ -197,10 +197,11 @@ class Evaluation:
         return known if causes == known.causes else replace(known, causes=causes)
 
     def worth_keeping(self, urn: str) -> LastKnown:
-        """Of a fresh dataset with no cause, the record says it all."""
+        """Of a fresh dataset with no cause, the record says it all. One out of scope has none."""
         known = self.last_known(urn)
         is_well = isinstance(self.judged[urn].verdict, Fresh) and not known.is_bad
-        known = NOTHING_KNOWN if is_well and not known.causes else known
+        if is_well and not known.causes and self.datasets[urn].in_scope:
+            known = NOTHING_KNOWN
         same_as = self._pipeline.catalog.spellings.duplicates.get(urn, "")
         lesson = self.learning.lessons[urn]
         if (same_as, lesson) == (known.same_as, known.lesson):
@@ -246,12 +247,19 @@ class Evaluation:
         for urn, planned in datasets.items():
             known, kept = self._recollect(self.stored[urn]), self.stored[urn].kept
             planned = self.learning.plan(planned, kept.lesson if kept else None)
-            if urn in self.learning.views and not known.is_bad:
-                # Its record only repeats a source's. It has never been read itself.
+            # A view's record only repeats a source's. It has never been read itself.
+            if (urn in self.learning.views and not known.is_bad) or self._is_retired(planned):
                 known = LastKnown(causes=known.causes, cut_off_at=known.cut_off_at)
             self._known[urn] = known
             self.datasets[urn] = self._with_last_cadence(planned)
         return list(datasets)
+
+    def _is_retired(self, planned: PlannedDataset) -> bool:
+        """It takes the config file too, so that no edit in the catalog can end bad news."""
+        has_no_cadence = (
+            isinstance(planned.plan, Unmeasured) and planned.plan.reason == "no_cadence"
+        )
+        return has_no_cadence and self._pipeline.planner.excludes(planned.entity.urn)
 
     def _unjudged(self) -> list[str]:
         return [urn for urn in self._upstreams if urn in self.datasets and urn not in self.judged]
