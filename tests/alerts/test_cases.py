@@ -180,8 +180,35 @@ def test_a_dataset_leaves_a_shared_case_only_after_the_wait(world, alerting, wip
     assert alerting.states == [("a", "RESOLVED"), ("a", "ACTIVE")]
 
 
-def test_a_load_that_is_seen_while_the_cadence_is_wiped_is_a_recovery(world, alerting):
-    world.table("a", "3d")
+def test_a_scan_during_a_wipe_keeps_a_shared_case(world, alerting):
+    world.table("feed", tags=())
+    world.table("a", "3d", upstreams=["feed"])
+    for upstreams in (["feed"], ["feed"], []):
+        world.advance("15m")
+        world.set_upstreams("a", *upstreams)
+        world.scan(write=True, **alerting.config)
+
+    assert alerting.states == [("a", "ACTIVE")]
+
+
+def test_a_pipeline_keeps_its_cases_when_another_takes_up_its_upstream(world, alerting):
+    world.table("raw")
+    world.table("mart", upstreams=["raw"])
+    alerting.start(name="marts", include=["*.mart"])
+    world.path.rename(world.path.with_suffix(".away"))
+
+    for _ in range(2):
+        world.report_write("mart")
+        alerting.wait(15)
+        world.scan(write=True, name="loads", include=["*.raw"])
+
+    assert alerting.kinds == ["database_unreadable"]
+
+
+@pytest.mark.parametrize("upstreams", [[], ["feed"]])
+def test_a_load_that_is_seen_while_the_cadence_is_wiped_is_a_recovery(world, alerting, upstreams):
+    world.table("feed", tags=())
+    world.table("a", "3d", upstreams=upstreams)
     alerting.start().wait(15)
 
     world.load("a")
@@ -189,7 +216,7 @@ def test_a_load_that_is_seen_while_the_cadence_is_wiped_is_a_recovery(world, ale
     alerting.wait(1)
 
     assert (alerting.states, alerting.kinds) == ([("a", "RESOLVED")], ["stale", "recovered"])
-    assert alerting.messages[1]["title"].endswith("is fresh again")
+    assert alerting.messages[1]["data"]["urn"] == world.urn("a")
 
 
 def test_an_incident_folds_into_its_causes_once_that_is_open(world, alerting):

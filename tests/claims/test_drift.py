@@ -337,6 +337,7 @@ def test_excluding_a_table_changes_no_verdict(claiming, world, shop):
     running = claiming.start()
 
     world.report_write("orders")
+    world.hub.put(world.urn("orders"), "structuredProperties", {"properties": []})
     for _ in range(3):
         running.settle()
         world.advance("1m")
@@ -344,6 +345,16 @@ def test_excluding_a_table_changes_no_verdict(claiming, world, shop):
 
     assert state(claiming) == ("committed", "SUPPORTED")
     assert claiming.attested("orders") == before
+
+
+def test_a_claim_on_an_excluded_table_does_not_fall_with_its_citation(claiming, world, shop):
+    cited = claiming.send("lines", "Kept for the finance team.")
+    citing = claiming.send("orders", TRUE, cites=(cited["id"],))
+    world.config_file(exclude=["*.orders"])
+
+    claiming.run("reject", cited["id"])
+
+    assert [claiming.now_is(c)["status"] for c in (cited, citing)] == ["reverted", "committed"]
 
 
 def test_a_dbt_node_shows_the_verdict_on_a_column_of_its_table(claiming, world, shop, wait):

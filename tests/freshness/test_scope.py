@@ -1,5 +1,3 @@
-import pytest
-
 from datahub_freshness_action.common.urns import dataset_urn
 
 
@@ -38,24 +36,33 @@ def test_an_upstream_out_of_scope_is_broken_once_it_is_emptied(world):
     assert world.scan(include=["*.mart"])["findings"][mart]["causes"] == [raw]
 
 
-@pytest.mark.parametrize(
-    ("tags", "scope", "is_a_cause"),
-    [
-        ((), {"exclude": ["*.raw"]}, False),
-        ((), {"include": ["*.mart"]}, True),
-        (["daily_refresh"], {"exclude": ["*.raw"]}, True),
-    ],
-)
-def test_bad_news_ends_for_an_excluded_table_with_no_cadence(world, tags, scope, is_a_cause):
-    raw, mart = world.table("raw"), world.table("mart", upstreams=["raw"])
-    world.scan(write=True)
-    world.sql("DELETE FROM raw")
-    world.scan(write=True)
+def test_one_pipelines_fresh_upstream_is_not_broken_for_another_that_cannot_read_it(world):
+    world.table("raw", None)
+    world.sql("CREATE TABLE raw (shipped TIMESTAMP, paid TIMESTAMP)")
+    world.sql("INSERT INTO raw VALUES (?, ?)", *[f"{world.now:%F %T}"] * 2)
+    for name in "ab":
+        world.table(name, upstreams=["raw"])
+    one = {"name": "one", "include": ["*.a"], "rules": [{"match": "*.raw", "column": "paid"}]}
 
-    world.set_tags("raw", *tags)
-    world.scan(write=True, **scope)
+    for _ in range(2):
+        written = len(world.hub.changes)
+        world.scan(write=True, **one)
+        world.scan(write=True, name="two", include=["*.b"])
 
-    assert world.status(**scope)["findings"][mart]["causes"] == [raw] * is_a_cause
+    assert ("causes" in world.record("b"), len(world.hub.changes)) == (False, written)
+
+
+def test_a_rule_with_a_query_ends_the_bad_news_of_a_table_that_became_a_view(world):
+    world.table("raw")
+    totals, mart = world.table("totals"), world.table("mart", upstreams=["totals"])
+    world.scan(write=True)
+    world.sql("DROP TABLE totals")
+    world.sql("CREATE VIEW totals AS SELECT count(*) AS n FROM raw")
+    assert world.scan(write=True)["findings"][mart]["causes"] == [totals]
+
+    rule = {"match": "*.totals", "query": "SELECT max(loaded_at) FROM raw"}
+
+    assert world.scan(write=True, rules=[rule])["findings"][mart]["causes"] == []
 
 
 def test_a_dbt_node_lends_its_cadence_and_lineage_and_is_never_written(world):

@@ -82,7 +82,7 @@ def attest_again(pipeline: ClaimsPipeline, urn: str, doubted: Collection[Attesta
         statements, pipeline.judge.try_each(statements), strict=True
     ):
         verdict: Verdict = "UNSUPPORTED"
-        if isinstance(trial, Trial) and not trial.is_outage:
+        if isinstance(trial, Trial) and not (trial.is_outage or trial.is_out_of_scope):
             verdict = trial.verdict
         elif attest(column, text, "CONTRADICTED") in current:
             verdict = "CONTRADICTED"

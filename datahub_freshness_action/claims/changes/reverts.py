@@ -61,8 +61,8 @@ def _fell_the_unsupported(pipeline: ClaimsPipeline, root: Claim) -> list[Claim]:
         if claim.fell_with:
             continue
         trial = try_written(pipeline, claim, is_rationed=False)
-        # An outage takes no support away.
-        tried = claim if trial.is_outage else replace(claim, trial=trial)
+        # Rows that cannot be read take no support away.
+        tried = claim if trial.is_outage or trial.is_out_of_scope else replace(claim, trial=trial)
         if has_no_support(tried, known):
             known[claim.id] = ledger.change(claim.id, partial(_fallen, root=root, now=now))
         elif claim.stands and trial.verdict != claim.trial.verdict:

@@ -114,7 +114,7 @@ class ClaimsAudit:
             elif (trial := outcome).is_outage:
                 # An outage must not replace a verdict that evidence gave.
                 coverage.outages += 1
-            elif not (trial.is_off_limits and _has_verdict(by_urn[statement.urn], statement)):
+            elif not (trial.is_out_of_scope and _has_verdict(by_urn[statement.urn], statement)):
                 urn, column, text = statement.urn, statement.column, statement.text
                 attestations[urn].append(attest(column, text, trial.verdict))
                 settled[statement] = trial

@@ -73,7 +73,7 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
         return claim.with_task("retrial", midnight)
     claim = replace(claim, retried_at=retried_at).with_task(None, now)
-    if trial.is_off_limits and not claim.trial.is_outage:
+    if trial.is_out_of_scope and not claim.trial.is_outage:
         return claim
     if claim.status == "reverted":
         return _after_second_chance(claim, trial)

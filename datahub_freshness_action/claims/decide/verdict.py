@@ -20,8 +20,8 @@ class Tested:
     """It is unsettled for a reason that passes, such as a database that is down."""
     was_scanned: bool = False
     """Its outage cost a scan of the table, as one that runs out of time does."""
-    is_off_limits: bool = False
-    """It needs rows that the freshness pipeline's file does not let us read."""
+    is_out_of_scope: bool = False
+    """It needs the rows of a table that the freshness pipeline leaves out."""
     is_hearsay: bool = False
     """It is supported only by metadata that an agent wrote."""
 
@@ -55,9 +55,9 @@ class Trial:
         return any(each.is_hearsay for each in self.propositions)
 
     @property
-    def is_off_limits(self) -> bool:
+    def is_out_of_scope(self) -> bool:
         """It says nothing against a verdict that the rows gave earlier."""
-        return self.verdict == "UNSUPPORTED" and any(p.is_off_limits for p in self.propositions)
+        return self.verdict == "UNSUPPORTED" and any(p.is_out_of_scope for p in self.propositions)
 
     @property
     def is_outage(self) -> bool:

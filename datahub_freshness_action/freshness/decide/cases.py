@@ -162,7 +162,7 @@ def step(
             return Step(replace(alert, apart_since=None))
         # Ingestion can wipe its tags or lineage for a moment, so it waits again before it leaves.
         since = min(alert.apart_since or condition.checked_at, condition.checked_at)
-        if not one_shot and condition.checked_at < since + condition.wait:
+        if condition.checked_at < since + condition.wait:
             return Step(replace(alert, apart_since=since), read_again_at=since + condition.wait)
     if max(since, first_read_at or since) > condition.checked_at + CLOCK_SKEW:
         # The host's clock has been set back since.

@@ -76,6 +76,10 @@ class LastKnown:
         return self.state in ("STALE", "BROKEN")
 
     @property
+    def is_good(self) -> bool:
+        return self.state == "FRESH" and not self.causes
+
+    @property
     def allowance(self) -> timedelta | None:
         return self.due_at - self.data_time if self.due_at and self.data_time else None
 

@@ -33,6 +33,7 @@ from datahub_freshness_action.freshness.decide.last_known import (
     after_measuring,
     after_standing_in,
     checked_against,
+    last_known_in,
 )
 from datahub_freshness_action.freshness.decide.limits import StandIn
 from datahub_freshness_action.freshness.decide.record import Record
@@ -208,6 +209,11 @@ class Evaluation:
             return known
         return replace(known, same_as=same_as, lesson=lesson)
 
+    def has_anothers_good_news(self, urn: str) -> bool:
+        """It counts only for the pipeline that kept it, whose column or login may differ."""
+        kept, ours = self.stored[urn].kept, (None, *self._pipeline.names)
+        return kept is not None and kept.is_good and self.state.keeper(urn) not in ours
+
     def to_fix(self) -> list[Finding]:
         return [
             replace(self._borrowed.get(urn) or self.judged[urn], attribution=attribution)
@@ -247,19 +253,14 @@ class Evaluation:
         for urn, planned in datasets.items():
             known, kept = self._recollect(self.stored[urn]), self.stored[urn].kept
             planned = self.learning.plan(planned, kept.lesson if kept else None)
-            # A view's record only repeats a source's. It has never been read itself.
-            if (urn in self.learning.views and not known.is_bad) or self._is_retired(planned):
+            if known == kept and self.has_anothers_good_news(urn):
+                known = last_known_in(planned.record, urn, with_causes=False)
+            if urn in self.learning.views and not known.is_bad:
+                # Its record only repeats a source's. It has never been read itself.
                 known = LastKnown(causes=known.causes, cut_off_at=known.cut_off_at)
             self._known[urn] = known
             self.datasets[urn] = self._with_last_cadence(planned)
         return list(datasets)
-
-    def _is_retired(self, planned: PlannedDataset) -> bool:
-        """It takes the config file too, so that no edit in the catalog can end bad news."""
-        has_no_cadence = (
-            isinstance(planned.plan, Unmeasured) and planned.plan.reason == "no_cadence"
-        )
-        return has_no_cadence and self._pipeline.planner.excludes(planned.entity.urn)
 
     def _unjudged(self) -> list[str]:
         return [urn for urn in self._upstreams if urn in self.datasets and urn not in self.judged]

@@ -87,9 +87,6 @@ class Planner:
         name = _name_in(urn).name
         return self._include.match(name) and not self._exclude.match(name)
 
-    def excludes(self, urn: str) -> bool:
-        return bool(self._exclude.match(_name_in(urn).name))
-
     def declared_clock(self, urn: str) -> ClockName | None:
         return self._rules.defaults_for(_name_in(urn)).rule.clock
 

@@ -60,7 +60,12 @@ class Ownership:
         return self._pipeline.config.dry_run or self._pipeline.lease.hold()
 
     def _take_over(self, urns: list[str]) -> Failures:
-        datasets, keeper = self._evaluation.datasets, self._evaluation.state.keeper
+        evaluation, datasets = self._evaluation, self._evaluation.datasets
+
+        def keeper(urn: str) -> str | None:
+            """One that only saw it fresh, as an upstream, has no case to hand over."""
+            return None if evaluation.has_anothers_good_news(urn) else evaluation.state.keeper(urn)
+
         predecessors = {
             urn: name
             for urn in urns
@@ -85,6 +90,8 @@ class Ownership:
         known |= {urn: evaluation.worth_keeping(urn) for urn in evaluation.judged}
 
         def has_changed(urn: str) -> bool:
+            if evaluation.has_anothers_good_news(urn) and not evaluation.datasets[urn].in_scope:
+                return known[urn].is_bad
             is_anothers = evaluation.state.keeper(urn) not in (None, pipeline.name)
             return (is_anothers and urn in wanted) or evaluation.state.differs(urn, known[urn])
 

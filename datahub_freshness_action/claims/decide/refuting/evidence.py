@@ -18,7 +18,7 @@ class Judgment(NamedTuple):
     confidence: float = 1.0
     is_outage: bool = False
     was_scanned: bool = False
-    is_off_limits: bool = False
+    is_out_of_scope: bool = False
 
 
 def supported(evidence: str, confidence: float = 1.0) -> Judgment:

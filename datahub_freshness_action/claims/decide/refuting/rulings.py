@@ -31,7 +31,6 @@ OF_THE_SCHEMA = said.ColumnExists | said.HasType | said.IsBoolean
 _EXCEPTED = "the text names a value that may be an exception"
 _OF_ANOTHER = "the rule may be about something else that the sentence names"
 _OF_AN_EXPRESSION = frozenset(",+|(:&/-")
-_OFF_LIMITS = {"out_of_scope", "no_database"}
 _PASSING = {"unreachable", "timeout", "over_budget", "min_interval", "replica_lag"}
 
 
@@ -111,7 +110,7 @@ def unread(answer: Unreadable) -> Judgment:
     is_outage = answer.whole_database or answer.reason in _PASSING
     evidence = f"the rows were not read ({answer.reason}). {answer.detail}"
     return unsettled(evidence, is_outage=is_outage)._replace(
-        was_scanned=answer == TOO_SLOW.answer, is_off_limits=answer.reason in _OFF_LIMITS
+        was_scanned=answer == TOO_SLOW.answer, is_out_of_scope=answer.reason == "out_of_scope"
     )
 
 

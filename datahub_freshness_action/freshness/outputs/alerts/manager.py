@@ -311,9 +311,9 @@ class AlertManager:
                 # Another replica closed it, perhaps before there was an incident to resolve.
                 entry.unfinished += (replace(raised, routes=(), ending=entry.case.ending),)
             concerned = (observations[each] for each in transitions.touched[key])
-            ended = (each for each in concerned if not isinstance(each.condition, Broken))
+            ended = [each for each in concerned if not isinstance(each.condition, Broken)]
             findings = [finding for each in ended for finding in each.findings]
-            well = [each for each in findings if each.state == "FRESH"]
+            well = [f for each in ended if each.condition == "recovered" for f in each.findings]
             stories += [
                 self._story(key, case, well if case.ending == "recovered" else findings)
                 for case in entry.unfinished
