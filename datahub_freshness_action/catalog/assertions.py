@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from datahub_freshness_action.catalog.client import Catalog
-from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.catalog.read.entities import Entity, Selection
 from datahub_freshness_action.catalog.timeseries import recent_values
 from datahub_freshness_action.catalog.write.upserts import Upsert
+from datahub_freshness_action.common.digests import digest
 
 RUNS_LOOKED_AT = 200
 _ANY_PIPELINE = "urn:li:assertion:freshness-action-"

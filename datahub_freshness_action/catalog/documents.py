@@ -7,7 +7,6 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from hashlib import sha256
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -21,6 +20,7 @@ from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.retry import Failures, retried_briefly
 from datahub_freshness_action.catalog.write.upserts import Upsert
 from datahub_freshness_action.catalog.write.writer import Writer
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.errors import ExplainedError
 
 _ASPECT = "platformResourceInfo"
@@ -45,11 +45,6 @@ class DocumentNotSaved(ExplainedError):
             f"{failure.detail}{next_step}"
         )
         self.failure = failure.about(f"the monitor's {kind} was not saved")
-
-
-def digest(*parts: str, length: int = 32) -> str:
-    """An id that is the same on every replica, and safe in a URN whatever it is made from."""
-    return sha256(json.dumps(parts).encode()).hexdigest()[:length]
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,18 +10,14 @@ from typing import Any
 
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.deletes import delete_entities
-from datahub_freshness_action.catalog.documents import (
-    Document,
-    Documents,
-    digest,
-    read_where_allowed,
-)
+from datahub_freshness_action.catalog.documents import Document, Documents, read_where_allowed
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity
 from datahub_freshness_action.catalog.read.search import INDEX_LAG
 from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.retry import Failures
 from datahub_freshness_action.catalog.write.upserts import Upsert
 from datahub_freshness_action.catalog.write.writer import Writer
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.urns import entity_type
 

@@ -10,13 +10,14 @@ from typing import Any, Literal
 import yaml
 
 from datahub_freshness_action.catalog.client import Catalog
-from datahub_freshness_action.catalog.documents import digest, pipeline_prefix
+from datahub_freshness_action.catalog.documents import pipeline_prefix
 from datahub_freshness_action.catalog.errors import CatalogRefused, NotVerified
 from datahub_freshness_action.catalog.incidents import incident_prefix
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity, Selection
 from datahub_freshness_action.catalog.vocabulary import Vocabulary
 from datahub_freshness_action.catalog.write.readback import Verified
 from datahub_freshness_action.catalog.write.upserts import Upsert
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import listed
 from datahub_freshness_action.common.urns import entity_id

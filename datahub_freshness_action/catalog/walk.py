@@ -3,12 +3,11 @@
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.errors import CatalogRefused
 from datahub_freshness_action.catalog.read.aspects import sibling_datasets
-from datahub_freshness_action.catalog.read.identity import is_dbt
 from datahub_freshness_action.catalog.read.search import not_listed
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.globs import Selector
 from datahub_freshness_action.common.text import listed, quoted
-from datahub_freshness_action.common.urns import parse_dataset_urn
+from datahub_freshness_action.common.urns import is_dbt, parse_dataset_urn
 
 _PAGE_SIZE = 5_000
 # DataHub's answer does not tell an expired cursor from a passing failure of its index.

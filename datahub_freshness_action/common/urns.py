@@ -71,6 +71,10 @@ def entity_id(urn: str) -> str:
     return urn.split(":", 3)[-1]
 
 
+def is_dbt(urn: str) -> bool:
+    return urn.startswith("urn:li:dataset:(urn:li:dataPlatform:dbt,")
+
+
 def told_apart(names: Mapping[str, str]) -> dict[str, str]:
     """By URN. Domains that share a name, as under two parents, each get their id as well."""
     names = {urn: name.strip() or entity_id(urn) for urn, name in names.items()}

@@ -92,8 +92,9 @@ class Pipeline(Generic[Config]):
         """Whoever asks for a dry run must get one, even with a file that lacks the variable."""
         config = parse_settings(cls.config_model, block, at="action.config")
         variable = f"{cls.action_type.upper()}_DRY_RUN"
-        asked = parse_settings(RootModel[bool], os.environ.get(variable) or False, at=variable)
-        return config.model_copy(update={"dry_run": True}) if asked.root else config
+        text = os.environ.get(variable)
+        is_asked = text and parse_settings(RootModel[bool], text, at=variable).root
+        return config.model_copy(update={"dry_run": True}) if is_asked else config
 
     @property
     def web_address(self) -> str:

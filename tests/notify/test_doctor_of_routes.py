@@ -1,6 +1,7 @@
 import pytest
 
-from datahub_freshness_action.catalog.documents import digest, pipeline_prefix
+from datahub_freshness_action.catalog.documents import pipeline_prefix
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.notify.checks import check_form
 from datahub_freshness_action.notify.routes import Route
 from tests.support.receiver import PlannedResponse, Receiver

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from datahub_freshness_action.catalog.documents import DocumentNotSaved, digest, pipeline_prefix
+from datahub_freshness_action.catalog.documents import DocumentNotSaved, pipeline_prefix
 from datahub_freshness_action.catalog.errors import CatalogUnavailable
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.notify import sender, state
 from datahub_freshness_action.notify.messages import Item, Message, RoutedMessage

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 
 from datahub_freshness_action.catalog.read import aspects
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity
-from datahub_freshness_action.catalog.read.identity import is_dbt, named_siblings
+from datahub_freshness_action.catalog.read.identity import named_siblings
 from datahub_freshness_action.catalog.read.spellings import lower_cased
-from datahub_freshness_action.common.urns import dataset_urn, parse_dataset_urn
+from datahub_freshness_action.common.urns import dataset_urn, is_dbt, parse_dataset_urn
 
 
 def source_id(aspect: Aspect) -> str | None:

@@ -11,7 +11,7 @@ from datahub_freshness_action.catalog.read import aspects
 from datahub_freshness_action.catalog.read.cache import ReadCache
 from datahub_freshness_action.catalog.read.entities import Entity, Selection
 from datahub_freshness_action.catalog.read.spellings import lower_cased, upper_cased
-from datahub_freshness_action.common.urns import entity_type
+from datahub_freshness_action.common.urns import entity_type, is_dbt
 
 SELECTION: Selection = {
     "dataset": {
@@ -27,10 +27,6 @@ SELECTION: Selection = {
 # This plugin writes on bare entries too, which must not make them real.
 _OUR_TAGS, _OUR_PROPERTIES = ("freshness_", "trust_"), ("freshness.", "trust.")
 _TYPED_CADENCE = "freshness.cadence"
-
-
-def is_dbt(urn: str) -> bool:
-    return urn.startswith("urn:li:dataset:(urn:li:dataPlatform:dbt,")
 
 
 def is_model(urn: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 from datahub_freshness_action.claims.decide.refuting.names import column_name
 from datahub_freshness_action.claims.decide.verdict import Verdict
-from datahub_freshness_action.common.urns import parse_dataset_urn
+from datahub_freshness_action.common.urns import is_dbt
 
 Aspects = Mapping[str, Mapping[str, Any]]
 _Fields = Sequence[Mapping[str, Any]]
@@ -71,9 +71,7 @@ def hidden_columns(urn: str, aspects: Aspects) -> set[str]:
 
     A dbt node's page also shows the columns that only its table lists.
     """
-    unlisted = unlisted_columns(aspects)
-    dataset = parse_dataset_urn(urn) if unlisted else None
-    return set() if dataset and dataset.platform == "dbt" else unlisted
+    return set() if is_dbt(urn) else unlisted_columns(aspects)
 
 
 def _fields_in(aspects: Aspects) -> tuple[_Fields, _Fields]:

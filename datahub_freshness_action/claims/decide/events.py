@@ -1,9 +1,7 @@
 """The writes that the change log reports, and the claims that agents make by them."""
 
-import json
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from hashlib import sha256
 from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.admission import effect_of
@@ -14,6 +12,7 @@ from datahub_freshness_action.claims.decide.slots import (
     is_same_beside_text,
     text_of,
 )
+from datahub_freshness_action.common.digests import digest
 
 _CLOCK_SKEW = timedelta(minutes=1)
 _NAMED_BY_UPSTREAM = "urn:li:document:shared-"
@@ -35,8 +34,7 @@ class SlotWrite(NamedTuple):
     def id(self) -> str:
         """The same when its event comes again."""
         stamp = (*self.slot, self.agent, self.at, self.version)
-        parts = [*map(str, stamp), text_of(self.slot, self.value)]
-        return sha256(json.dumps(parts).encode()).hexdigest()[:12]
+        return digest(*map(str, stamp), text_of(self.slot, self.value), length=12)
 
 
 class HardDelete(NamedTuple):

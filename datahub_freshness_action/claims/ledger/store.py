@@ -8,12 +8,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Executable, false, func, select
 
-from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.claims.decide.claim import Claim, Status
 from datahub_freshness_action.claims.decide.retrials import watched_datasets
 from datahub_freshness_action.claims.decide.standing import RECENT_CLAIMS, Reliability, with_past
 from datahub_freshness_action.claims.ledger import tables
 from datahub_freshness_action.common.clock import Clock, utc_now
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.storage.database import Storage
 
@@ -60,8 +60,7 @@ class Ledger:
                 added.append(claim := replace(new, number=number))
                 row = tables.claim_row(claim) | {"pipeline": self._pipeline}
                 connection.execute(_claims.insert(), row)
-                self._watch(connection, claim, before=set())
-                self._cite(connection, claim, before=set())
+                self._link(connection, None, claim)
         return added
 
     def change(self, claim_id: str, edit: Edit) -> Claim:
@@ -78,8 +77,7 @@ class Ledger:
                 if after != before:
                     row = _claims.update().where(self._ours, _claims.c.id == claim_id)
                     connection.execute(row, tables.claim_row(after))
-                    self._watch(connection, after, before=watched_datasets(before))
-                    self._cite(connection, after, before=_cited_by(before))
+                    self._link(connection, before, after)
         return changed
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Claim]:
@@ -214,19 +212,18 @@ class Ledger:
             self._is_migrated = True
         return self._storage
 
-    def _watch(self, connection: Connection, claim: Claim, before: set[str]) -> None:
-        urns, key = watched_datasets(claim), {"pipeline": self._pipeline, "claim": claim.id}
-        for urn in before - urns:
-            connection.execute(_watches.delete().filter_by(urn=urn, **key))
-        for urn in urns - before:
-            connection.execute(_watches.insert(), key | {"urn": urn})
-
-    def _cite(self, connection: Connection, claim: Claim, before: set[str]) -> None:
-        ids, key = _cited_by(claim), {"pipeline": self._pipeline, "citing": claim.id}
-        for cited in before - ids:
-            connection.execute(_citations.delete().filter_by(cited=cited, **key))
-        for cited in ids - before:
-            connection.execute(_citations.insert(), key | {"cited": cited})
+    def _link(self, connection: Connection, before: Claim | None, claim: Claim) -> None:
+        """Updates the rows that lead to it from the datasets it watches and the claims it cites."""
+        for own, other, linked in (
+            (_watches.c.claim, _watches.c.urn, watched_datasets),
+            (_citations.c.citing, _citations.c.cited, _cited_by),
+        ):
+            key = {"pipeline": self._pipeline, own.name: claim.id}
+            old, new = linked(before) if before else set(), linked(claim)
+            for each in old - new:
+                connection.execute(own.table.delete().filter_by(**key).where(other == each))
+            for each in new - old:
+                connection.execute(own.table.insert(), key | {other.name: each})
 
     def _stored(self, connection: Connection, claim_id: str) -> Claim | None:
         body = connection.scalar(select(_claims.c.body).where(self._ours, _claims.c.id == claim_id))

@@ -12,7 +12,6 @@ from typing import Any
 
 from sqlalchemy import Boolean, Column, Date, Double, Index, Integer, MetaData, Table, Text
 
-from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.claims.decide.claim import (
     Citation,
     Claim,
@@ -23,6 +22,7 @@ from datahub_freshness_action.claims.decide.claim import (
 )
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial, Verdict
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.storage.database import Schema
 
 metadata = MetaData()

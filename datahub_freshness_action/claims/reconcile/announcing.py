@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from datahub_freshness_action.catalog.documents import DocumentNotSaved, digest
+from datahub_freshness_action.catalog.documents import DocumentNotSaved
 from datahub_freshness_action.catalog.links import link_to
 from datahub_freshness_action.catalog.read.aspects import owner_urns, tag_names
 from datahub_freshness_action.catalog.read.entities import Entity
@@ -13,6 +13,7 @@ from datahub_freshness_action.catalog.vocabulary import tag_urn
 from datahub_freshness_action.claims.changes.messages import failed_sentences, place_of
 from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.text import shortened
 from datahub_freshness_action.common.urns import entity_type
 from datahub_freshness_action.notify.messages import Audience, Item, Message, RoutedMessage

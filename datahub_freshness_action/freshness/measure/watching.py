@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.common.clock import Clock
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.databases.readings import Probe, Reading, TimedReading, Unreadable
 from datahub_freshness_action.freshness.decide.learning.sightings import Sighting, dated

@@ -14,7 +14,7 @@ from datahub_freshness_action.catalog.read.search import datasets_matching
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.text import quoted
-from datahub_freshness_action.common.urns import parse_dataset_urn
+from datahub_freshness_action.common.urns import is_dbt, parse_dataset_urn
 from datahub_freshness_action.trust.decide.likeness import (
     Likeness,
     Outline,
@@ -133,7 +133,7 @@ class Candidates:
 
     def _outline(self, urn: str) -> Outline:
         described = self.description(urn)
-        nodes = [each.urn for each in self._lineage.siblings(urn) if identity.is_dbt(each.urn)]
+        nodes = [each.urn for each in self._lineage.siblings(urn) if is_dbt(each.urn)]
         texts = [described.text, *(column.text for column in described.columns)]
         return Outline(
             names=[*map(_name, [urn, *nodes])],

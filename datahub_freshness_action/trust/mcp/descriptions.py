@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity
-from datahub_freshness_action.catalog.read.identity import is_dbt
 from datahub_freshness_action.claims.api import (
     column_name,
     description_verdicts,
     shown_descriptions,
 )
+from datahub_freshness_action.common.urns import is_dbt
 
 
 class Text(NamedTuple):

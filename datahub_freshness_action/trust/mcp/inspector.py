@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from datahub_freshness_action.catalog.assertions import RUNS_LOOKED_AT, recent_results
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.read.entities import Entity
-from datahub_freshness_action.catalog.read.identity import is_dbt
 from datahub_freshness_action.common.text import quoted
-from datahub_freshness_action.common.urns import entity_id, short_name
+from datahub_freshness_action.common.urns import entity_id, is_dbt, short_name
 from datahub_freshness_action.freshness.api import FreshnessEvidence, Measurer, NoEvidence, recorded
 from datahub_freshness_action.trust.decide.gate import Condition, Decision, Policy, decide
 from datahub_freshness_action.trust.decide.score import Rating, rate

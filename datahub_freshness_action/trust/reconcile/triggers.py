@@ -6,10 +6,9 @@ from datetime import datetime
 from datahub_freshness_action.catalog.assertions import is_a_monitors
 from datahub_freshness_action.catalog.read import aspects
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity
-from datahub_freshness_action.catalog.read.identity import is_dbt
 from datahub_freshness_action.claims.api import contradictions_in
 from datahub_freshness_action.common.terms import Terms
-from datahub_freshness_action.common.urns import entity_type, parse_dataset_urn
+from datahub_freshness_action.common.urns import entity_type, is_dbt, parse_dataset_urn
 from datahub_freshness_action.events.change import Change
 from datahub_freshness_action.freshness.api import VOCABULARY as FRESHNESS_TERMS
 from datahub_freshness_action.freshness.api import Record, claimed_grade, expiry_of, signature_on

@@ -9,12 +9,12 @@ from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.read import aspects
 from datahub_freshness_action.catalog.read.cache import ReadCache
 from datahub_freshness_action.catalog.read.entities import Aspect, Entity
-from datahub_freshness_action.catalog.read.identity import is_dbt, may_be_misspelled, named_siblings
+from datahub_freshness_action.catalog.read.identity import may_be_misspelled, named_siblings
 from datahub_freshness_action.catalog.read.lineage import Lineage
 from datahub_freshness_action.catalog.read.spellings import lower_cased
 from datahub_freshness_action.claims.api import description_verdicts, shown_descriptions
 from datahub_freshness_action.common.slices import slices
-from datahub_freshness_action.common.urns import entity_type
+from datahub_freshness_action.common.urns import entity_type, is_dbt
 from datahub_freshness_action.freshness.api import Stored, declares_cadence, grade_of, read_stored
 from datahub_freshness_action.trust.decide.model import Model
 from datahub_freshness_action.trust.decide.score import (

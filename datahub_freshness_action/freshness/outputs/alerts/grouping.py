@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from datahub_freshness_action.catalog.documents import digest
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.text import printable, shortened
 from datahub_freshness_action.common.urns import parse_dataset_urn

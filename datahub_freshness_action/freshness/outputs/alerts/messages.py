@@ -8,9 +8,9 @@ from itertools import accumulate
 from shlex import quote
 from typing import Any
 
-from datahub_freshness_action.catalog.documents import digest
 from datahub_freshness_action.catalog.links import link_to
 from datahub_freshness_action.catalog.read.impact import Impact
+from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.common.markdown import escaped
 from datahub_freshness_action.common.text import counted, listed, printable, shortened
 from datahub_freshness_action.common.times import roughly
