@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import closing, contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, TypeVar
 
@@ -33,6 +33,7 @@ from datahub_freshness_action.databases.errors import (
     QueryError,
     missing_driver,
 )
+from datahub_freshness_action.databases.readings import Replica
 from datahub_freshness_action.databases.usage import count_query
 
 Result = TypeVar("Result")
@@ -133,6 +134,12 @@ class Session:
             if failed.fault.whole_database or failed.fault in TIMEOUTS:
                 raise
             return None
+
+    def lagging_replicas(self, now: datetime, *, is_suspected: bool) -> list[Replica]:
+        """A server that may be a replica, and hides how far behind it is, may be far behind."""
+        if (rows := self.fetch_unless_refused(self.engine.replica_sql)) is None:
+            return [Replica(replayed_until=None)] if is_suspected else []
+        return [each for row in rows if (each := self.engine.replica_in(row, now))]
 
     def stream(
         self, sql: str, limits: Limits, consume: Callable[[Iterable[Sequence[Any]]], Result]

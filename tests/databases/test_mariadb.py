@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from datahub_freshness_action.databases.counts.questions import AllRows
 from datahub_freshness_action.databases.errors import QueryError
 from datahub_freshness_action.databases.readings import Probe, Replica
 from datahub_freshness_action.databases.schema import Table
@@ -136,6 +137,11 @@ def test_a_replica_whose_replication_has_stopped_says_so(warehouse):
         warehouse.execute("RESET REPLICA ALL; SET GLOBAL read_only = 0")
 
 
+def are_counts_behind(warehouse, url):
+    with warehouse.open(url=url) as databases:
+        return databases.count(warehouse.urn("t"), [AllRows()], now=NOW)[AllRows()].is_behind
+
+
 def test_a_read_only_server_that_hides_its_status_is_not_taken_for_a_primary(warehouse):
     user = warehouse.database.name
     warehouse.create("t", "timestamp", "2026-03-01 08:00:00")
@@ -145,7 +151,9 @@ def test_a_read_only_server_that_hides_its_status_is_not_taken_for_a_primary(war
     warehouse.execute("SET GLOBAL read_only = 1")
     try:
         assert warehouse.read("t", url=url).replica == Replica(replayed_until=None)
+        assert are_counts_behind(warehouse, url)
         warehouse.execute(f"GRANT {warehouse.replica_privilege} ON *.* TO {user}")
         assert warehouse.read("t", url=url).replica is None
+        assert not are_counts_behind(warehouse, url)
     finally:
         warehouse.execute("SET GLOBAL read_only = 0")

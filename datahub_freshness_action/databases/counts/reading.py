@@ -37,7 +37,11 @@ SAMPLE_ROWS = 100_000
 _QUESTIONS_PER_SCAN = 300
 _USUAL_LAG = timedelta(minutes=1)
 _INCOMPARABLE = Unreadable("incomparable", "The column's type cannot be compared in this way.")
-_LAGS = Unreadable("replica_lag", "The server is a replica that lags, so its columns may be old.")
+_LAGS = Unreadable(
+    "replica_lag",
+    "The server is a replica that lags, or hides its status from our login, so its columns "
+    "may be old.",
+)
 _NO_COLUMN = Fault("missing_column", "The table has no such column, or several that fit its name.")
 _ELSEWHERE = Fault("other_database", "The two tables are not in one database.")
 _HIDDEN_KEYS = Fault("hidden_rows", "A row policy or a `filter` may hide rows of the other table.")
@@ -322,10 +326,9 @@ def _noting_faults(
 
 
 def _note_lag(session: Session, found: Found, now: datetime) -> None:
-    """A server that hides its status is believed, or nothing on it could ever be contradicted."""
-    engine = session.engine
-    rows = session.fetch_if_allowed(engine.replica_sql) if found.has(Trait.ON_REPLICA) else ()
-    times = [each.replayed_until for row in rows if (each := engine.replica_in(row, now))]
+    is_suspected = found.has(Trait.ON_REPLICA)
+    replicas = session.lagging_replicas(now, is_suspected=True) if is_suspected else ()
+    times = [each.replayed_until for each in replicas]
     session.is_behind = any(each is None or now - each > _USUAL_LAG for each in times)
 
 

@@ -239,14 +239,10 @@ class Measurement:
 
     def _replica(self) -> Replica | None:
         """The lookup tells whether to ask, unless it found no table."""
-        engine = self._session.engine
         found = next((each for each in self._tables.values() if isinstance(each, Found)), None)
         if found and not found.has(Trait.ON_REPLICA):
             return None
-        # A server that may be a replica, and will not say how far behind it is, may be far behind.
-        if (rows := self._session.fetch_unless_refused(engine.replica_sql)) is None:
-            return Replica(replayed_until=None) if found else None
-        return next(filter(None, (engine.replica_in(row, self._now) for row in rows)), None)
+        return next(iter(self._session.lagging_replicas(self._now, is_suspected=bool(found))), None)
 
     def _in_context(
         self, outcome: Outcome, name: str, probe: Probe, replica: Replica | None

@@ -88,8 +88,8 @@ def from_rows(test: RowTest, answers: Answers) -> Judgment:
         counts.append(answer)
     ruling = _concluded(test, counts, answers.get)
     if ruling.result != "supported" and any(each.is_behind for each in counts):
-        lagging = unsettled(f"{ruling.evidence}, on a replica that lags", is_outage=True)
-        return lagging._replace(was_scanned=True)
+        evidence = f"{ruling.evidence}, on a replica that lags, or hides its status from our login"
+        return unsettled(evidence, is_outage=True)._replace(was_scanned=True)
     return ruling
 
 
