@@ -328,6 +328,23 @@ def test_an_audits_verdict_on_an_unsupported_claim_stays_and_reverts_nothing(cla
     assert (state(claiming), claiming.claims()[0]["review"]) == (("committed", "SUPPORTED"), None)
 
 
+def test_an_audits_verdict_on_an_unsupported_addition_stays(claiming, world, wait):
+    world.sql("DELETE FROM orders")
+    claiming.write("orders", "Kept for finance.")
+    claiming.write("orders", f"Kept for finance. {TRUE}", AGENT)
+    wait()
+    world.sql("INSERT INTO orders VALUES (1, 'completed'), (1, 'completed')")
+
+    claiming.run("audit", "--write")
+    wait()
+    assert "claims_contradicted" in world.tags("orders")
+
+    world.sql("UPDATE orders SET order_id = rowid")
+    claiming.run("audit", "--write")
+    wait()
+    assert "claims_contradicted" not in world.tags("orders")
+
+
 def test_excluding_a_table_changes_no_verdict(claiming, world, shop):
     claiming.send("orders", TRUE)
     claiming.write(("orders", "status"), "Unique.")

@@ -45,7 +45,9 @@ def after_new_data(claim: Claim, now: datetime) -> Claim:
 def after_audit(claim: Claim, trial: Trial, now: datetime) -> Claim:
     """An audit's `trial` of its whole description gave another verdict. That reverts nothing."""
     if claim.kept:
-        details = {**(claim.details or {}), "kept_verdict": None}
+        # No retrial will try an addition that cannot drift, so the audit's word must be kept.
+        is_final = trial.verdict == "CONTRADICTED" and not _can_drift(claim)
+        details = {**(claim.details or {}), "kept_verdict": trial.verdict if is_final else None}
         claim = replace(claim, details=details, due_at=claim.due_at or now)
     elif not (_can_drift(claim) or claim.task):
         reason = _AUDITED if trial.verdict == "CONTRADICTED" else ""
