@@ -20,6 +20,11 @@ x-datahub: &datahub
   DATAHUB_GMS_URL: http://datahub-gms:8080
   KAFKA_BOOTSTRAP_SERVER: broker:29092
   SCHEMA_REGISTRY_URL: http://datahub-gms:8080/schema-registry/api/
+  # Or `.env` would give each service the secrets of the others.
+  FRESHNESS_TOKEN: ""
+  TRUST_TOKEN: ""
+  CLAIMS_TOKEN: ""
+  CONSOLE_SECRET: ""
 
 services:
   freshness:

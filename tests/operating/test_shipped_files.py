@@ -182,6 +182,23 @@ def test_compose_gives_each_action_its_token_its_dry_run_and_your_variables(monk
         assert [own[name]["environment"][key] for key in keys] == [name, "true", "hook"]
 
 
+def test_compose_gives_no_service_the_secrets_of_another(tmp_path):
+    names = ("FRESHNESS_TOKEN", "TRUST_TOKEN", "CLAIMS_TOKEN", "CONSOLE_SECRET")
+    (tmp_path / ".env").write_text("\n".join(f"{name}=the-{name}" for name in names))
+
+    services = compose_project("--project-directory", tmp_path)["services"]
+
+    assert {
+        service: {name for name in names if f"the-{name}" in each["environment"].values()}
+        for service, each in services.items()
+    } == {
+        "freshness": {"FRESHNESS_TOKEN"},
+        "trust": {"TRUST_TOKEN"},
+        "claims": {"CLAIMS_TOKEN"},
+        "console": {"FRESHNESS_TOKEN", "CONSOLE_SECRET"},
+    }
+
+
 def test_no_two_deployments_share_a_token():
     deployments = (DEPLOYMENT, TRUST_MANIFESTS[-1], CLAIMS_MANIFESTS[-1])
     tokens = (each["spec"]["template"]["spec"]["containers"][0]["env"][0] for each in deployments)
