@@ -88,7 +88,7 @@ def grant(config_path: Path, user: str, reader: bool, revoke: bool, only_print: 
     if not changed:
         click.echo(f"Nothing needed changing for {printable(user)}.")
     elif switches["dry_run"]:
-        click.echo("Dry run: nothing was changed, because the file sets `dry_run`.")
+        click.echo("Dry run: nothing was changed.")
     else:
         click.echo("Done, and read back. DataHub can take two minutes to apply it.")
 

@@ -48,7 +48,7 @@ def uninstall(config_path: Path, yes: bool) -> None:
         if not found:
             click.echo(f"Found nothing of the pipeline {quoted(pipeline.name)} to remove.")
         elif pipeline.config.dry_run:
-            click.echo("Dry run: nothing was removed, because the file sets `dry_run`.")
+            click.echo("Dry run: nothing was removed.")
         elif not yes:
             click.echo(f"Nothing was removed: add --yes to do that. {_STOP_THE_ACTION}")
         else:
