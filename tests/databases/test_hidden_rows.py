@@ -93,6 +93,19 @@ def test_a_clickhouse_replica_that_has_lost_touch_proves_nothing(replicated):
     assert conditions(replicated, "plain", query="SELECT max(at) FROM v") == ["replica_lag"]
 
 
+def is_behind(warehouse, table, question):
+    with warehouse.open() as databases:
+        return databases.count(warehouse.urn(table), [question], NOW)[question].is_behind
+
+
+def test_counts_that_touch_a_lagging_clickhouse_table_are_behind(replicated):
+    behind = [is_behind(replicated, table, AllRows()) for table in ("t", "v", "plain")]
+
+    assert behind == [True, True, False]
+    assert is_behind(replicated, "plain", Matched("at", replicated.urn("t"), "at"))
+    assert not is_behind(replicated, "plain", Matched("at", replicated.urn("plain"), "at"))
+
+
 @pytest.mark.parametrize(
     ("delay", "expected"),
     [("0", "Stale"), ("3600", "Stale"), ("864000", "replica_lag"), ("refused", "replica_lag")],
@@ -263,6 +276,13 @@ def test_a_sql_server_secondary_counts_once_it_is_past_the_due_time(scripted, st
     answers = {"sys.databases": [(1,)], "dm_hadr": state, "security_predicates": []}
 
     assert conditions(scripted("mssql", answers), "plain", "fresh") == [expected, "Fresh"]
+
+
+@pytest.mark.parametrize(("state", "expected"), [([(5,)], False), ([(3_600,)], True), ([], True)])
+def test_counts_on_a_sql_server_secondary_are_behind_after_a_minute(scripted, state, expected):
+    answers = {"sys.databases": [(1,)], "dm_hadr": state, "security_predicates": []}
+
+    assert is_behind(scripted("mssql", answers), "plain", AllRows()) == expected
 
 
 @pytest.mark.parametrize(

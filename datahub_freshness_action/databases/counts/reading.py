@@ -28,7 +28,7 @@ from datahub_freshness_action.databases.errors import (
 from datahub_freshness_action.databases.lookup import Tables
 from datahub_freshness_action.databases.newest.hidden_rows import Selection, has_row_policy
 from datahub_freshness_action.databases.newest.rule_sql import enclosed, refusal
-from datahub_freshness_action.databases.readings import Probe, Unreadable
+from datahub_freshness_action.databases.readings import Probe, Replica, Unreadable
 from datahub_freshness_action.databases.schema import Found, Trait, declared_column
 from datahub_freshness_action.databases.session import Session
 
@@ -74,7 +74,7 @@ def read_counts(
     """
     # Before the rows are read, since it may catch up meanwhile.
     _note_lag(session, found, now)
-    answers = _Counting(session, found, others, condition).answers(questions)
+    answers = _Counting(session, found, others, condition, now).answers(questions)
     if session.is_behind:
         answers = {
             q: a._replace(is_behind=True) if isinstance(a, Counts) else a
@@ -97,8 +97,9 @@ class _Counting:
         found: Found,
         others: Mapping[str, OtherTable],
         condition: str | None,
+        now: datetime,
     ) -> None:
-        self._session, self._engine = session, session.engine
+        self._session, self._engine, self._now = session, session.engine, now
         self._found, self._others, self._condition = found, others, condition
         self._count = self._engine.functions.tally.format
         self._is_sample = False
@@ -233,6 +234,7 @@ class _Counting:
         own = self._cell(self._found, question.column, "counted.")
         partner = self._cell(other, question.target)
         key, target, are_loose = join_keys(own, partner)
+        is_behind = _lags(_replica_of(self._session, other, self._now), self._now)
         count = self._count("*")
         any_key = self._first_rows(self._select(other, [question.target], condition), 1)
         grouped = f"FROM {self._source(other, condition)} GROUP BY {target}"
@@ -257,7 +259,7 @@ class _Counting:
         if not keys:
             # An empty table may be in the middle of a load.
             return self._counts(tested, 0, tested)
-        return self._counts(tested, tested - matched, respelled)
+        return self._counts(tested, tested - matched, respelled)._replace(is_behind=is_behind)
 
     @cached_property
     def _other_tables(self) -> Tables:
@@ -328,8 +330,20 @@ def _noting_faults(
 def _note_lag(session: Session, found: Found, now: datetime) -> None:
     is_suspected = found.has(Trait.ON_REPLICA)
     replicas = session.lagging_replicas(now, is_suspected=True) if is_suspected else ()
-    times = [each.replayed_until for each in replicas]
-    session.is_behind = any(each is None or now - each > _USUAL_LAG for each in times)
+    own = _replica_of(session, found, now)
+    session.is_behind = any(_lags(each, now) for each in (*replicas, own))
+
+
+def _replica_of(session: Session, table: Found, now: datetime) -> Replica | None:
+    """For the engines that must be asked about each table."""
+    rows = Selection(session, Probe(), table.table, is_view=table.has(Trait.COMPUTED))
+    return session.engine.replica_of(session, rows, now)
+
+
+def _lags(replica: Replica | None, now: datetime) -> bool:
+    if replica is None:
+        return False
+    return replica.replayed_until is None or now - replica.replayed_until > _USUAL_LAG
 
 
 def _may_follow(condition: str, question: Question, answer: Counts | Unreadable) -> bool:

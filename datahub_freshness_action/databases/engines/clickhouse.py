@@ -144,7 +144,7 @@ class Clickhouse(Engine):
         delays = [delay for *_, delay in selection.own_rows(states)]
         if not delays or None in delays:
             return Replica(replayed_until=None)
-        return Replica(now - timedelta(seconds=max(delays))) if delays else None
+        return Replica(now - timedelta(seconds=max(delays)))
 
     def kind_of(self, type_name: str) -> Kind:
         stored = _WRAPPERS.sub("", type_name).partition("(")[0].rstrip(")")
