@@ -70,6 +70,21 @@ def test_a_text_that_a_person_has_written_back_is_theirs(claiming):
     assert not any(each.stands for each in claiming.pipeline().ledger.written())
 
 
+def test_a_text_that_a_person_has_written_back_is_theirs_while_the_action_is_down(claiming):
+    first = claiming.send("orders", PROSE)
+    write(claiming, None)
+    write(claiming, PROSE)
+
+    second = claiming.send("orders", TRUE)
+
+    assert second["status"] == "held"
+    pipeline = claiming.pipeline()
+    review.approve(pipeline, second["id"])
+    for claim in (second, first):
+        review.reject(pipeline, claim["id"])
+    assert claiming.value("orders") == PROSE
+
+
 def one_at_a_time(running):
     for event in running.take_events():
         running.handle([event])

@@ -19,6 +19,7 @@ from datahub_freshness_action.claims.changes.upkeep import note_stored, settle
 from datahub_freshness_action.claims.changes.values import (
     EntityHidden,
     forwarded_before,
+    present_author,
     read_entities,
     shown_text,
     value_of,
@@ -33,13 +34,7 @@ from datahub_freshness_action.claims.decide.admission import (
     repeats_a_fallen,
     with_added_labels,
 )
-from datahub_freshness_action.claims.decide.claim import (
-    NEW_DOCUMENT,
-    Citation,
-    Claim,
-    author_of,
-    decided,
-)
+from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT, Citation, Claim, decided
 from datahub_freshness_action.claims.decide.documents import labels_in
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit, require_short
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL
@@ -256,7 +251,8 @@ class WriteGuard:
         for claim, request in zip(claims, requests, strict=True):
             slot = claim.slot
             present = value_of(entities[slot.urn], slot)
-            author = author_of(earlier, slot, present)
+            on_entity = [each for each in earlier if each.slot.urn == slot.urn]
+            author = present_author(self._pipeline, entities[slot.urn], slot, on_entity)
             asked = merged(slot, request.value, present)
             value, kept, harm = effect_of(slot, request.operation, asked, present, author)
             if request.operation == "append" and not present:
