@@ -364,10 +364,41 @@ def test_excluding_a_table_changes_no_verdict(claiming, world, shop):
     assert claiming.attested("orders") == before
 
 
-def test_a_claim_on_an_excluded_table_does_not_fall_with_its_citation(claiming, world, shop):
+def test_a_claim_does_not_drift_when_its_database_leaves_the_file(claiming, world, shop):
+    claiming.send("orders", TRUE)
+    world.config_file(databases=[])
+    running = claiming.start()
+
+    world.report_write("orders")
+    for _ in range(4):
+        running.settle()
+        world.advance("1m")
+
+    assert state(claiming) == ("committed", "SUPPORTED")
+
+
+def test_an_audits_word_on_an_addition_ends_with_its_first_trial(claiming, world, shop):
+    claiming.write("orders", "Kept for finance.")
+    running = claiming.start()
+    aside = world.path.rename(world.directory / "aside.db")
+    claiming.write("orders", f"Kept for finance. {TRUE}", AGENT)
+    running.settle()
+    aside.rename(world.path)
+    world.sql("UPDATE orders SET order_id = 1")
+    claiming.run("audit", "--write")
+
+    world.sql("UPDATE orders SET order_id = rowid")
+    world.advance("1h")
+    running.settle()
+
+    assert claiming.attested("orders")[0] == {"claims_verified"}
+
+
+@pytest.mark.parametrize("change", [{"exclude": ["*.orders"]}, {"databases": []}])
+def test_a_claim_on_an_unread_table_does_not_fall_with_its_citation(claiming, world, shop, change):
     cited = claiming.send("lines", "Kept for the finance team.")
     citing = claiming.send("orders", TRUE, cites=(cited["id"],))
-    world.config_file(exclude=["*.orders"])
+    world.config_file(**change)
 
     claiming.run("reject", cited["id"])
 

@@ -36,6 +36,18 @@ def test_an_upstream_out_of_scope_is_broken_once_it_is_emptied(world):
     assert world.scan(include=["*.mart"])["findings"][mart]["causes"] == [raw]
 
 
+def test_a_renamed_pipeline_takes_up_a_fresh_upstream_at_its_next_load(world):
+    raw, mart = world.table("raw"), world.table("mart", upstreams=["raw"])
+    world.scan(write=True, name="old", include=["*.mart"])
+    world.advance("2h")
+    world.load("raw")
+    world.scan(write=True, name="new", include=["*.mart"])
+
+    world.sql("DELETE FROM raw")
+
+    assert world.scan(name="new", include=["*.mart"])["findings"][mart]["causes"] == [raw]
+
+
 def test_one_pipelines_fresh_upstream_is_not_broken_for_another_that_cannot_read_it(world):
     world.table("raw", None)
     world.sql("CREATE TABLE raw (shipped TIMESTAMP, paid TIMESTAMP)")

@@ -223,12 +223,8 @@ def _with_kept_verdict(pipeline: ClaimsPipeline, claim: Claim) -> Claim:
         return claim
     if (trial := try_kept(pipeline, claim)).is_outage:
         return claim
-
-    def noted(each: Claim) -> Claim:
-        return replace(each, details={**(each.details or {}), "kept_verdict": trial.verdict})
-
-    pipeline.ledger.change(claim.id, noted)
-    return noted(claim)
+    pipeline.ledger.change(claim.id, lambda each: each.with_kept_verdict(trial.verdict))
+    return claim.with_kept_verdict(trial.verdict)
 
 
 def _keep_incident(pipeline: ClaimsPipeline, claim: Claim) -> Failures:

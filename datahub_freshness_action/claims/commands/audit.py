@@ -137,7 +137,8 @@ class ClaimsAudit:
             (
                 coverage.outages,
                 "description",
-                "met a database that is down or at a cost limit. Run it again later.",
+                "met a database that is down, at a cost limit, or may be a lagging replica. "
+                "`--format json` says which.",
             ),
             (coverage.over_limit, "description", "held too much to be tried."),
             (coverage.unreadable, "dataset", "could not be read. Run `datahub-freshness doctor`."),

@@ -211,6 +211,9 @@ class Claim:
         awaited = (*self.logged.awaited, OwnWrite(self.attempted_as or version, version, leaves))
         return replace(self.without_attempt(), logged=self.logged._replace(awaited=awaited))
 
+    def with_kept_verdict(self, verdict: Verdict | None) -> "Claim":
+        return replace(self, details={**(self.details or {}), "kept_verdict": verdict})
+
     def with_task(self, task: Task | None, due_at: datetime | None) -> "Claim":
         return replace(self, task=task, due_at=due_at)
 

@@ -47,8 +47,8 @@ def after_audit(claim: Claim, trial: Trial, now: datetime) -> Claim:
     if claim.kept:
         # No retrial will try an addition that cannot drift, so the audit's word must be kept.
         is_final = trial.verdict == "CONTRADICTED" and not _can_drift(claim)
-        details = {**(claim.details or {}), "kept_verdict": trial.verdict if is_final else None}
-        claim = replace(claim, details=details, due_at=claim.due_at or now)
+        claim = claim.with_kept_verdict(trial.verdict if is_final else None)
+        claim = replace(claim, due_at=claim.due_at or now)
     elif not (_can_drift(claim) or claim.task):
         reason = _AUDITED if trial.verdict == "CONTRADICTED" else ""
         review = (claim.review or "").replace(_AUDITED, UNSETTLED)
@@ -75,7 +75,7 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
         return claim.with_task("retrial", midnight)
     claim = replace(claim, retried_at=retried_at).with_task(None, now)
-    if trial.is_out_of_scope and not claim.trial.is_outage:
+    if trial.lacks_rows and not claim.trial.is_outage:
         return claim
     if claim.status == "reverted":
         return _after_second_chance(claim, trial)
@@ -156,6 +156,8 @@ def _after_outage(claim: Claim, trial: Trial, now: datetime) -> Claim:
     unsettled = UNSETTLED if trial.verdict == "UNSUPPORTED" else ""
     review = (claim.review or "").replace(OUTAGE, unsettled).strip() or None
     claim = replace(claim, trial=trial, counts_as=decided(trial), review=review)
+    # An audit's word on the whole text was kept for want of this trial.
+    claim = claim.with_kept_verdict(None) if claim.kept_verdict else claim
     if trial.verdict == "CONTRADICTED":
         return claim.falling(now) if claim.stands else replace(claim, status="blocked", review=None)
     if claim.stands or review:

@@ -22,6 +22,8 @@ class Tested:
     """Its outage cost a scan of the table, as one that runs out of time does."""
     is_out_of_scope: bool = False
     """It needs the rows of a table that the freshness pipeline leaves out."""
+    lacks_database: bool = False
+    """It needs the rows of a table for which no database is configured."""
     is_hearsay: bool = False
     """It is supported only by metadata that an agent wrote."""
 
@@ -58,6 +60,12 @@ class Trial:
     def is_out_of_scope(self) -> bool:
         """It says nothing against a verdict that the rows gave earlier."""
         return self.verdict == "UNSUPPORTED" and any(p.is_out_of_scope for p in self.propositions)
+
+    @property
+    def lacks_rows(self) -> bool:
+        """Our own configuration keeps it from the rows, which takes no claim's support away."""
+        lacks_database = any(each.lacks_database for each in self.propositions)
+        return self.is_out_of_scope or (self.verdict == "UNSUPPORTED" and lacks_database)
 
     @property
     def is_outage(self) -> bool:

@@ -20,6 +20,7 @@ MASK_SIGNS = "_.+/:@#-"
 TRUE_WORDS = ("1", "true", "t", "yes", "y")
 FALSE_WORDS = ("0", "false", "f", "no", "n")
 BOOLEAN_WORDS = (*TRUE_WORDS, *FALSE_WORDS)
+MAY_LAG = "is a replica that lags, or our login needs the grant to see its replication status"
 
 # The names of all engines, in lower case and without sizes. PostgreSQL's are output functions.
 _FAMILIES: dict[Family, str] = {

@@ -37,11 +37,7 @@ SAMPLE_ROWS = 100_000
 _QUESTIONS_PER_SCAN = 300
 _USUAL_LAG = timedelta(minutes=1)
 _INCOMPARABLE = Unreadable("incomparable", "The column's type cannot be compared in this way.")
-_LAGS = Unreadable(
-    "replica_lag",
-    "The server is a replica that lags, or hides its status from our login, so its columns "
-    "may be old.",
-)
+_LAGS = Unreadable("replica_lag", f"Its columns may be old. The server {asked.MAY_LAG}.")
 _NO_COLUMN = Fault("missing_column", "The table has no such column, or several that fit its name.")
 _ELSEWHERE = Fault("other_database", "The two tables are not in one database.")
 _HIDDEN_KEYS = Fault("hidden_rows", "A row policy or a `filter` may hide rows of the other table.")

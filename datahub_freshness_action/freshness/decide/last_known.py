@@ -83,6 +83,9 @@ class LastKnown:
     def allowance(self) -> timedelta | None:
         return self.due_at - self.data_time if self.due_at and self.data_time else None
 
+    def outlasts(self, other: "LastKnown") -> bool:
+        return bool(self.due_at and other.due_at and self.due_at > other.due_at)
+
     def is_cut_off(self, urn: str) -> bool:
         return urn in self.causes.values()
 

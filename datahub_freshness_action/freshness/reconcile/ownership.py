@@ -91,7 +91,9 @@ class Ownership:
 
         def has_changed(urn: str) -> bool:
             if evaluation.has_anothers_good_news(urn) and not evaluation.datasets[urn].in_scope:
-                return known[urn].is_bad
+                # Its keeper may be gone. Only later news replaces it, so two never take turns.
+                kept = evaluation.stored[urn].last_known
+                return known[urn].is_bad or known[urn].outlasts(kept)
             is_anothers = evaluation.state.keeper(urn) not in (None, pipeline.name)
             return (is_anothers and urn in wanted) or evaluation.state.differs(urn, known[urn])
 

@@ -19,6 +19,7 @@ class Judgment(NamedTuple):
     is_outage: bool = False
     was_scanned: bool = False
     is_out_of_scope: bool = False
+    lacks_database: bool = False
 
 
 def supported(evidence: str, confidence: float = 1.0) -> Judgment:

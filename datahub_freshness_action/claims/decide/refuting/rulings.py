@@ -20,7 +20,7 @@ from datahub_freshness_action.claims.decide.refuting.profiles import MAY_CONTRAD
 from datahub_freshness_action.claims.decide.verdict import Tested
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.databases.counts import questions as asked
-from datahub_freshness_action.databases.counts.questions import Answers, Counts, Question
+from datahub_freshness_action.databases.counts.questions import MAY_LAG, Answers, Counts, Question
 from datahub_freshness_action.databases.errors import TOO_SLOW
 from datahub_freshness_action.databases.readings import Unreadable
 
@@ -88,7 +88,7 @@ def from_rows(test: RowTest, answers: Answers) -> Judgment:
         counts.append(answer)
     ruling = _concluded(test, counts, answers.get)
     if ruling.result != "supported" and any(each.is_behind for each in counts):
-        evidence = f"{ruling.evidence}, on a replica that lags, or hides its status from our login"
+        evidence = f"{ruling.evidence}, but the server {MAY_LAG}"
         return unsettled(evidence, is_outage=True)._replace(was_scanned=True)
     return ruling
 
@@ -110,7 +110,9 @@ def unread(answer: Unreadable) -> Judgment:
     is_outage = answer.whole_database or answer.reason in _PASSING
     evidence = f"the rows were not read ({answer.reason}). {answer.detail}"
     return unsettled(evidence, is_outage=is_outage)._replace(
-        was_scanned=answer == TOO_SLOW.answer, is_out_of_scope=answer.reason == "out_of_scope"
+        was_scanned=answer == TOO_SLOW.answer,
+        is_out_of_scope=answer.reason == "out_of_scope",
+        lacks_database=answer.reason == "no_database",
     )
 
 
