@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _DATASET = re.compile(r"urn:li:dataset:\(urn:li:dataPlatform:([^,]+),(.+),([A-Z_]+)\)", re.DOTALL)
+_FIELD = re.compile(r"urn:li:schemaField:\((urn:li:dataset:\(.+\)),([^,]+)\)", re.DOTALL)
 # The only characters that DataHub's connectors escape in a name. Any other `%` is literal.
 _ESCAPES = {"%2C": ",", "%28": "(", "%29": ")", "%E2%90%9F": "\u241f"}
 _ESCAPE = re.compile("|".join(_ESCAPES))
@@ -26,9 +27,7 @@ def parse_dataset_urn(urn: str) -> DatasetName | None:
     if match is None:
         return None
     platform, name, env = match.groups()
-    if "%" in name:
-        name = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], name)
-    return DatasetName(platform, name, env)
+    return DatasetName(platform, _unescaped(name), env)
 
 
 def could_be_stored(urn: str) -> bool:
@@ -45,6 +44,16 @@ def field_urn(dataset: str, field_path: str) -> str | None:
     """Of a column's own entity. None where DataHub could store no such URN."""
     urn = f"urn:li:schemaField:({dataset},{_escaped(field_path)})"
     return urn if _is_storable_text(urn) else None
+
+
+def parse_field_urn(urn: str) -> tuple[str, str] | None:
+    """The dataset's URN and the field's path, or None if it is not the URN of a dataset's field."""
+    match = _FIELD.fullmatch(urn)
+    return (match[1], _unescaped(match[2])) if match else None
+
+
+def _unescaped(name: str) -> str:
+    return _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], name) if "%" in name else name
 
 
 def _escaped(name: str) -> str:

@@ -37,6 +37,8 @@ class Change:
     """When DataHub took the change, from the same stamp."""
     version: int | None = field(default=None, compare=False)
     """That the aspect got by the change."""
+    run_id: str | None = field(default=None, compare=False)
+    """Of the ingestion run that made the change, if its writer named one."""
 
     @property
     def is_restatement(self) -> bool:

@@ -77,6 +77,7 @@ def change_from_event(event: Any, position: Position | None = None) -> Change:
         actor=actor,
         time=time,
         version=version_in(event.get("systemMetadata")),
+        run_id=run_id_in(event.get("systemMetadata")),
     )
 
 
@@ -100,6 +101,12 @@ def version_in(system_metadata: Any) -> int | None:
     return int(text) if isinstance(text, str) and _VERSION.fullmatch(text) else None
 
 
+def run_id_in(system_metadata: Any) -> str | None:
+    system_metadata = _union_member(system_metadata)
+    text = system_metadata.get("runId") if hasattr(system_metadata, "get") else None
+    return text if isinstance(text, str) and text not in ("", "no-run-id-provided") else None
+
+
 def event_from_change(change: Change) -> dict[str, Any]:
     change = _without_secrets(change)
     event: dict[str, Any] = {
@@ -119,6 +126,8 @@ def event_from_change(change: Change) -> dict[str, Any]:
         event["created"] = {"time": millis, "actor": change.actor or ""}
     if change.version is not None:
         event["systemMetadata"] = {"version": str(change.version)}
+    if change.run_id is not None:
+        event.setdefault("systemMetadata", {})["runId"] = change.run_id
     return event
 
 

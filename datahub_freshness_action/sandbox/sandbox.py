@@ -10,7 +10,7 @@ from typing import Any, Self
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.urns import entity_type
 from datahub_freshness_action.events.change import Change
-from datahub_freshness_action.events.envelopes import actor_and_time, version_in
+from datahub_freshness_action.events.envelopes import actor_and_time, run_id_in, version_in
 from datahub_freshness_action.sandbox.gms import model
 from datahub_freshness_action.sandbox.gms.access import Access
 from datahub_freshness_action.sandbox.gms.api import Api
@@ -145,8 +145,9 @@ class Sandbox:
         self._api.event_log.append(entry)
         if self.record_changes:
             actor, time = actor_and_time(entry.created)
-            version = version_in(entry.system_metadata)
-            self.changes.append(replace(entry.change, actor=actor, time=time, version=version))
+            version, run_id = version_in(entry.system_metadata), run_id_in(entry.system_metadata)
+            change = replace(entry.change, actor=actor, time=time, version=version, run_id=run_id)
+            self.changes.append(change)
         if self.kafka:
             timeseries = model.is_timeseries(entry.change.aspect_name)
             self.kafka.publish(entry.as_record(), timeseries=timeseries)

@@ -5,7 +5,7 @@ import pytest
 from datahub_freshness_action.claims.changes import review
 from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
 from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT
-from datahub_freshness_action.claims.decide.documents import saved_document
+from datahub_freshness_action.claims.decide.documents import SHARED_FOLDER, saved_document
 from datahub_freshness_action.claims.decide.retrials import watched_datasets
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for, ownership_types
 from datahub_freshness_action.claims.proxy.arguments import NotUnderstood, parse_call
@@ -427,3 +427,30 @@ def test_the_tags_of_a_restored_save_are_still_the_agents(claiming, agent):
     claiming.run("restore", first["id"])
 
     assert save(agent, PROSE, urn=first["urn"], topics=["finance"])["status"] == "committed"
+
+
+@needs_upstream
+def test_an_approved_new_document_is_stored_once_and_can_be_saved_again(
+    claiming, agent, hub, orders
+):
+    running = claiming.start()
+    save(agent, "The first save makes the shared folder.")
+    held, again = (
+        save(agent, "Contains only finalized orders.", related_assets=[orders]) for _ in range(2)
+    )
+    assert (held["status"], again["id"]) == ("held", held["id"])
+
+    urn = review.approve(claiming.pipeline(), held["id"]).slot.urn
+    running.settle()
+
+    assert hub.get(urn, INFO)["created"]["actor"] == held["agent"]
+    assert save(agent, PROSE, urn=urn)["status"] == "committed"
+
+
+def test_upstreams_shared_folder_is_no_claim(claiming, hub):
+    running = claiming.start()
+
+    hub.put(SHARED_FOLDER, INFO, document("Holds what agents have saved."), actor=AGENT)
+    running.settle()
+
+    assert claiming.claims() == []

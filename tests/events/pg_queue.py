@@ -46,7 +46,8 @@ _SNAPPY = PgQueuePayloadCompression.SNAPPY
 
 def stamped(name, aspect):
     created = {"time": time.time_ns() // 1_000_000, "actor": "urn:li:corpuser:ingestion"}
-    return event(name, aspect) | {"created": created, "systemMetadata": {"version": "1"}}
+    metadata = {"version": "1", "runId": "nightly"}
+    return event(name, aspect) | {"created": created, "systemMetadata": metadata}
 
 
 class Queue:

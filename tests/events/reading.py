@@ -5,11 +5,13 @@ import sys
 import time
 from base64 import b64decode
 
+from datahub.metadata.schema_classes import SystemMetadataClass
 from datahub_actions.plugin.source.acryl.datahub_cloud_event_source import DataHubEventSource
 
 from datahub_freshness_action.events.change import Change
 from datahub_freshness_action.events.source_config import parse_source_config
 from datahub_freshness_action.events.transports.events_api import TOPICS, OffsetStore
+from tests.contract.client import Client
 from tests.events.pg_queue import stamped
 from tests.events.probe import urn
 from tests.support.processes import eventually, kafka_source
@@ -92,6 +94,12 @@ class EventsApiLog:
         load = {"timestampMillis": 1, "lastUpdatedTimestamp": 1, "operationType": "INSERT"}
         for name in names:
             self._hub.put(urn(name), aspect, load if aspect == "operation" else {"removed": False})
+
+    def ingest(self, name):
+        run = SystemMetadataClass(runId="nightly")
+        Client(self._hub.url, self._hub.token).put(
+            urn(name), "status", {"removed": False}, systemMetadata=run
+        )
 
     def uncommitted(self):
         count, consumer = 0, DataHubEventSource._get_pipeline_urn("probe")

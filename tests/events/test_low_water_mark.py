@@ -226,3 +226,12 @@ def test_an_event_carries_its_actor_its_time_and_its_version(log):
     assert change.actor == "urn:li:corpuser:ingestion"
     assert before <= change.time <= datetime.now(UTC)
     assert change.version == 1
+
+
+def test_an_event_names_its_ingestion_run(log):
+    getattr(log, "ingest", log.publish)("a")
+
+    with opened(log) as reader:
+        [change] = reader.take(1)
+
+    assert change.run_id == "nightly"

@@ -119,13 +119,14 @@ def test_the_actor_and_the_time_survive_a_dead_letter_and_the_framework(path, st
     assert (from_file, hash(from_file)) == (CHANGE, hash(CHANGE))
 
 
-def test_the_version_survives_a_dead_letter_and_the_framework(path):
-    DeadLetters(path).add(replace(CHANGE, version=7), "refused")
+def test_the_version_and_the_run_survive_a_dead_letter_and_the_framework(path):
+    DeadLetters(path).add(replace(CHANGE, version=7, run_id="nightly"), "refused")
 
     [from_file] = read_changes(path)
     from_framework = change_from_event(EventEnvelope.from_json(path.read_text()).event)
 
     assert from_file.version == from_framework.version == 7
+    assert from_file.run_id == from_framework.run_id == "nightly"
 
 
 @pytest.mark.parametrize("metadata", [None, 7, {}, {"version": "v2"}, {"version": "9" * 5_000}])

@@ -15,7 +15,7 @@ from datahub_freshness_action.claims.changes.trying import (
     is_protected,
     try_claims,
 )
-from datahub_freshness_action.claims.changes.upkeep import note_stored, settle
+from datahub_freshness_action.claims.changes.upkeep import give_up, note_stored, settle
 from datahub_freshness_action.claims.changes.values import (
     EntityHidden,
     forwarded_before,
@@ -30,12 +30,13 @@ from datahub_freshness_action.claims.decide.admission import (
     Operation,
     effect_of,
     harm_of_saving,
+    is_twin_of,
     reasons_to_hold,
-    repeats_a_fallen,
+    was_undone_before,
     with_added_labels,
 )
 from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT, Citation, Claim, decided
-from datahub_freshness_action.claims.decide.documents import labels_in
+from datahub_freshness_action.claims.decide.documents import labels_in, stamped
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit, require_short
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL
 from datahub_freshness_action.claims.decide.slots import (
@@ -57,6 +58,11 @@ _MINUTE = timedelta(minutes=1)
 _LONGEST_FORWARD = timedelta(minutes=3)
 _MOST_CITATIONS = 50
 _UNKNOWN_TYPE = "It cannot be read back, since its type of entity is not known."
+_NO_CHANGE = "changes nothing: the catalog says so already."
+_NOTHING_TO_REMOVE = (
+    "changes nothing. If the catalog still shows it, it was ingested, and only its source can "
+    "remove it."
+)
 
 
 class SlotRequest(NamedTuple):
@@ -122,10 +128,13 @@ class WriteGuard:
             claims = [_forwarded(each, due_at) for each in claims]
         else:
             claims = [each.without_attempt() for each in claims]
-        claims = pipeline.ledger.add(claims)
-        return self._answer(claims, is_error=is_stopped and not pipeline.config.dry_run)
+        return self._answer(
+            self._record(claims), is_error=is_stopped and not pipeline.config.dry_run
+        )
 
-    def confirm(self, decision: GuardAnswer, *, new_urn: str | None = None) -> GuardAnswer:
+    def confirm(
+        self, decision: GuardAnswer, *, new_urn: str | None = None, was_refused: bool = False
+    ) -> GuardAnswer:
         """Reads back. It is an error if anything was not stored. `new_urn` is a new document's."""
         pipeline, ledger = self._pipeline, self._pipeline.ledger
         claims = list(ledger.by_id(each["id"] for each in decision.claims).values())
@@ -134,8 +143,12 @@ class WriteGuard:
             claims = [ledger.change(each.id, placed) for each in claims]
         entities = read_entities(pipeline, [each.slot for each in claims])
         claims = [self._read_back(each, entities[each.slot.urn]) for each in claims]
-        # They keep their task, in case the write is only late.
-        lost = {each.id for each in claims if each.task == "forward" and each.slot.aspect}
+        lost = {each.id: each for each in claims if each.task == "forward" and each.slot.aspect}
+        for each in lost.values():
+            # Unless its write may only be late, the same value could only come from someone else.
+            has_moved = version_of(entities[each.slot.urn], each.slot) >= (each.attempted_as or 1)
+            if has_moved or (was_refused and not each.lacks_urn):
+                give_up(pipeline, each, None)
         try:
             for urn in sorted(entities):
                 settle(pipeline, urn)
@@ -176,6 +189,18 @@ class WriteGuard:
                 continue
             for failure in failures.values():
                 logger.warning("%s: %s", printable(urn), printable(failure.detail))
+
+    def _record(self, claims: Sequence[Claim]) -> list[Claim]:
+        """A held write that is sent again stands for the first, so a reviewer rules on it once."""
+        ledger, held = self._pipeline.ledger, [each for each in claims if each.status == "held"]
+        if any(each.lacks_urn for each in held):
+            earlier = ledger.matching(status="held", agent=held[0].agent)
+        else:
+            earlier = ledger.about(each.slot.urn for each in held)
+        twins = {new.id: old for new in held for old in earlier if is_twin_of(new, old)}
+        unheld = partial(replace, status=None, review=None, task=None, due_at=None)
+        added = ledger.add(unheld(each) if each.id in twins else each for each in claims)
+        return [twins.get(each.id, each) for each in added]
 
     def _read_back(self, claim: Claim, entity: Entity) -> Claim:
         pipeline, present = self._pipeline, value_of(entity, claim.slot)
@@ -254,6 +279,8 @@ class WriteGuard:
             on_entity = [each for each in earlier if each.slot.urn == slot.urn]
             author = present_author(self._pipeline, entities[slot.urn], slot, on_entity)
             asked = merged(slot, request.value, present)
+            if asked and slot.kind == "document":
+                asked = stamped(asked, claim.agent, claim.made_at)
             value, kept, harm = effect_of(slot, request.operation, asked, present, author)
             if request.operation == "append" and not present:
                 # Upstream then appends to the ingested text, and an approval must write the same.
@@ -265,7 +292,7 @@ class WriteGuard:
             claim = with_added_labels(claim, labels)
             claim = claim.attempting(version_of(entities[slot.urn], slot) + 1)
             harm = harm or harm_of_saving(claim, labels, earlier)
-            harm = harm or repeats_a_fallen(claim, earlier)
+            harm = harm or was_undone_before(claim, earlier)
             placed.append((claim, harm if slot.aspect else _UNKNOWN_TYPE))
         return placed
 
@@ -306,10 +333,16 @@ def _changes_nothing(claim: Claim) -> bool:
 
 def _forwarded(claim: Claim, due_at: datetime) -> Claim:
     """A write that changes nothing makes no value the agent's, least of all a person's."""
+    would_hold = claim.review and f"It would have been held, but this is a dry run. {claim.review}"
     claim = replace(claim, status=None, review=None, may_commit_itself=False)
     if _changes_nothing(claim):
         return claim.with_task(None, None)
-    return claim.with_task("forward", due_at)
+    return replace(claim, review=would_hold).with_task("forward", due_at)
+
+
+def _may_be_ingested(claim: Claim) -> bool:
+    """The tools remove only what was edited, which DataHub keeps apart from these."""
+    return not claim.value and (claim.slot.column is not None or claim.slot.kind == "description")
 
 
 def _told(claim: Claim, is_error: bool, is_lost: bool) -> list[str]:
@@ -333,6 +366,6 @@ def _told(claim: Claim, is_error: bool, is_lost: bool) -> list[str]:
     elif is_error and not claim.is_previous(claim.value):
         outcome = "was not written, because of another change in this call. Send it without that."
     else:
-        outcome = "changes nothing: the catalog says so already."
+        outcome = _NOTHING_TO_REMOVE if _may_be_ingested(claim) else _NO_CHANGE
     headline = f"Claim {claim.id} ({place_of(claim)}, {claim.trial.verdict}) {outcome}"
     return [headline, *(f"- {each}" for each in failed_sentences(claim))]

@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from datahub_freshness_action.claims.changes.obstacles import vanished_target
-from datahub_freshness_action.claims.changes.upkeep import settle
+from datahub_freshness_action.claims.changes.upkeep import REFUSED, settle
 from datahub_freshness_action.claims.changes.values import read_entities, value_of
+from datahub_freshness_action.claims.decide.admission import REVOKED
 from datahub_freshness_action.claims.decide.claim import Claim, decided
 from datahub_freshness_action.claims.decide.slots import is_same
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial, Verdict
@@ -56,6 +57,8 @@ def restore(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
     is_untouched = is_same(claim.slot, present, claim.revert.value)
     if is_untouched and (claim := _reviewed(pipeline, claim.id, _restored)).stands:
         return claim
+    if is_untouched and claim.review and claim.review.startswith(REFUSED):
+        raise ExplainedError(f"Claim {claim.id} was not restored. {claim.review}")
     raise ExplainedError(
         f"The slot of claim {claim.id} has changed since its revert, and was left alone. "
         "Make the edit in DataHub."
@@ -67,7 +70,8 @@ def _reviewed(
 ) -> Claim:
     if pipeline.config.dry_run:
         raise ExplainedError(
-            "A dry run changes nothing. Turn `dry_run` off, and unset CLAIMS_DRY_RUN."
+            "The claims of a dry run cannot be ruled on, so make the edit in DataHub. "
+            "For any other claim, turn `dry_run` off and unset CLAIMS_DRY_RUN."
         )
     claim = claim_named(pipeline, claim_id)
     pipeline.ledger.change(claim.id, lambda each: ruling(each, pipeline.clock()))
@@ -89,6 +93,9 @@ def _approved(claim: Claim, now: datetime) -> Claim:
         raise ExplainedError(
             f"Claim {claim.id} cannot be written from here. Make the edit in DataHub."
         )
+    if REVOKED in claim.review and claim.trial.verdict == "UNVERIFIABLE":
+        # An agent that writes nothing checkable has no other way back.
+        claim = replace(claim, counts_as="SUPPORTED")
     claim = replace(claim, review=None, was_approved=True, failed_retrials=0)
     if claim.status == "held":
         return claim.with_task("write", now)

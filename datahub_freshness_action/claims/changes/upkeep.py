@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import partial
 
 from datahub_freshness_action.catalog.incidents import incident_urn
+from datahub_freshness_action.catalog.read.entities import Entity
 from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.retry import Failures, retried_briefly
 from datahub_freshness_action.claims.changes.attesting import write_attestations
@@ -33,10 +34,12 @@ from datahub_freshness_action.claims.decide.retrials import (
 from datahub_freshness_action.claims.decide.slots import Value
 from datahub_freshness_action.claims.decide.verdict import Trial
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
+from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.common.urns import entity_type
 
 logger = logging.getLogger(__name__)
 
+REFUSED = "The write was refused"
 _MOVED = "Its slot has changed since the claim was made. Reject it, and have it sent again."
 _MAY_BE_UNDONE = (
     "Its write was interrupted, and a person may have undone it since. "
@@ -83,6 +86,15 @@ def note_stored(pipeline: ClaimsPipeline, claim: Claim, value: Value, version: i
     if claim.replaces:
         edits[claim.replaces] = lambda each: each.superseded(now) if each.stands else each
     return pipeline.ledger.change_all(edits)[claim.id]
+
+
+def give_up(pipeline: ClaimsPipeline, claim: Claim, review: str | None) -> Claim:
+    """Ends the task of writing it."""
+
+    def given_up(each: Claim) -> Claim:
+        return replace(each.without_attempt(), task=None, review=review, may_commit_itself=False)
+
+    return pipeline.ledger.change(claim.id, lambda c: given_up(c) if c.task == claim.task else c)
 
 
 def _is_due(claim: Claim, now: datetime) -> bool:
@@ -135,35 +147,54 @@ def _write(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
     # An agent that was told that its write was lost has sent it again, as another claim.
     [claim], author = unfinished, author_of(claims, slot, present)
     version = version_of(entity, slot)
-    if claim.is_value(present) and (author is None or author.id in (claim.id, claim.replaces)):
+    if claim.status == "held" and claim.is_value(present) and not claim.attempted_as:
+        pipeline.ledger.change(claim.id, partial(_needless, present=present, author=author))
+    elif claim.is_value(present) and (author is None or author.id in (claim.id, claim.replaces)):
         # What a document has beyond the claim may have been added by a person since.
         is_resaved = slot.kind == "document" and claim.previous
         note_stored(pipeline, claim, claim.value if is_resaved else present, version)
     elif claim.task != "write":
-        _give_up(pipeline, claim, None)
+        give_up(pipeline, claim, None)
     elif (was_written := was_written_before(pipeline, entity, claim, claim.value)) is None:
-        _give_up(pipeline, claim, _MAY_BE_UNDONE)
+        give_up(pipeline, claim, _MAY_BE_UNDONE)
     elif was_written and not claim.is_value(present):
         note_stored(pipeline, claim, claim.value, version)
     elif obstacle := _obstacle(pipeline, claim, present):
-        _give_up(pipeline, claim, obstacle)
-    elif isinstance(after := write_value(pipeline, entity, claim, claim.value), WriteFailure):
-        return {slot.urn: after.about(f"the write of claim {claim.id}")}
+        give_up(pipeline, claim, obstacle)
     else:
-        note_stored(pipeline, claim, claim.value, version_of(after, slot))
+        return _store(pipeline, entity, claim)
     return {}
+
+
+def _store(pipeline: ClaimsPipeline, entity: Entity, claim: Claim) -> Failures:
+    after = write_value(pipeline, entity, claim, claim.value)
+    if not isinstance(after, WriteFailure):
+        note_stored(pipeline, claim, claim.value, version_of(after, claim.slot))
+    elif after.kind == "refused" and not _may_be_stored(pipeline, entity, claim):
+        # Sending it again cannot help until somebody has acted.
+        give_up(pipeline, claim, f"{REFUSED}: {printable(after.detail)}")
+    else:
+        return {claim.slot.urn: after.about(f"the write of claim {claim.id}")}
+    return {}
+
+
+def _may_be_stored(pipeline: ClaimsPipeline, before: Entity, claim: Claim) -> bool:
+    """A write also counts as refused if only its readback was."""
+    after = read_entities(pipeline, [claim.slot])[claim.slot.urn]
+    return version_of(after, claim.slot) != version_of(before, claim.slot)
+
+
+def _needless(claim: Claim, present: Value, author: Claim | None) -> Claim:
+    """Someone else has made the same change meanwhile, and the value stays theirs."""
+    if claim.task != "write" or claim.attempted_as:
+        return claim
+    replaces = author.id if author else None
+    return replace(claim, status=None, task=None, previous=present, replaces=replaces)
 
 
 def _obstacle(pipeline: ClaimsPipeline, claim: Claim, present: Value) -> str | None:
     moved = None if claim.is_previous(present) else _MOVED
     return vanished_target(pipeline, claim) or moved or lost_support(pipeline, claim)
-
-
-def _give_up(pipeline: ClaimsPipeline, claim: Claim, review: str | None) -> None:
-    def given_up(each: Claim) -> Claim:
-        return replace(each.without_attempt(), task=None, review=review, may_commit_itself=False)
-
-    pipeline.ledger.change(claim.id, lambda c: given_up(c) if c.task == claim.task else c)
 
 
 def _fall(pipeline: ClaimsPipeline, root: Claim, touched: set[str]) -> Failures:

@@ -10,6 +10,7 @@ from datahub_freshness_action.claims.decide.slots import (
     Slot,
     Value,
     is_same_beside_text,
+    members_of,
     text_of,
 )
 from datahub_freshness_action.claims.decide.standing import LEAST_RELIABILITY
@@ -22,8 +23,9 @@ UNSETTLED = "The evidence does not settle it."
 OUTAGE = "Its evidence cannot be read at present."
 _ERASES = "On a column, `append` erases the edited description. Use `replace` with the whole text."
 _FELL_BEFORE = "The same was taken back from here before."
+_REMOVED_BEFORE = "A person has removed the same from here."
 _PROTECTED = "It changes a cadence, or a term that the freshness, trust or claims Action keeps."
-_REVOKED = f"Its agent's reliability is under {LEAST_RELIABILITY}."
+REVOKED = f"Its agent's reliability is under {LEAST_RELIABILITY}."
 _OWN_PREFIXES = {
     "tag": ("freshness_", "trust_", "claims_"),
     "structuredProperty": ("freshness.", "trust.", "claims."),
@@ -55,6 +57,9 @@ def effect_of(
         return Effect(
             asked, persons, REPLACES_A_PERSONS if _does_more(slot, asked, present) else None
         )
+    if slot.kind == "property" and members_of(slot, asked) & members_of(slot, present):
+        # It may still hold some of the person's values.
+        return Effect(asked, persons, REPLACES_A_PERSONS)
     if author and text.startswith(persons):
         only_adds = is_same_beside_text(slot, asked, present)
         return Effect(asked, persons, inherited if only_adds else REPLACES_A_PERSONS)
@@ -92,14 +97,32 @@ def harm_of_saving(
     return REPLACES_A_PERSONS if claim.kept or reset or lost - own else None
 
 
-def repeats_a_fallen(claim: Claim, earlier: Iterable[Claim]) -> str | None:
+def was_undone_before(claim: Claim, earlier: Iterable[Claim]) -> str | None:
+    """Why it is held, if the same change has been taken back or a person has removed it."""
+    written = [each for each in earlier if each.slot == claim.slot and each.written_at]
+    if any(_repeats_a_fallen(claim, each) for each in written):
+        return _FELL_BEFORE
+    last = written[-1] if written and not claim.previous else None
+    is_repeat = last and last.was_removed_by_a_person and last.text == claim.text
+    return _REMOVED_BEFORE if is_repeat and claim.value else None
+
+
+def _repeats_a_fallen(claim: Claim, earlier: Claim) -> bool:
     """Only evidence can bring such a text back, and none outweighs a reviewer who falsified it."""
-    for each in earlier:
-        if each.fell_with == each.id and each.slot == claim.slot and each.text == claim.text:
-            was_falsified = any(tested.kind == "review" for tested in each.trial.propositions)
-            if each.value and claim.value and (was_falsified or claim.trial.verdict != "SUPPORTED"):
-                return _FELL_BEFORE
-    return None
+    if earlier.fell_with != earlier.id or earlier.text != claim.text:
+        return False
+    if not (earlier.value and claim.value):
+        return not (earlier.value or claim.value) and earlier.is_previous(claim.previous)
+    was_falsified = any(each.kind == "review" for each in earlier.trial.propositions)
+    return was_falsified or claim.trial.verdict != "SUPPORTED"
+
+
+def is_twin_of(claim: Claim, earlier: Claim) -> bool:
+    """Whether that one asks for the same, and still waits for the same reason."""
+    is_same_place = claim.slot == earlier.slot or (claim.lacks_urn and earlier.lacks_urn)
+    own, other = ((c.agent, c.status, c.review, c.cites, c.labels) for c in (claim, earlier))
+    is_same_change = earlier.is_value(claim.value) and earlier.is_previous(claim.previous)
+    return is_same_place and own == other and is_same_change
 
 
 def is_our_term(slot: Slot) -> bool:
@@ -114,5 +137,5 @@ def reasons_to_hold(
     unsettled = (
         (OUTAGE if trial.is_outage else UNSETTLED) if trial.verdict == "UNSUPPORTED" else None
     )
-    revoked = _REVOKED if reliability < LEAST_RELIABILITY else None
+    revoked = REVOKED if reliability < LEAST_RELIABILITY else None
     return [each for each in (unsettled, harm, is_protected and _PROTECTED, revoked) if each]

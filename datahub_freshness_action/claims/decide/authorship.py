@@ -169,10 +169,14 @@ def _after_its_own_write(claim: Claim, write: SlotWrite, author: Claim | None) -
 
 def _after_overwriting(claim: Claim, change: AuthorChange, now: datetime) -> Claim:
     """Even if a person has since put the same text back, it is theirs now."""
+    write = change.write
+    # An ingestion that wipes a list of tags has nothing against any of them.
+    if claim.value and not (write.value or change.holder or change.own or write.is_ingested):
+        claim = replace(claim, was_removed_by_a_person=True)
     if claim.stands:
         kept = claim if change.holder else replace(claim, review=None)
         # DataHub's clock may be ahead of ours, which must not delay a fall.
-        return kept.superseded(min(change.write.at, now))
+        return kept.superseded(min(write.at, now))
     # Its fall took this value for a person's. It is an agent's, and may keep the fallen text.
     falls_again = change.holder and claim.fell_with == claim.id and claim.status == "superseded"
     return claim.with_task("fall", now) if falls_again else claim

@@ -111,6 +111,7 @@ class Claim:
     may_commit_itself: bool = False
     """Only an outage holds it."""
     was_approved: bool = False
+    was_removed_by_a_person: bool = False
     fell_with: str | None = None
     """The claim whose fall began it, which may be itself."""
     fell_at: datetime | None = None

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 Document = Mapping[str, Any]
 
 _NATIVE = {"sourceType": "NATIVE"}
 _ASKED_FOR = ("title", "status", "contents", "relatedAssets", "relatedDocuments")
+SHARED_FOLDER = "urn:li:document:__system_shared_documents"
+"""Upstream makes it at its first save, and changes only the documents that are in it."""
 LABEL_ASPECTS = ("globalTags", "subTypes", "documentSettings")
 """The other aspects that `save_document` replaces."""
 
@@ -23,6 +26,11 @@ def saved_document(
         "relatedAssets": [{"asset": urn} for urn in assets],
         "relatedDocuments": [{"document": urn} for urn in documents],
     }
+
+
+def stamped(document: Document, actor: str, at: datetime) -> Document:
+    stamp = {"time": int(at.timestamp() * 1000), "actor": actor}
+    return {"created": stamp, **document, "lastModified": stamp}
 
 
 def saved_labels(document_type: str, topics: Sequence[str]) -> dict[str, list[str]]:

@@ -29,6 +29,7 @@ class SlotWrite(NamedTuple):
     at: datetime
     version: int | None
     """That its aspect got. A deletion has none."""
+    is_ingested: bool = False
 
     @property
     def id(self) -> str:

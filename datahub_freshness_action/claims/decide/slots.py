@@ -123,10 +123,17 @@ def text_of(slot: Slot, value: Value) -> str:
     if slot.kind == "domain":
         return ", ".join(sorted(value))
     if slot.kind == "property":
-        members = [m for entry in value for each in entry.get("values", ()) for m in each.values()]
-        plain = [each if isinstance(each, str) else float(each) for each in members]
-        return f"{slot.item} = {json.dumps(sorted(plain, key=str), ensure_ascii=False)}"
+        members = sorted(members_of(slot, value), key=str)
+        return f"{slot.item} = {json.dumps(members, ensure_ascii=False)}"
     return str(slot.item)
+
+
+def members_of(slot: Slot, value: Value) -> set[str | float]:
+    """The types of an owner, or the values of a property."""
+    if slot.kind == "owner":
+        return {*ownership_types(value)}
+    members = (m for entry in value or () for e in entry.get("values", ()) for m in e.values())
+    return {each if isinstance(each, str) else float(each) for each in members}
 
 
 def related_assets(slot: Slot, value: Value) -> list[str]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.claim import Claim, Standing
-from datahub_freshness_action.claims.decide.slots import ownership_types, text_of
+from datahub_freshness_action.claims.decide.slots import members_of, text_of
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
 
 RECENT_CLAIMS = 20
@@ -130,9 +130,9 @@ def has_no_support(claim: Claim, cited: Mapping[str, Claim]) -> bool:
 
 def _still_says(claim: Claim, earlier: Claim) -> bool:
     """Whether it keeps that text whole. "Between 1 and 20" does not say "between 1 and 2"."""
-    if claim.slot.kind == "owner":
-        added = ownership_types(earlier.value) - ownership_types(earlier.previous)
-        return not added.isdisjoint(ownership_types(claim.value))
+    if (slot := claim.slot).kind in ("owner", "property"):
+        added = members_of(slot, earlier.value) - members_of(slot, earlier.previous)
+        return not added.isdisjoint(members_of(slot, claim.value))
     said, text = earlier.text.strip(), text_of(claim.slot, claim.value)
     if not (said and earlier.value and claim.slot.kind in ("description", "document")):
         return False

@@ -54,7 +54,6 @@ claims = _table(
     Column("made_at", Double, nullable=False),
     Column("status", Text),
     Column("counts_as", Text),
-    # Equal for claims that say the same in the same slot.
     Column("gist", Text, nullable=False),
     Column("in_review", Boolean, nullable=False),
     Column("is_unannounced", Boolean, nullable=False),
@@ -91,12 +90,19 @@ def claim_row(claim: Claim) -> dict[str, Any]:
         "made_at": claim.made_at.timestamp(),
         "status": claim.status,
         "counts_as": claim.counts_as,
-        "gist": digest(*map(str, claim.slot), " ".join(claim.text.lower().split())),
+        "gist": _gist(claim),
         "in_review": claim.review is not None,
         "is_unannounced": claim.review not in (None, claim.announced),
         "due_at": claim.due_at.timestamp() if claim.due_at else None,
         "body": json.dumps(asdict(claim), default=datetime.isoformat),
     }
+
+
+def _gist(claim: Claim) -> str:
+    """Equal for claims that say the same in the same slot, or name the same missing entity."""
+    if missing := [each.quote for each in claim.trial.propositions if each.kind == "exists"]:
+        return digest(*missing)
+    return digest(*map(str, claim.slot), " ".join(claim.text.lower().split()))
 
 
 def claim_from(body: str) -> Claim:

@@ -14,7 +14,11 @@ from pydantic_core import from_json
 
 from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.claims.changes.guard import SlotRequest
-from datahub_freshness_action.claims.decide.documents import saved_document, saved_labels
+from datahub_freshness_action.claims.decide.documents import (
+    SHARED_FOLDER,
+    saved_document,
+    saved_labels,
+)
 from datahub_freshness_action.claims.decide.slots import Kind, Slot, entry_for, ownership_types
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.text import listed, quoted
@@ -275,6 +279,9 @@ class _SaveDocument(WriteCall):
     def _requests(self, catalog: Catalog) -> Iterator[SlotRequest]:
         assets = self.related_assets or []
         value = saved_document(self.title, self.content, assets, self.related_documents or ())
+        if not self.urn and catalog.reader.read([SHARED_FOLDER], {})[SHARED_FOLDER].is_live:
+            # For a save that is held, and then written by us.
+            value = {**value, "parentDocument": {"document": SHARED_FOLDER}}
         labels = saved_labels(self.document_type, self.topics or ())
         yield SlotRequest(Slot(self.urn or _DOCUMENT, "document"), "set", value, {"labels": labels})
 

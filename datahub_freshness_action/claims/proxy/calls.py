@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 from anyio.to_thread import run_sync
@@ -152,10 +152,11 @@ class ToolCalls:
             return refusal(decision.message, decision.claims)
         if not is_tried:
             return await link.write(name, forwarded)
-        answer, trouble = await _forward(link, name, forwarded)
+        answer, trouble, was_refused = await _forward(link, name, forwarded)
         new_urn = answer.get("urn") if name == "save_document" and "urn" not in forwarded else None
+        confirm = partial(self._guard.confirm, new_urn=new_urn, was_refused=was_refused)
         try:
-            decision = await run_sync(partial(self._guard.confirm, decision, new_urn=new_urn))
+            decision = await run_sync(confirm, decision)
         except ExplainedError as error:
             return refusal(
                 "The write was sent, and could not be read back. "
@@ -187,20 +188,25 @@ class ToolCalls:
             return GuardAnswer(False, ""), untried, False
 
 
-async def _forward(
-    link: UpstreamLink, name: str, arguments: dict[str, Any]
-) -> tuple[dict[str, Any], str]:
-    """Upstream's answer, and what went wrong if anything did."""
+class _Forwarded(NamedTuple):
+    answer: dict[str, Any]
+    trouble: str = ""
+    was_refused: bool = False
+    """Upstream has answered with an error, so the write is no longer under way."""
+
+
+async def _forward(link: UpstreamLink, name: str, arguments: dict[str, Any]) -> _Forwarded:
     try:
         result = await link.write(name, arguments)
     except (MCPError, UpstreamLost) as error:
-        return {}, f"{error} The write was sent once, and not again."
+        return _Forwarded({}, f"{error} The write was sent once, and not again.")
     said = " ".join(each.text for each in result.content if each.type == "text")
     answer = result.structured_content or _json(said)
     answer = answer if isinstance(answer, dict) else {}
     if result.is_error or answer.get("success") is False:
-        return {}, f"DataHub's MCP server said: {shortened(answer.get('message') or said, 1_000)}"
-    return answer, ""
+        message = shortened(answer.get("message") or said, 1_000)
+        return _Forwarded({}, f"DataHub's MCP server said: {message}", was_refused=True)
+    return _Forwarded(answer)
 
 
 def _json(text: str) -> Any:

@@ -13,7 +13,7 @@ from datahub_freshness_action.claims.changes.trying import (
     try_written,
 )
 from datahub_freshness_action.claims.changes.upkeep import note_stored
-from datahub_freshness_action.claims.decide.admission import reasons_to_hold, repeats_a_fallen
+from datahub_freshness_action.claims.decide.admission import reasons_to_hold, was_undone_before
 from datahub_freshness_action.claims.decide.authorship import (
     after_author_change,
     after_hard_delete,
@@ -109,7 +109,7 @@ def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Clai
     now, trial = pipeline.clock(), try_written(pipeline, claim, is_rationed=True)
     reasons = reasons_to_hold(
         trial,
-        claim.review or repeats_a_fallen(replace(claim, trial=trial), earlier),
+        claim.review or was_undone_before(replace(claim, trial=trial), earlier),
         is_protected=is_protected(pipeline, claim.slot),
         reliability=pipeline.ledger.reliability(claim.agent).mean,
     )

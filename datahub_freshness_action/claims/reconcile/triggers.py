@@ -8,6 +8,7 @@ from datahub_freshness_action.catalog.read.aspects import property_values
 from datahub_freshness_action.catalog.read.entities import key_aspect
 from datahub_freshness_action.claims.decide.admission import is_our_term
 from datahub_freshness_action.claims.decide.attestation import DESCRIPTION_ASPECTS, Attestation
+from datahub_freshness_action.claims.decide.documents import SHARED_FOLDER
 from datahub_freshness_action.claims.decide.events import HardDelete, SlotWrite
 from datahub_freshness_action.claims.decide.slots import (
     INGESTED,
@@ -54,14 +55,17 @@ def news_in(change: Change, agents: Globs, now: datetime) -> News | None:
 def _news_in(change: Change, agents: Globs, now: datetime) -> News | None:
     name, before, after = change.aspect_name, change.previous_value(), change.value()
     agent = change.actor if change.actor and agents.match(change.actor) else None
+    is_ingested = change.run_id is not None
     writes = [
-        SlotWrite(slot, previous, value, agent, change.time or now, change.version)
+        SlotWrite(slot, previous, value, agent, change.time or now, change.version, is_ingested)
         for slot, previous, value in changes_in(change.urn, name, before, after)
         # An index restore gives no previous value, so each slot would seem newly written.
         if change.change_type != "RESTATE" and not _is_an_actions_output(slot)
     ]
     # Ingestion fills thousands of empty slots, and the proxy writes to none of those.
     writes = [w for w in writes if agent or w.previous or w.slot.item not in (INGESTED, SCHEMA)]
+    # Upstream makes its folder with the token of whichever agent saves first.
+    writes = [w for w in writes if w.previous or w.slot.urn != SHARED_FOLDER]
     old, new = (VOCABULARY.terms_in({name: each}) for each in (before, after))
     may_outdate = old != new or name in (*DESCRIPTION_ASPECTS, "datasetKey", "")
     had, has = set(attestations_in(old)), set(attestations_in(new))

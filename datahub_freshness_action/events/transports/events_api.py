@@ -208,7 +208,7 @@ def decode(text: str, position: Position | None = None, *, origin: str) -> Chang
             if aspect := event.get(name):
                 aspect["value"] = aspect["value"].encode("latin-1")
         if metadata := event.get("systemMetadata"):
-            metadata["version"] = _unwrapped(metadata.get("version"))
+            metadata |= {name: _unwrapped(metadata.get(name)) for name in ("version", "runId")}
         return change_from_event(event, position)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         reason = f"the event is not a MetadataChangeLog ({type(error).__name__})"

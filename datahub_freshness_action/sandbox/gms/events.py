@@ -84,18 +84,18 @@ def _as_json(entry: LogEntry) -> str:
             "aspectName": {"string": change.aspect_name},
             "aspect": _aspect(change.payload),
             "previousAspectValue": _aspect(change.previous_payload),
-            "systemMetadata": _version(entry.system_metadata),
+            "systemMetadata": _system_metadata(entry.system_metadata),
             "created": {"com.linkedin.pegasus2avro.common.AuditStamp": entry.created},
         }
     )
 
 
-def _version(system_metadata: Json | None) -> Json | None:
+def _system_metadata(system_metadata: Json | None) -> Json | None:
     """The other fields are left out, since nothing of ours reads them."""
     if system_metadata is None:
         return None
-    version = system_metadata.get("version")
-    fields = {"version": version and {"string": version}}
+    texts = {name: system_metadata.get(name) for name in ("version", "runId")}
+    fields = {name: text and {"string": text} for name, text in texts.items()}
     return {"com.linkedin.pegasus2avro.mxe.SystemMetadata": fields}
 
 
