@@ -560,3 +560,19 @@ def test_the_index_shows_the_weeks_in_which_a_claim_had_drifted(claiming, world,
     weeks = index_report(claiming.pipeline()).weeks.values()
 
     assert [each.collapse_index for each in weeks] == [0, 0, 1, 1, 0]
+
+
+def test_a_claim_that_only_the_catalog_supported_drifts_with_it(claiming, world, shop):
+    del claiming.config["freshness_config"]
+    urn = world.urn("orders")
+    schema = world.hub.get(urn, "schemaMetadata")
+    world.hub.put(urn, "schemaMetadata", schema | {"primaryKeys": ["order_id"]})
+    claiming.send("orders", TRUE)
+    running = claiming.start()
+
+    world.hub.put(urn, "schemaMetadata", schema | {"primaryKeys": ["order_id", "status"]})
+    for _ in range(3):
+        running.settle()
+        world.advance("1m")
+
+    assert state(claiming) == ("drifted", "UNSUPPORTED")

@@ -5,11 +5,11 @@ from datahub.metadata.schema_classes import SystemMetadataClass
 
 from datahub_freshness_action.claims.changes import review
 from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
-from datahub_freshness_action.claims.decide.slots import Slot, entry_for
+from datahub_freshness_action.claims.decide.slots import Slot, entry_for, with_value
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.urns import field_urn
 from tests.contract.client import Client
-from tests.support.claims import AGENT
+from tests.support.claims import AGENT, PROSE, TRUE
 
 PII, REGIONS = "urn:li:tag:pii", "urn:li:structuredProperty:regions"
 SALES, OPS = "urn:li:domain:sales", "urn:li:domain:ops"
@@ -65,18 +65,22 @@ def test_an_agent_that_only_tags_earns_its_way_back_by_approvals(claiming, order
     assert claiming.send(*tag(orders, "note"))["status"] == "committed"
 
 
-@pytest.mark.parametrize("was_refused", [True, False])
-def test_a_person_who_adds_the_tag_that_an_agent_lost_is_its_author(claiming, orders, was_refused):
+@pytest.mark.parametrize(
+    ("outcome", "removal"), [("failed", "held"), ("done", "held"), ("unanswered", "committed")]
+)
+def test_a_tag_that_is_lost_can_land_late_only_if_upstream_gave_no_answer(
+    claiming, orders, outcome, removal
+):
     running, (slot, value) = claiming.start(), tag(orders, "status")
     decision = claiming.guard.decide(Caller(AGENT), [SlotRequest(slot, "set", value)])
-    if not was_refused:
+    if outcome != "failed":
         claiming.write(*tag(orders, "note"), AGENT)
-    assert "was not stored" in claiming.guard.confirm(decision, was_refused=was_refused).message
+    assert "was not stored" in claiming.guard.confirm(decision, outcome=outcome).message
 
     claiming.write(slot, value)
     running.settle()
 
-    assert claiming.send(slot, None, "remove")["status"] == "held"
+    assert claiming.send(slot, None, "remove")["status"] == removal
 
 
 def test_approving_what_a_person_has_done_meanwhile_leaves_it_theirs(claiming, orders):
@@ -114,6 +118,25 @@ def test_a_tag_comes_back_after_an_ingestion_but_not_after_a_persons_removal(
     assert claiming.send(*tag(orders))["status"] == status
 
 
+def test_a_tag_that_another_columns_write_has_dropped_may_be_sent_again(claiming, hub, orders):
+    running, (slot, value) = claiming.start(), tag(orders, "status")
+    claiming.send(slot, value)
+    hub.put(orders, slot.aspect, with_value({}, *tag(orders, "note")))
+    running.settle()
+
+    assert claiming.send(slot, value)["status"] == "committed"
+
+
+def test_a_persons_removal_counts_after_a_revert_in_that_slot(claiming, orders):
+    running, slot = claiming.start(), Slot(orders, "domain")
+    claiming.send(slot, [OPS])
+    review.reject(claiming.pipeline(), claiming.send(slot, [SALES], agent=OTHER_AGENT)["id"])
+    claiming.write(slot, None)
+    running.settle()
+
+    assert claiming.send(slot, [OPS])["status"] == "held"
+
+
 def test_an_agent_may_add_again_what_an_agent_has_removed(claiming, orders):
     running, (slot, value) = claiming.start(), tag(orders)
     claiming.send(slot, value)
@@ -131,19 +154,31 @@ def test_a_property_stays_a_persons_while_it_has_one_of_their_values(claiming, o
     assert claiming.send(slot, None, "remove", OTHER_AGENT)["status"] == "held"
 
 
-def test_a_property_that_keeps_a_fallen_value_falls_too(claiming, orders):
+@pytest.mark.parametrize(("last", "stays"), [(["xx", "eu"], False), (["us"], True)])
+def test_a_property_falls_while_it_keeps_a_fallen_value(claiming, orders, last, stays):
     slot, wrong = regions(orders, "xx")
     first = claiming.send(slot, wrong)
     claiming.send(*regions(orders, "xx", "us"), agent=OTHER_AGENT)
+    claiming.send(*regions(orders, *last))
 
     review.falsify(claiming.pipeline(), first["id"])
 
-    assert claiming.value(slot) is None
+    assert claiming.value(slot) == (regions(orders, *last)[1] if stays else None)
 
 
 @pytest.mark.parametrize(("column", "status"), [("status", "committed"), ("state", "blocked")])
 def test_a_columns_own_entity_need_not_exist_yet(claiming, orders, column, status):
     assert claiming.send(*regions(field_urn(orders, column), "eu"))["status"] == status
+
+
+def test_nothing_is_approved_on_a_deleted_columns_own_entity(claiming, hub, orders):
+    field = field_urn(orders, "status")
+    claiming.write(*regions(field, "eu"))
+    held = claiming.send(*regions(field, "us"))
+    hub.put(field, "status", {"removed": True})
+
+    with pytest.raises(ExplainedError, match="has been deleted"):
+        review.approve(claiming.pipeline(), held["id"])
 
 
 def test_an_approval_that_datahub_refuses_goes_back_to_review(claiming, orders):
@@ -167,6 +202,15 @@ def test_a_held_write_that_is_sent_again_waits_once(claiming, orders):
 
     assert (again["id"], again["is_error"]) == (first["id"], True)
     assert in_review(claiming) == [first["id"], other["id"]]
+
+
+def test_a_held_write_that_was_sent_again_can_still_be_falsified(claiming):
+    claiming.write("orders", PROSE)
+    held, _ = (claiming.send("orders", TRUE) for _ in range(2))
+
+    review.falsify(claiming.pipeline(), held["id"])
+
+    assert claiming.pipeline().ledger.reliability(AGENT) == (0, 1)
 
 
 def test_a_dry_run_shows_what_would_have_been_held(claiming, orders):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
 from datahub_freshness_action.catalog.read.entities import Entity
@@ -19,11 +19,11 @@ from datahub_freshness_action.claims.changes.upkeep import give_up, note_stored,
 from datahub_freshness_action.claims.changes.values import (
     EntityHidden,
     forwarded_before,
-    present_author,
     read_entities,
     shown_text,
     value_of,
     version_of,
+    was_overwritten,
 )
 from datahub_freshness_action.claims.decide.admission import (
     OUTAGE,
@@ -35,7 +35,13 @@ from datahub_freshness_action.claims.decide.admission import (
     was_undone_before,
     with_added_labels,
 )
-from datahub_freshness_action.claims.decide.claim import NEW_DOCUMENT, Citation, Claim, decided
+from datahub_freshness_action.claims.decide.claim import (
+    NEW_DOCUMENT,
+    Citation,
+    Claim,
+    author_of,
+    decided,
+)
 from datahub_freshness_action.claims.decide.documents import labels_in, stamped
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit, require_short
 from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL
@@ -63,6 +69,9 @@ _NOTHING_TO_REMOVE = (
     "changes nothing. If the catalog still shows it, it was ingested, and only its source can "
     "remove it."
 )
+
+ForwardOutcome = Literal["done", "failed", "unanswered"]
+"""By upstream's own word."""
 
 
 class SlotRequest(NamedTuple):
@@ -119,7 +128,7 @@ class WriteGuard:
             cites = tuple({each.id: each for each in (*inferred, *declared)}.values())
             tried.append(replace(claim, trial=trial, counts_as=decided(trial), cites=cites))
         # Once more, since a trial takes long enough for a person to edit.
-        current = self._against_catalog(tried, requests)
+        current = self._against_catalog(tried, requests, is_final=True)
         reliability = pipeline.ledger.reliability(caller.agent).mean
         claims = [self._ruled(caller, claim, harm, reliability) for claim, harm in current]
         is_stopped = any(each.status for each in claims)
@@ -133,7 +142,7 @@ class WriteGuard:
         )
 
     def confirm(
-        self, decision: GuardAnswer, *, new_urn: str | None = None, was_refused: bool = False
+        self, decision: GuardAnswer, *, new_urn: str | None = None, outcome: ForwardOutcome = "done"
     ) -> GuardAnswer:
         """Reads back. It is an error if anything was not stored. `new_urn` is a new document's."""
         pipeline, ledger = self._pipeline, self._pipeline.ledger
@@ -147,7 +156,7 @@ class WriteGuard:
         for each in lost.values():
             # Unless its write may only be late, the same value could only come from someone else.
             has_moved = version_of(entities[each.slot.urn], each.slot) >= (each.attempted_as or 1)
-            if has_moved or (was_refused and not each.lacks_urn):
+            if (outcome == "done" and has_moved) or (outcome == "failed" and not each.lacks_urn):
                 give_up(pipeline, each, None)
         try:
             for urn in sorted(entities):
@@ -175,7 +184,7 @@ class WriteGuard:
             review=reason,
         )
         if self._pipeline.config.dry_run:
-            self._pipeline.ledger.add([replace(claim, status=None, review=None)])
+            self._pipeline.ledger.add([replace(claim, status=None, review=_in_a_dry_run(claim))])
             return GuardAnswer(False, "")
         return self._answer(self._pipeline.ledger.add([claim]), is_error=True)
 
@@ -198,7 +207,7 @@ class WriteGuard:
         else:
             earlier = ledger.about(each.slot.urn for each in held)
         twins = {new.id: old for new in held for old in earlier if is_twin_of(new, old)}
-        unheld = partial(replace, status=None, review=None, task=None, due_at=None)
+        unheld = partial(replace, status=None, counts_as=None, review=None, task=None, due_at=None)
         added = ledger.add(unheld(each) if each.id in twins else each for each in claims)
         return [twins.get(each.id, each) for each in added]
 
@@ -268,29 +277,32 @@ class WriteGuard:
         )
 
     def _against_catalog(
-        self, claims: Sequence[Claim], requests: Sequence[SlotRequest]
+        self, claims: Sequence[Claim], requests: Sequence[SlotRequest], *, is_final: bool = False
     ) -> list[tuple[Claim, str | None]]:
         """Each with what it would replace, and the harm that it would do."""
-        entities = read_entities(self._pipeline, [each.slot for each in claims])
-        earlier, placed = self._pipeline.ledger.about(entities), []
+        pipeline = self._pipeline
+        entities = read_entities(pipeline, [each.slot for each in claims])
+        earlier, placed = pipeline.ledger.about(entities), []
         for claim, request in zip(claims, requests, strict=True):
-            slot = claim.slot
-            present = value_of(entities[slot.urn], slot)
-            on_entity = [each for each in earlier if each.slot.urn == slot.urn]
-            author = present_author(self._pipeline, entities[slot.urn], slot, on_entity)
+            slot, entity = claim.slot, entities[claim.slot.urn]
+            present = value_of(entity, slot)
+            author = author_of(earlier, slot, present)
+            # The Action may have yet to hear that a person has written the same again.
+            if is_final and author and was_overwritten(pipeline, entity, author, earlier):
+                author = None
             asked = merged(slot, request.value, present)
             if asked and slot.kind == "document":
                 asked = stamped(asked, claim.agent, claim.made_at)
             value, kept, harm = effect_of(slot, request.operation, asked, present, author)
             if request.operation == "append" and not present:
                 # Upstream then appends to the ingested text, and an approval must write the same.
-                kept = shown_text(self._pipeline, slot)
+                kept = shown_text(pipeline, slot)
                 value = kept + value
             replaces = author.id if author else None
             claim = replace(claim, value=value, previous=present, replaces=replaces, kept=kept)
-            labels = labels_in(entities[slot.urn].aspects)
+            labels = labels_in(entity.aspects)
             claim = with_added_labels(claim, labels)
-            claim = claim.attempting(version_of(entities[slot.urn], slot) + 1)
+            claim = claim.attempting(version_of(entity, slot) + 1)
             harm = harm or harm_of_saving(claim, labels, earlier)
             harm = harm or was_undone_before(claim, earlier)
             placed.append((claim, harm if slot.aspect else _UNKNOWN_TYPE))
@@ -331,13 +343,18 @@ def _changes_nothing(claim: Claim) -> bool:
     return claim.status is None and bool(claim.slot.aspect) and claim.is_previous(claim.value)
 
 
+def _in_a_dry_run(claim: Claim) -> str | None:
+    reason = f"It would have been {claim.status}, but this is a dry run. {claim.review or ''}"
+    return reason.strip() if claim.status else None
+
+
 def _forwarded(claim: Claim, due_at: datetime) -> Claim:
     """A write that changes nothing makes no value the agent's, least of all a person's."""
-    would_hold = claim.review and f"It would have been held, but this is a dry run. {claim.review}"
+    review = _in_a_dry_run(claim)
     claim = replace(claim, status=None, review=None, may_commit_itself=False)
     if _changes_nothing(claim):
         return claim.with_task(None, None)
-    return replace(claim, review=would_hold).with_task("forward", due_at)
+    return replace(claim, review=review).with_task("forward", due_at)
 
 
 def _may_be_ingested(claim: Claim) -> bool:

@@ -18,12 +18,14 @@ def vanished_target(pipeline: ClaimsPipeline, claim: Claim) -> str | None:
     slot, otherwise = claim.slot, ", or reject the claim." if claim.status == "held" else "."
     # A document that was new exists once it has been written.
     needed = [*named_by(claim), *([slot.urn] if claim.written_at else [])]
-    for urn, entity in pipeline.catalog.reader.read(needed, {}).items():
-        if entity.presence == "absent" or (entity.presence == "removed" and urn == slot.urn):
+    subject, column = slot.subject
+    for urn, entity in pipeline.catalog.reader.read([*needed, slot.urn], {}).items():
+        is_removed = entity.presence == "removed" and urn in (slot.urn, subject)
+        if is_removed or (entity.presence == "absent" and urn in needed):
             return f"{quoted(urn, 200)} has been deleted. Bring it back in DataHub first{otherwise}"
     # A removal may clear what a dropped column has left behind.
-    if slot.column and claim.value and entity_type(slot.urn) == "dataset":
-        is_gone = pipeline.judge.lacks_column(slot.urn, slot.column)
+    if column and claim.value and entity_type(subject) == "dataset":
+        is_gone = pipeline.judge.lacks_column(subject, column)
         return _NO_COLUMN + otherwise if is_gone else None
     return None
 

@@ -62,7 +62,8 @@ def _fell_the_unsupported(pipeline: ClaimsPipeline, root: Claim) -> list[Claim]:
             continue
         trial = try_written(pipeline, claim, is_rationed=False)
         # Rows that cannot be read take no support away.
-        tried = claim if trial.is_outage or trial.lacks_rows else replace(claim, trial=trial)
+        is_unread = trial.is_outage or trial.lacks_rows_of(claim.trial)
+        tried = claim if is_unread else replace(claim, trial=trial)
         if has_no_support(tried, known):
             known[claim.id] = ledger.change(claim.id, partial(_fallen, root=root, now=now))
         elif claim.stands and trial.verdict != claim.trial.verdict:

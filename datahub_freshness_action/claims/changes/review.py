@@ -28,9 +28,13 @@ def claim_named(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
 
 def approve(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
     """Makes a held write, unless its slot or its support has changed. Any other review ends."""
+    was_revoked = REVOKED in (claim_named(pipeline, claim_id).review or "")
     claim = _reviewed(pipeline, claim_id, _approved)
     if claim.status == "held":
         raise ExplainedError(f"Claim {claim.id} was not written. {claim.review or _SAVED}")
+    if was_revoked and claim.stands and claim.trial.verdict == "UNVERIFIABLE":
+        # An agent that writes nothing checkable has no other way back.
+        return pipeline.ledger.change(claim.id, lambda each: replace(each, counts_as="SUPPORTED"))
     return claim
 
 
@@ -93,9 +97,6 @@ def _approved(claim: Claim, now: datetime) -> Claim:
         raise ExplainedError(
             f"Claim {claim.id} cannot be written from here. Make the edit in DataHub."
         )
-    if REVOKED in claim.review and claim.trial.verdict == "UNVERIFIABLE":
-        # An agent that writes nothing checkable has no other way back.
-        claim = replace(claim, counts_as="SUPPORTED")
     claim = replace(claim, review=None, was_approved=True, failed_retrials=0)
     if claim.status == "held":
         return claim.with_task("write", now)

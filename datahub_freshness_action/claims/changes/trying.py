@@ -16,7 +16,7 @@ from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.trial.datasets import LABEL_NAMES
 from datahub_freshness_action.claims.trial.judge import Statement
 from datahub_freshness_action.common.text import quoted
-from datahub_freshness_action.common.urns import entity_id, entity_type, parse_field_urn
+from datahub_freshness_action.common.urns import entity_id, entity_type
 
 _STEPS_OF_LINEAGE, _MOST_ANCESTORS = 4, 200
 _MOST_INFERRED = 10
@@ -95,7 +95,7 @@ def named_by(claim: Claim) -> list[str]:
     """What must exist for the write to make sense."""
     slot = claim.slot
     is_new = slot.kind == "document" and bool((claim.details or {}).get("is_new"))
-    urns = [] if is_new else [_subject(slot)[0]]
+    urns = [] if is_new else [slot.subject[0]]
     if claim.value and slot.kind == "domain":
         urns += claim.value
     # DataHub shows a user, a tag or a term that has no entity, and connectors write such labels.
@@ -103,11 +103,6 @@ def named_by(claim: Claim) -> list[str]:
         urns.append(slot.item)
     # Past the proxy, an asset that is gone may be one that a person had related.
     return urns if claim.is_past_the_proxy else [*urns, *related_assets(slot, claim.value)]
-
-
-def _subject(slot: Slot) -> tuple[str, str | None]:
-    """An entity and a column. A column has no entity of its own until something is put there."""
-    return parse_field_urn(slot.urn) or (slot.urn, slot.column)
 
 
 def _consulted(claim: Claim) -> list[str]:
@@ -120,7 +115,7 @@ def _statement(
     pipeline: ClaimsPipeline, claim: Claim, found: Mapping[str, Entity], *, is_rationed: bool
 ) -> Statement | None:
     slot, config = claim.slot, pipeline.config
-    subject, column = _subject(slot)
+    subject, column = slot.subject
     about = related_assets(slot, claim.value) if slot.kind == "document" else [subject]
     datasets = [urn for urn in about if entity_type(urn) == "dataset"]
     if len(datasets) != 1 or not claim.value:

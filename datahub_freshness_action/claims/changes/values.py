@@ -9,7 +9,7 @@ from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.upserts import Upsert
 from datahub_freshness_action.claims.decide.attestation import DESCRIPTION_ASPECTS, descriptions_in
 from datahub_freshness_action.claims.decide.authorship import VERSIONS_KEPT, unheard_versions
-from datahub_freshness_action.claims.decide.claim import Claim, author_of
+from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.decide.documents import LABEL_ASPECTS
 from datahub_freshness_action.claims.decide.slots import Slot, Value, is_same, value_in, with_value
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
@@ -83,21 +83,13 @@ def forwarded_before(
 
 
 def was_overwritten(
-    pipeline: ClaimsPipeline, entity: Entity, claim: Claim, on_entity: Sequence[Claim]
+    pipeline: ClaimsPipeline, entity: Entity, claim: Claim, others: Sequence[Claim]
 ) -> bool:
     """Whether its value was replaced and then written again, which makes it another's."""
     slot, reader = claim.slot, pipeline.catalog.reader
-    versions = unheard_versions(claim, on_entity, version_of(entity, slot))
+    versions = unheard_versions(claim, others, version_of(entity, slot))
     aspects = (reader.earlier(slot.urn, str(slot.aspect), each) for each in versions)
     return any(each is not None and not claim.is_value(value_in(each, slot)) for each in aspects)
-
-
-def present_author(
-    pipeline: ClaimsPipeline, entity: Entity, slot: Slot, on_entity: Sequence[Claim]
-) -> Claim | None:
-    """As `author_of`, but right even if the Action has yet to hear of a person's edits."""
-    author = author_of(on_entity, slot, value_of(entity, slot))
-    return None if author and was_overwritten(pipeline, entity, author, on_entity) else author
 
 
 def write_value(

@@ -102,7 +102,8 @@ def was_undone_before(claim: Claim, earlier: Iterable[Claim]) -> str | None:
     written = [each for each in earlier if each.slot == claim.slot and each.written_at]
     if any(_repeats_a_fallen(claim, each) for each in written):
         return _FELL_BEFORE
-    last = written[-1] if written and not claim.previous else None
+    kept = [each for each in written if each.status != "reverted"]
+    last = kept[-1] if kept and not claim.previous else None
     is_repeat = last and last.was_removed_by_a_person and last.text == claim.text
     return _REMOVED_BEFORE if is_repeat and claim.value else None
 

@@ -95,9 +95,10 @@ def after_hard_delete(claim: Claim, deletion: HardDelete, now: datetime) -> Clai
     return replace(claim, logged=claim.logged._replace(is_in_slot=False, awaited=()))
 
 
-def unheard_versions(claim: Claim, on_entity: Sequence[Claim], present: int) -> list[int]:
+def unheard_versions(claim: Claim, others: Sequence[Claim], present: int) -> list[int]:
     """The earlier versions of its aspect in which someone may have changed its slot unnoticed."""
-    claims = [each for each in on_entity if each.slot.aspect == claim.slot.aspect]
+    place = claim.slot.urn, claim.slot.aspect
+    claims = [each for each in others if (each.slot.urn, each.slot.aspect) == place]
     ours = [own for each in claims for own in each.logged.awaited]
     entered = [own.last for own in ours if own.leaves == claim.id]
     entered += [claim.logged.version] * claim.logged.is_in_slot
@@ -170,8 +171,7 @@ def _after_its_own_write(claim: Claim, write: SlotWrite, author: Claim | None) -
 def _after_overwriting(claim: Claim, change: AuthorChange, now: datetime) -> Claim:
     """Even if a person has since put the same text back, it is theirs now."""
     write = change.write
-    # An ingestion that wipes a list of tags has nothing against any of them.
-    if claim.value and not (write.value or change.holder or change.own or write.is_ingested):
+    if claim.value and not (write.value or change.holder or change.own or write.is_incidental):
         claim = replace(claim, was_removed_by_a_person=True)
     if claim.stands:
         kept = claim if change.holder else replace(claim, review=None)

@@ -29,7 +29,8 @@ class SlotWrite(NamedTuple):
     at: datetime
     version: int | None
     """That its aspect got. A deletion has none."""
-    is_ingested: bool = False
+    is_incidental: bool = False
+    """It came with an ingestion or with additions, which can drop a value and not mean to."""
 
     @property
     def id(self) -> str:

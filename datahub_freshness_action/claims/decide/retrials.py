@@ -75,7 +75,7 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
         return claim.with_task("retrial", midnight)
     claim = replace(claim, retried_at=retried_at).with_task(None, now)
-    if trial.lacks_rows and not claim.trial.is_outage:
+    if trial.lacks_rows_of(claim.trial) and not claim.trial.is_outage:
         return claim
     if claim.status == "reverted":
         return _after_second_chance(claim, trial)

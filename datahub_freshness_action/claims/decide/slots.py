@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from datahub_freshness_action.claims.decide import documents
-from datahub_freshness_action.common.urns import entity_type
+from datahub_freshness_action.common.urns import entity_type, parse_field_urn
 
 Kind = Literal["description", "tag", "term", "owner", "domain", "property", "document"]
 Aspect = Mapping[str, Any]
@@ -53,6 +53,11 @@ class Slot(NamedTuple):
     column: str | None = None
     item: str | None = None
     """The URN of the tag, term, owner or property."""
+
+    @property
+    def subject(self) -> tuple[str, str | None]:
+        """An entity and a column. A column's own entity exists only once something is put on it."""
+        return parse_field_urn(self.urn) or (self.urn, self.column)
 
     @property
     def aspect(self) -> str | None:

@@ -121,18 +121,30 @@ def with_past(before: Claim, after: Claim, now: datetime) -> Claim:
 def has_no_support(claim: Claim, cited: Mapping[str, Claim]) -> bool:
     """Whether it must fall, now that claims before it have. An inferred citation fells nothing."""
     earlier = cited.get(claim.replaces or "")
-    if earlier and earlier.fell_with and _still_says(claim, earlier):
+    if claim.slot.kind in ("owner", "property"):
+        if members_of(claim.slot, claim.value) & _fallen_members(claim, cited):
+            return True
+    elif earlier and earlier.fell_with and _still_says(claim, earlier):
         return True
     declared = [cited[each.id] for each in claim.cites if each.is_declared]
     is_alone = bool(declared) and not any(each.can_be_cited for each in declared)
     return is_alone and claim.trial.verdict != "SUPPORTED"
 
 
+def _fallen_members(claim: Claim, cited: Mapping[str, Claim]) -> set[str | float]:
+    """What the fallen claims before it added, but for those that fell only by keeping a member."""
+    chain, slot, fallen = [], claim.slot, set[str | float]()
+    while (earlier := cited.get(claim.replaces or "")) and earlier.fell_with:
+        chain.append(claim := earlier)
+    for each in reversed(chain):
+        members = members_of(slot, each.value)
+        if each.fell_with == each.id or not members & fallen:
+            fallen |= members - members_of(slot, each.previous)
+    return fallen
+
+
 def _still_says(claim: Claim, earlier: Claim) -> bool:
     """Whether it keeps that text whole. "Between 1 and 20" does not say "between 1 and 2"."""
-    if (slot := claim.slot).kind in ("owner", "property"):
-        added = members_of(slot, earlier.value) - members_of(slot, earlier.previous)
-        return not added.isdisjoint(members_of(slot, claim.value))
     said, text = earlier.text.strip(), text_of(claim.slot, claim.value)
     if not (said and earlier.value and claim.slot.kind in ("description", "document")):
         return False

@@ -24,6 +24,7 @@ class Tested:
     """It needs the rows of a table that the freshness pipeline leaves out."""
     lacks_database: bool = False
     """It needs the rows of a table for which no database is configured."""
+    is_from_rows: bool = False
     is_hearsay: bool = False
     """It is supported only by metadata that an agent wrote."""
 
@@ -61,11 +62,11 @@ class Trial:
         """It says nothing against a verdict that the rows gave earlier."""
         return self.verdict == "UNSUPPORTED" and any(p.is_out_of_scope for p in self.propositions)
 
-    @property
-    def lacks_rows(self) -> bool:
-        """Our own configuration keeps it from the rows, which takes no claim's support away."""
-        lacks_database = any(each.lacks_database for each in self.propositions)
-        return self.is_out_of_scope or (self.verdict == "UNSUPPORTED" and lacks_database)
+    def lacks_rows_of(self, earlier: "Trial") -> bool:
+        """Whether our own configuration now keeps it from rows that the earlier one has read."""
+        is_unread = any(each.is_out_of_scope or each.lacks_database for each in self.propositions)
+        were_read = any(each.is_from_rows for each in earlier.propositions)
+        return self.verdict == "UNSUPPORTED" and is_unread and were_read
 
     @property
     def is_outage(self) -> bool:

@@ -14,7 +14,12 @@ from anyio.to_thread import run_sync
 from mcp import MCPError
 from mcp.types import CallToolResult, TextContent, Tool
 
-from datahub_freshness_action.claims.changes.guard import Caller, GuardAnswer, WriteGuard
+from datahub_freshness_action.claims.changes.guard import (
+    Caller,
+    ForwardOutcome,
+    GuardAnswer,
+    WriteGuard,
+)
 from datahub_freshness_action.claims.decide.limits import OverLimit
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.claims.proxy import annotations
@@ -152,9 +157,9 @@ class ToolCalls:
             return refusal(decision.message, decision.claims)
         if not is_tried:
             return await link.write(name, forwarded)
-        answer, trouble, was_refused = await _forward(link, name, forwarded)
+        answer, trouble, outcome = await _forward(link, name, forwarded)
         new_urn = answer.get("urn") if name == "save_document" and "urn" not in forwarded else None
-        confirm = partial(self._guard.confirm, new_urn=new_urn, was_refused=was_refused)
+        confirm = partial(self._guard.confirm, new_urn=new_urn, outcome=outcome)
         try:
             decision = await run_sync(confirm, decision)
         except ExplainedError as error:
@@ -191,21 +196,20 @@ class ToolCalls:
 class _Forwarded(NamedTuple):
     answer: dict[str, Any]
     trouble: str = ""
-    was_refused: bool = False
-    """Upstream has answered with an error, so the write is no longer under way."""
+    outcome: ForwardOutcome = "done"
 
 
 async def _forward(link: UpstreamLink, name: str, arguments: dict[str, Any]) -> _Forwarded:
     try:
         result = await link.write(name, arguments)
     except (MCPError, UpstreamLost) as error:
-        return _Forwarded({}, f"{error} The write was sent once, and not again.")
+        return _Forwarded({}, f"{error} The write was sent once, and not again.", "unanswered")
     said = " ".join(each.text for each in result.content if each.type == "text")
     answer = result.structured_content or _json(said)
     answer = answer if isinstance(answer, dict) else {}
     if result.is_error or answer.get("success") is False:
         message = shortened(answer.get("message") or said, 1_000)
-        return _Forwarded({}, f"DataHub's MCP server said: {message}", was_refused=True)
+        return _Forwarded({}, f"DataHub's MCP server said: {message}", "failed")
     return _Forwarded(answer)
 
 

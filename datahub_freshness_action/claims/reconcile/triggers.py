@@ -55,10 +55,11 @@ def news_in(change: Change, agents: Globs, now: datetime) -> News | None:
 def _news_in(change: Change, agents: Globs, now: datetime) -> News | None:
     name, before, after = change.aspect_name, change.previous_value(), change.value()
     agent = change.actor if change.actor and agents.match(change.actor) else None
-    is_ingested = change.run_id is not None
+    changes = list(changes_in(change.urn, name, before, after))
+    is_incidental = change.run_id is not None or any(value for *_, value in changes)
     writes = [
-        SlotWrite(slot, previous, value, agent, change.time or now, change.version, is_ingested)
-        for slot, previous, value in changes_in(change.urn, name, before, after)
+        SlotWrite(slot, previous, value, agent, change.time or now, change.version, is_incidental)
+        for slot, previous, value in changes
         # An index restore gives no previous value, so each slot would seem newly written.
         if change.change_type != "RESTATE" and not _is_an_actions_output(slot)
     ]

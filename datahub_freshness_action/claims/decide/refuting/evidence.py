@@ -20,6 +20,7 @@ class Judgment(NamedTuple):
     was_scanned: bool = False
     is_out_of_scope: bool = False
     lacks_database: bool = False
+    is_from_rows: bool = False
 
 
 def supported(evidence: str, confidence: float = 1.0) -> Judgment:

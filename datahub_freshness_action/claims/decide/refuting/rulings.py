@@ -90,7 +90,7 @@ def from_rows(test: RowTest, answers: Answers) -> Judgment:
     if ruling.result != "supported" and any(each.is_behind for each in counts):
         evidence = f"{ruling.evidence}, but the server {MAY_LAG}"
         return unsettled(evidence, is_outage=True)._replace(was_scanned=True)
-    return ruling
+    return ruling._replace(is_from_rows=True)
 
 
 def _concluded(
