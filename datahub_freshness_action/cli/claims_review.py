@@ -15,14 +15,19 @@ from datahub_freshness_action.cli.options import config_option
 def _command(ruling: Callable[[ClaimsPipeline, str], Claim], help_text: str) -> click.Command:
     @click.command(ruling.__name__, help=help_text)
     @config_option
-    @click.argument("claim_id", metavar="ID")
-    def command(config_path: Path, claim_id: str) -> None:
+    @click.argument("claim_ids", metavar="ID...", nargs=-1, required=True)
+    def command(config_path: Path, claim_ids: tuple[str, ...]) -> None:
+        done: dict[str, Claim] = {}
         with ClaimsPipeline.from_file(config_path) as pipeline:
-            claim = ruling(pipeline, claim_id)
-            fallen = [
-                each for each in pipeline.ledger.built_on(claim.id) if each.fell_with == claim.id
-            ]
-        click.echo(list_text([claim, *fallen]))
+            try:
+                # A mistyped id stops the command before any ruling.
+                for named in [review.claim_named(pipeline, each) for each in claim_ids]:
+                    claim = done[named.id] = ruling(pipeline, named.id)
+                    later = pipeline.ledger.built_on(claim.id)
+                    done |= {each.id: each for each in later if each.fell_with == claim.id}
+            finally:
+                if done:
+                    click.echo(list_text([*done.values()]))
 
     return command
 

@@ -9,7 +9,7 @@ from datahub_freshness_action.claims.decide.slots import Slot, entry_for, with_v
 from datahub_freshness_action.common.errors import ExplainedError
 from datahub_freshness_action.common.urns import field_urn
 from tests.contract.client import Client
-from tests.support.claims import AGENT, PROSE, TRUE
+from tests.support.claims import AGENT, PERSON, PROSE, TRUE
 
 PII, REGIONS = "urn:li:tag:pii", "urn:li:structuredProperty:regions"
 SALES, OPS = "urn:li:domain:sales", "urn:li:domain:ops"
@@ -202,6 +202,28 @@ def test_a_held_write_that_is_sent_again_waits_once(claiming, orders):
 
     assert (again["id"], again["is_error"]) == (first["id"], True)
     assert in_review(claiming) == [first["id"], other["id"]]
+
+
+def test_held_writes_of_different_kinds_wait_side_by_side(claiming, orders):
+    owner, domain = Slot(orders, "owner", None, AGENT), Slot(orders, "domain")
+    claiming.write(owner, entry_for(owner, type="DATA_STEWARD"))
+    claiming.write(domain, [OPS])
+
+    held = [claiming.send(slot, None, "remove")["id"] for slot in (owner, domain)]
+
+    assert in_review(claiming) == held
+
+
+def test_a_persons_removal_outlasts_an_ingestion(claiming, hub, orders):
+    running, (slot, value) = claiming.start(), tag(orders)
+    for each, actor in [(value, AGENT), (None, PERSON), (value, AGENT)]:
+        claiming.write(slot, each, actor)
+        running.settle()
+    run = SystemMetadataClass(runId="nightly")
+    Client(hub.url, hub.token).put(orders, "globalTags", {"tags": []}, systemMetadata=run)
+    running.settle()
+
+    assert claiming.send(slot, value)["status"] == "held"
 
 
 def test_a_held_write_that_was_sent_again_can_still_be_falsified(claiming):

@@ -90,6 +90,15 @@ def test_a_description_is_appended_to_and_removed(shop, agent, urn):
     assert shop.hub.get(urn, "editableDatasetProperties")["description"] == ""
 
 
+def test_an_append_keeps_a_tables_ingested_text(shop, agent, urn):
+    shop.hub.put(urn, "datasetProperties", {"description": "As loaded."})
+
+    agent.ok("update_description", entity_urn=urn, operation="append", description=" For finance.")
+
+    stored = shop.hub.get(urn, "editableDatasetProperties")
+    assert stored["description"] == "As loaded. For finance."
+
+
 def test_a_persons_text_is_not_replaced(shop, agent, urn):
     shop.hub.put(urn, "editableDatasetProperties", {"description": "Mine."}, actor=PERSON)
 
@@ -234,6 +243,18 @@ def test_reads_show_freshness_and_verdicts_wherever_a_dataset_appears(shop, agen
         assert (each["urn"], each["descriptionVerdict"]) == (source, "NOT_TRIED")
     assert set(second) == {"error", "urn"}
     assert agent.ok("get_me")["data"]["corpUser"]["urn"] == "urn:li:corpuser:sandbox"
+
+
+def test_a_read_names_the_stale_causes_of_an_unmeasured_dataset(shop, agent):
+    source, copy = orders(shop, "raw_carts"), orders(shop, "all_carts")
+    shop.set_upstreams("all_carts", "raw_carts")
+    shop.set_tags("all_carts")
+    shop.sql("UPDATE raw_carts SET loaded_at = datetime('now', '-9 days')")
+    shop.scan(source, copy, write=True)
+
+    freshness = agent.ok("get_entities", urns=copy)["freshness"]
+
+    assert freshness == {"state": "UNMEASURED", "staleCauses": [source]}
 
 
 def test_a_read_passes_when_its_annotations_cannot_be_read(shop, agent, urn):

@@ -54,11 +54,11 @@ def test_a_chain_is_reverted_newest_first_with_one_incident(claiming, world, hub
 def test_an_incident_that_another_process_raises_first_is_no_failure(claiming, hub, chain):
     ours, theirs = claiming.pipeline(), claiming.pipeline()
     urn, claims = incident_urn(ours.name, "race"), [*ours.ledger.by_id([chain[0]["id"]]).values()]
-    hub.before("ingest", lambda: raise_incident(theirs, urn, claims, "fell first"))
+    hub.before("ingest", lambda: raise_incident(theirs, urn, claims, "fall"))
 
-    assert raise_incident(ours, urn, claims, "fell second") == {}
+    assert raise_incident(ours, urn, claims, "fall") == {}
 
-    assert [each["title"].endswith("fell first") for each in incidents(hub)] == [True]
+    assert [each["description"].count(claims[0].id) for each in incidents(hub)] == [1]
 
 
 def test_a_persons_edit_stands_and_goes_to_review(claiming, chain):

@@ -13,6 +13,7 @@ from datahub_freshness_action.claims.decide.attestation import (
     descriptions_in,
     digest_of,
     hidden_columns,
+    ingested_descriptions,
 )
 from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.decide.retrials import after_audit
@@ -35,10 +36,10 @@ def write_attestations(
     of the `claims` that stand, which are read from the ledger unless they are given."""
     if pipeline.config.dry_run:
         return {}
-    standing: dict[str, list[Claim]] = {urn: [] for urn in tried}
+    written: dict[str, list[Claim]] = {urn: [] for urn in tried}
     for claim in pipeline.ledger_for_reading.about(tried) if claims is None else claims:
-        if claim.stands and claim.value:
-            standing[claim.slot.urn].append(claim)
+        if claim.written_at:
+            written[claim.slot.urn].append(claim)
 
     def attempt(urns: Iterable[str]) -> Failures:
         datasets = pipeline.catalog.reader.read(urns, _SELECTION).values()
@@ -46,7 +47,7 @@ def write_attestations(
             Edit(each, wanted)
             for each in datasets
             if each.is_live
-            and (wanted := _wanted(each, tried[each.urn], standing[each.urn]))
+            and (wanted := _wanted(each, tried[each.urn], written[each.urn]))
             != VOCABULARY.terms_in(each.aspects)
         ]
         results = pipeline.writer.write(edits)
@@ -90,9 +91,11 @@ def attest_again(pipeline: ClaimsPipeline, urn: str, doubted: Collection[Attesta
     return write_attestations(pipeline, {urn: tried}) if tried else {}
 
 
-def _wanted(dataset: Entity, tried: Sequence[Attestation], standing: Sequence[Claim]) -> Terms:
+def _wanted(dataset: Entity, tried: Sequence[Attestation], written: Sequence[Claim]) -> Terms:
     """An audit's verdict is the newest, and the ledger's outranks one that is merely stored."""
     descriptions = descriptions_in(dataset.aspects)
+    stored = attestations_in(VOCABULARY.terms_in(dataset.aspects))
+    standing = [each for each in written if each.stands and each.value]
     own = [
         attest(each.slot.column, each.value, _verdict_on_whole(each))
         for each in standing
@@ -100,14 +103,29 @@ def _wanted(dataset: Entity, tried: Sequence[Attestation], standing: Sequence[Cl
     ]
     current = {
         each.column: each
-        for each in (*attestations_in(VOCABULARY.terms_in(dataset.aspects)), *own, *tried)
+        for each in (*stored, *own, *tried)
         if each.column in descriptions and digest_of(descriptions[each.column]) == each.digest
     }
     others = [_verdict(each) for each in standing if each.slot.kind != "description"]
     # A verdict on a dropped column is kept, since the column may come back.
     hidden = hidden_columns(dataset.urn, dataset.aspects)
     shown = [each.verdict for each in current.values() if each.column not in hidden]
-    return terms_for(current.values(), [*shown, *others])
+    beneath = _contradictions_beneath(dataset, stored, written, descriptions)
+    return terms_for([*current.values(), *beneath], [*shown, *others])
+
+
+def _contradictions_beneath(
+    dataset: Entity,
+    stored: Sequence[Attestation],
+    written: Sequence[Claim],
+    shown: Mapping[str | None, str],
+) -> set[Attestation]:
+    """A false text is back as soon as the edit that hides it is removed or taken back."""
+    texts = [*ingested_descriptions(dataset.aspects).items()]
+    edits = (each for each in written if each.slot.kind == "description" and not each.replaces)
+    texts += [(each.slot.column, each.previous) for each in edits if each.status != "reverted"]
+    hidden = {attest(c, text, "CONTRADICTED") for c, text in texts if text and text != shown.get(c)}
+    return hidden.intersection(stored)
 
 
 def _verdict_on_whole(claim: Claim) -> Verdict:

@@ -104,6 +104,8 @@ class GuardAnswer:
     """For the agent: what became of each claim, with its id, and what to do next."""
     claims: list[dict[str, Any]] = field(default_factory=list)
     """As `claims list` prints them in JSON."""
+    whole_text: str | None = None
+    """To be sent in place of an `append` to an ingested text, which upstream may drop."""
 
 
 class WriteGuard:
@@ -137,9 +139,10 @@ class WriteGuard:
             claims = [_forwarded(each, due_at) for each in claims]
         else:
             claims = [each.without_attempt() for each in claims]
-        return self._answer(
-            self._record(claims), is_error=is_stopped and not pipeline.config.dry_run
-        )
+        is_error = is_stopped and not pipeline.config.dry_run
+        answer = self._answer(self._record(claims), is_error=is_error)
+        whole = (each.value for each in claims if _appends_to_an_ingested_text(each))
+        return answer if pipeline.config.dry_run else replace(answer, whole_text=next(whole, None))
 
     def confirm(
         self, decision: GuardAnswer, *, new_urn: str | None = None, outcome: ForwardOutcome = "done"
@@ -295,7 +298,6 @@ class WriteGuard:
                 asked = stamped(asked, claim.agent, claim.made_at)
             value, kept, harm = effect_of(slot, request.operation, asked, present, author)
             if request.operation == "append" and not present:
-                # Upstream then appends to the ingested text, and an approval must write the same.
                 kept = shown_text(pipeline, slot)
                 value = kept + value
             replaces = author.id if author else None
@@ -341,6 +343,10 @@ def _changes_nothing(claim: Claim) -> bool:
     if claim.replaces and claim.added_labels:
         return False
     return claim.status is None and bool(claim.slot.aspect) and claim.is_previous(claim.value)
+
+
+def _appends_to_an_ingested_text(claim: Claim) -> bool:
+    return bool((claim.details or {}).get("appends") and claim.kept and not claim.previous)
 
 
 def _in_a_dry_run(claim: Claim) -> str | None:

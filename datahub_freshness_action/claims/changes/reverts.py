@@ -36,7 +36,9 @@ from datahub_freshness_action.common.urns import short_name
 
 logger = logging.getLogger(__name__)
 
-_EDITED = "It has fallen, but a person has changed it since. Check what they kept of it."
+_EDITED = (
+    "It has fallen, but a person or an ingestion has changed it since. Check what they kept of it."
+)
 _APPROVED = "A claim that it cites has fallen. A reviewer had approved it, so it was not reverted."
 
 

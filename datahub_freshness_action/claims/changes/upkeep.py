@@ -8,12 +8,15 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
-from datahub_freshness_action.catalog.incidents import incident_urn
 from datahub_freshness_action.catalog.read.entities import Entity
 from datahub_freshness_action.catalog.write.readback import WriteFailure
 from datahub_freshness_action.catalog.write.retry import Failures, retried_briefly
 from datahub_freshness_action.claims.changes.attesting import write_attestations
-from datahub_freshness_action.claims.changes.incidents import raise_incident, resolve_incident
+from datahub_freshness_action.claims.changes.incidents import (
+    incident_for,
+    raise_incident,
+    resolve_incident,
+)
 from datahub_freshness_action.claims.changes.obstacles import lost_support, vanished_target
 from datahub_freshness_action.claims.changes.reverts import take_back
 from datahub_freshness_action.claims.changes.trying import try_all_written, try_kept
@@ -29,6 +32,7 @@ from datahub_freshness_action.claims.decide.retrials import (
     after_new_data,
     after_retrial,
     after_writing,
+    is_untried,
     watched_datasets,
 )
 from datahub_freshness_action.claims.decide.slots import Value
@@ -77,8 +81,8 @@ def note_stored(pipeline: ClaimsPipeline, claim: Claim, value: Value, version: i
         if not each.is_being_written:
             return each
         text = value if isinstance(value, str) and not each.previous else ""
-        # Where there was no edited text, upstream appends to the ingested one.
-        kept = each.kept or text.removesuffix(each.text)
+        # Where there was no edited text, it is upstream that decides what an `append` keeps.
+        kept = text.removesuffix(each.text) if text else each.kept
         each = replace(each, value=value, kept=kept).read_back(version, leaves=each.id)
         return after_writing(each, now)
 
@@ -120,7 +124,7 @@ def _retry(pipeline: ClaimsPipeline, urn: str, claims: list[Claim]) -> None:
     for changed in {urn, *(each for claim in claims for each in watched_datasets(claim))}:
         pipeline.judge.forget(changed)
     # Only a watch for drift is free, since it asks nothing that the agent has not been told.
-    free = {each.id for each in claims if each.stands and not each.trial.is_outage}
+    free = {each.id for each in claims if each.stands and not is_untried(each.trial)}
 
     def retried(before: Claim, trial: Trial, each: Claim) -> Claim:
         if each.retried_at != before.retried_at:
@@ -202,11 +206,11 @@ def _fall(pipeline: ClaimsPipeline, root: Claim, touched: set[str]) -> Failures:
     touched.update(each.slot.urn for each in fallen)
     if failures:
         return failures
-    urn = incident_urn(pipeline.name, root.id, "fall", str(root.fell_at))
+    urn = incident_for(pipeline, root, "fall")
     if root.incident not in (None, urn):
         failures |= resolve_incident(pipeline, root)
     pipeline.ledger.change(root.id, lambda each: each if failures else replace(each, incident=urn))
-    failures = failures or raise_incident(pipeline, urn, fallen, "had to be taken back")
+    failures = failures or raise_incident(pipeline, urn, fallen, "fall")
     if not failures:
         pipeline.ledger.change(root.id, lambda c: replace(c, task=None) if c.task == "fall" else c)
     return failures
@@ -242,7 +246,9 @@ def _note_superseded(pipeline: ClaimsPipeline, urn: str) -> list[Claim]:
         return claims
 
     def superseded(before: Claim, claim: Claim) -> Claim:
-        return claim.superseded(now) if claim == before else claim
+        is_undone = claim.is_previous(value_of(entities[urn], claim.slot)) and not claim.replaces
+        ended = (replace(claim, review=None) if is_undone else claim).superseded(now)
+        return ended if claim == before else claim
 
     changed = pipeline.ledger.change_all({each.id: partial(superseded, each) for each in gone})
     return [changed.get(each.id, each) for each in claims]
@@ -261,12 +267,12 @@ def _with_kept_verdict(pipeline: ClaimsPipeline, claim: Claim) -> Claim:
 def _keep_incident(pipeline: ClaimsPipeline, claim: Claim) -> Failures:
     """A drift's incident ends with the drift, and a fall's when the claim is restored."""
     ledger = pipeline.ledger
-    if claim.fell_with == claim.id or claim.has_revert_in_doubt:
+    if claim.trouble == "fall":
         return {}
     if claim.status == "drifted" and claim.due_at:
-        urn = claim.incident or incident_urn(pipeline.name, claim.id, str(claim.retried_at))
+        urn = claim.incident or incident_for(pipeline, claim, "drift")
         ledger.change(claim.id, partial(replace, incident=urn))
-        return raise_incident(pipeline, urn, [claim], "no longer fits the data")
+        return raise_incident(pipeline, urn, [claim], "drift")
     if claim.status == "drifted" or not claim.incident:
         return {}
     if not (failures := resolve_incident(pipeline, claim)):

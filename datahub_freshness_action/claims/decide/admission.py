@@ -102,9 +102,9 @@ def was_undone_before(claim: Claim, earlier: Iterable[Claim]) -> str | None:
     written = [each for each in earlier if each.slot == claim.slot and each.written_at]
     if any(_repeats_a_fallen(claim, each) for each in written):
         return _FELL_BEFORE
-    kept = [each for each in written if each.status != "reverted"]
-    last = kept[-1] if kept and not claim.previous else None
-    is_repeat = last and last.was_removed_by_a_person and last.text == claim.text
+    same = (each for each in reversed(written) if each.text == claim.text and each.value)
+    ruled = next((e for e in same if e.was_removed_by_a_person or e.was_approved), None)
+    is_repeat = ruled and ruled.was_removed_by_a_person and not claim.previous
     return _REMOVED_BEFORE if is_repeat and claim.value else None
 
 
@@ -114,16 +114,16 @@ def _repeats_a_fallen(claim: Claim, earlier: Claim) -> bool:
         return False
     if not (earlier.value and claim.value):
         return not (earlier.value or claim.value) and earlier.is_previous(claim.previous)
-    was_falsified = any(each.kind == "review" for each in earlier.trial.propositions)
-    return was_falsified or claim.trial.verdict != "SUPPORTED"
+    return earlier.trial.was_falsified or claim.trial.verdict != "SUPPORTED"
 
 
 def is_twin_of(claim: Claim, earlier: Claim) -> bool:
     """Whether that one asks for the same, and still waits for the same reason."""
     is_same_place = claim.slot == earlier.slot or (claim.lacks_urn and earlier.lacks_urn)
     own, other = ((c.agent, c.status, c.review, c.cites, c.labels) for c in (claim, earlier))
-    is_same_change = earlier.is_value(claim.value) and earlier.is_previous(claim.previous)
-    return is_same_place and own == other and is_same_change
+    if not (is_same_place and own == other):
+        return False
+    return earlier.is_value(claim.value) and earlier.is_previous(claim.previous)
 
 
 def is_our_term(slot: Slot) -> bool:

@@ -57,6 +57,11 @@ def descriptions_in(aspects: Aspects) -> dict[str | None, str]:
     return {column: text for column, text in texts if text and text.strip()}
 
 
+def ingested_descriptions(aspects: Aspects) -> dict[str | None, str]:
+    ingested = {name: aspects.get(name, {}) for name in ("datasetProperties", "schemaMetadata")}
+    return descriptions_in(ingested)
+
+
 def unlisted_columns(aspects: Aspects) -> set[str]:
     """Those that have been edited, and that the dataset's own schema does not list."""
     listed, edited = _fields_in(aspects)

@@ -23,6 +23,7 @@ Task = Literal["forward", "write", "retrial", "fall"]
 - `retrial`: it is to be tried again.
 - `fall`: it is to be taken back, with all that rests on it.
 """
+Trouble = Literal["fall", "drift"]
 NEW_DOCUMENT = "urn:li:document:"
 REPLACES_A_PERSONS = "It replaces or removes what a person wrote."
 REVERT_IN_DOUBT = (
@@ -118,7 +119,7 @@ class Claim:
     revert: Revert | None = None
     """Saved before the revert is written."""
     incident: str | None = None
-    """The one that is open for its drift or its fall."""
+    """The one for its drift or its fall, which other claims on its entity may share."""
     logged: Logged = field(default_factory=Logged)
     past: tuple[tuple[datetime, Standing], ...] = ()
     """How it stood until each of these times. There is one at most for each recent week."""
@@ -177,6 +178,13 @@ class Claim:
     def has_revert_in_doubt(self) -> bool:
         """It had fallen, and only a reviewer can say whether it should still be reverted."""
         return REVERT_IN_DOUBT in (self.review or "")
+
+    @property
+    def trouble(self) -> Trouble | None:
+        """What it needs an incident for."""
+        if self.fell_with == self.id or self.has_revert_in_doubt:
+            return "fall"
+        return "drift" if self.status == "drifted" else None
 
     def standing(self, at: datetime | None = None) -> Standing:
         """Now, or at the end of a recent week."""

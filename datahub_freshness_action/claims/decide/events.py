@@ -78,7 +78,7 @@ def claim_for(write: SlotWrite, author: Claim | None, claims: Sequence[Claim]) -
         agent=str(write.agent),
         slot=slot,
         made_at=write.at,
-        text=text.removeprefix(kept) or str(slot.item or ""),
+        text=text.removeprefix(kept) or ("" if is_prose else str(slot.item or "")),
         value=write.value,
         previous=write.previous,
         replaces=author.id if author else None,

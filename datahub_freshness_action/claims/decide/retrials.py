@@ -5,7 +5,8 @@ from datetime import datetime, time, timedelta
 
 from datahub_freshness_action.claims.decide.admission import OUTAGE, UNSETTLED
 from datahub_freshness_action.claims.decide.claim import Claim, decided
-from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION
+from datahub_freshness_action.claims.decide.refuting.evidence import Judgment
+from datahub_freshness_action.claims.decide.refuting.rulings import OVER_RATION, UNLISTED_COLUMN
 from datahub_freshness_action.claims.decide.slots import related_assets
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial
 from datahub_freshness_action.common.backoff import back_off
@@ -29,14 +30,14 @@ _UNREAD = "it can no longer be checked. A column that it is about may have been 
 
 def watched_datasets(claim: Claim) -> set[str]:
     """Those beside its own whose changes have it tried again."""
-    if not (_can_drift(claim) or _fell_by_its_trial(claim)):
+    if not (_follows_the_data(claim) or _fell_by_its_trial(claim)):
         return set()
     related = related_assets(claim.slot, claim.value)
     return {*claim.trial.rests_on, *(urn for urn in related if entity_type(urn) == "dataset")}
 
 
 def after_new_data(claim: Claim, now: datetime) -> Claim:
-    is_watched = _can_drift(claim) or _has_second_chance(claim, now)
+    is_watched = _follows_the_data(claim) or _has_second_chance(claim, now)
     if not is_watched or claim.task not in (None, "retrial"):
         return claim
     return claim.with_task("retrial", _when_rested(claim, now))
@@ -70,20 +71,34 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
     if trial.is_outage or (_is_half_read(trial, claim.trial) and _can_drift(claim)):
         waited = now - (claim.retried_at[-1] if claim.retried_at else claim.made_at)
         return claim.with_task("retrial", now + back_off(waited, SOONEST_RETRIAL, _HOUR))
-    if claim.trial.is_outage and _is_over_ration(trial):
-        # Its agent was told that it would be tried again, and tomorrow has a new ration.
-        midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
-        return claim.with_task("retrial", midnight)
+    if is_untried(claim.trial) and is_over_ration(trial):
+        return claim.with_task("retrial", _next_day(now))
     claim = replace(claim, retried_at=retried_at).with_task(None, now)
     if trial.lacks_rows_of(claim.trial) and not claim.trial.is_outage:
         return claim
     if claim.status == "reverted":
         return _after_second_chance(claim, trial)
-    return (
-        _after_outage(claim, trial, now)
-        if claim.trial.is_outage
-        else _after_drift(claim, trial, now)
-    )
+    if is_untried(claim.trial) and claim.status != "drifted":
+        return _after_first_trial(claim, trial, now)
+    return _after_drift(claim, trial, now)
+
+
+def after_noting(claim: Claim, now: datetime) -> Claim:
+    """What the trial of a write past the proxy leads to."""
+    if claim.trial.verdict == "CONTRADICTED":
+        return claim.falling(now)
+    if claim.trial.is_outage:
+        return claim.with_task("retrial", now + SOONEST_RETRIAL)
+    return claim.with_task("retrial", _next_day(now)) if is_over_ration(claim.trial) else claim
+
+
+def is_untried(trial: Trial) -> bool:
+    """Something that passes has kept it from its evidence."""
+    return trial.is_outage or is_over_ration(trial) or _awaits_its_column(trial)
+
+
+def is_over_ration(trial: Trial) -> bool:
+    return _is_unsettled_by(OVER_RATION, trial)
 
 
 def after_reinstating(claim: Claim, now: datetime) -> Claim:
@@ -92,7 +107,9 @@ def after_reinstating(claim: Claim, now: datetime) -> Claim:
     if claim.fell_with:
         # It fell meanwhile, in another process that found it superseded.
         return claim.falling(now)
-    return _drifted(claim) if claim.failed_retrials >= _FAILURES_TO_DRIFT else claim
+    # The data may have changed while it was out of the catalog.
+    is_drifted = claim.failed_retrials >= _FAILURES_TO_DRIFT
+    return after_new_data(_drifted(claim) if is_drifted else claim, now)
 
 
 def after_writing(claim: Claim, now: datetime) -> Claim:
@@ -111,7 +128,7 @@ def _when_rested(claim: Claim, now: datetime) -> datetime:
 
 def _fell_by_its_trial(claim: Claim) -> bool:
     """No reviewer has ruled on it. A claim that drifted does not count as contradicted."""
-    is_ruled_on = claim.was_approved or any(t.kind == "review" for t in claim.trial.propositions)
+    is_ruled_on = claim.was_approved or claim.trial.was_falsified
     is_reverted = claim.status == "reverted" and claim.fell_with == claim.id
     return (
         is_reverted and claim.counts_as == claim.trial.verdict == "CONTRADICTED" and not is_ruled_on
@@ -146,15 +163,37 @@ def _can_drift(claim: Claim) -> bool:
     return claim.stands and (claim.trial.verdict == "SUPPORTED" or claim.status == "drifted")
 
 
-def _is_over_ration(trial: Trial) -> bool:
-    is_refused = any(each.evidence == OVER_RATION.evidence for each in trial.propositions)
-    return is_refused and trial.verdict == "UNSUPPORTED"
+def _follows_the_data(claim: Claim) -> bool:
+    is_waiting = claim.status in ("held", "committed") and _awaits_its_column(claim.trial)
+    return _can_drift(claim) or _may_recover(claim) or (is_waiting and not claim.was_approved)
 
 
-def _after_outage(claim: Claim, trial: Trial, now: datetime) -> Claim:
-    """This is in effect its first trial. Any other reason for its review stays."""
+def _may_recover(claim: Claim) -> bool:
+    """It had drifted, and a reviewer has let it stand."""
+    has_failed = claim.trial.verdict in ("CONTRADICTED", "UNSUPPORTED")
+    is_let_stand = claim.status == "committed" and claim.was_approved
+    return is_let_stand and has_failed and claim.counts_as == "SUPPORTED"
+
+
+def _awaits_its_column(trial: Trial) -> bool:
+    return _is_unsettled_by(UNLISTED_COLUMN, trial)
+
+
+def _is_unsettled_by(ruling: Judgment, trial: Trial) -> bool:
+    has_it = any(each.evidence == ruling.evidence for each in trial.propositions)
+    return has_it and trial.verdict == "UNSUPPORTED"
+
+
+def _next_day(now: datetime) -> datetime:
+    """It brings a new ration."""
+    return datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
+
+
+def _after_first_trial(claim: Claim, trial: Trial, now: datetime) -> Claim:
+    """Any other reason for its review stays."""
     unsettled = UNSETTLED if trial.verdict == "UNSUPPORTED" else ""
-    review = (claim.review or "").replace(OUTAGE, unsettled).strip() or None
+    was = OUTAGE if claim.trial.is_outage else UNSETTLED
+    review = (claim.review or "").replace(was, unsettled).strip() or None
     claim = replace(claim, trial=trial, counts_as=decided(trial), review=review)
     # An audit's word on the whole text was kept for want of this trial.
     claim = claim.with_kept_verdict(None) if claim.kept_verdict else claim
@@ -181,6 +220,8 @@ def _after_drift(claim: Claim, trial: Trial, now: datetime) -> Claim:
         review = (claim.review or "").replace(_DRIFTED, "").strip() or None
         is_drifted = claim.status == "drifted"
         return replace(recovered, status="committed", review=review) if is_drifted else recovered
+    if _may_recover(claim):
+        return claim
     claim = replace(claim, failed_retrials=claim.failed_retrials + 1)
     if claim.failed_retrials < _FAILURES_TO_DRIFT:
         # One failure may be a load that was caught half-way.

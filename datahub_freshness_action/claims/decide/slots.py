@@ -36,13 +36,14 @@ _ENTRIES: dict[Kind, tuple[str, str, str]] = {
 _ON_COLUMNS: tuple[Kind, ...] = ("tag", "term")
 _STAMP = {"time": 0, "actor": "urn:li:corpuser:unknown"}
 _BUILT_IN_TYPE = "urn:li:ownershipType:__system__"
-INGESTED, SCHEMA = "datasetProperties", "schemaMetadata"
+SCHEMA = "schemaMetadata"
+INGESTED = ("datasetProperties", "containerProperties", SCHEMA)
 """As a description's `item`, these mean the text that connectors write. An agent can, by SDK."""
 _FIELDS = {COLUMNS: "editableSchemaFieldInfo", SCHEMA: "fields"}
-SLOT_ASPECTS = {kind: {aspect} for kind, (aspect, _) in _DESCRIPTIONS.items()} | {
-    "document": {"documentInfo"},
-    "dataset": {COLUMNS, INGESTED, SCHEMA, _DESCRIPTIONS["dataset"][0], "domains"}
-    | {each[0] for each in _ENTRIES.values()},
+_LABELS = {"domains", *(aspect for aspect, *_ in _ENTRIES.values())}
+_FURTHER = {"dataset": {COLUMNS, SCHEMA, "datasetProperties"}, "container": {"containerProperties"}}
+SLOT_ASPECTS = {"document": {"documentInfo"}} | {
+    kind: {aspect, *_LABELS, *_FURTHER.get(kind, ())} for kind, (aspect, _) in _DESCRIPTIONS.items()
 }
 """By entity type, those in which an agent's write past the proxy is noticed."""
 
@@ -202,8 +203,8 @@ def _slots(urn: str, aspect_name: str, aspect: Aspect) -> list[Slot]:
         return [slot for field in aspect[_FIELDS[COLUMNS]] for slot in _of_column(urn, field)]
     if aspect_name == SCHEMA:
         return [Slot(urn, "description", f["fieldPath"], SCHEMA) for f in aspect[_FIELDS[SCHEMA]]]
-    if aspect_name == INGESTED:
-        return [Slot(urn, "description", item=INGESTED)]
+    if aspect_name in INGESTED:
+        return [Slot(urn, "description", item=aspect_name)]
     for kind, (name, array, key) in _ENTRIES.items():
         if name == aspect_name:
             return [Slot(urn, kind, None, each[key]) for each in aspect.get(array, ())]

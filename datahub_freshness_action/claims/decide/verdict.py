@@ -54,6 +54,16 @@ class Trial:
         return min(each.confidence for each in self.propositions)
 
     @property
+    def was_falsified(self) -> bool:
+        """By a reviewer."""
+        return any(each.kind == "review" for each in self.propositions)
+
+    @property
+    def is_refuted(self) -> bool:
+        """By evidence alone."""
+        return self.verdict == "CONTRADICTED" and not self.was_falsified
+
+    @property
     def is_hearsay(self) -> bool:
         return any(each.is_hearsay for each in self.propositions)
 

@@ -111,10 +111,8 @@ class Annotator:
 
 
 def _freshness(grade: str | None, record: freshness.Record) -> Json:
-    if grade is None:
-        return {"state": "UNMEASURED"}
     details = {"late": grade == "late", "staleCauses": list(record.causes)}
-    state = {"state": "STALE" if grade == "stale" else "FRESH"}
+    state = {"state": "UNMEASURED" if grade is None else "STALE" if grade == "stale" else "FRESH"}
     return state | {name: value for name, value in details.items() if value}
 
 

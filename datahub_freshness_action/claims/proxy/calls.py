@@ -184,7 +184,8 @@ class ToolCalls:
             call = parse_call(name, arguments)
             requests = call.requests(self._pipeline.catalog)
             decision = self._guard.decide(replace(caller, cites=call.cites or ()), requests)
-            return decision, call.forwarded(), True
+            whole = {"operation": "replace", "description": decision.whole_text}
+            return decision, call.forwarded() | (whole if decision.whole_text else {}), True
         except (NotUnderstood, OverLimit) as error:
             if not self._pipeline.config.dry_run:
                 raise

@@ -14,6 +14,7 @@ from datahub_freshness_action.claims.changes.trying import (
 )
 from datahub_freshness_action.claims.changes.upkeep import note_stored
 from datahub_freshness_action.claims.decide.admission import reasons_to_hold, was_undone_before
+from datahub_freshness_action.claims.decide.attestation import Attestation, attest
 from datahub_freshness_action.claims.decide.authorship import (
     after_author_change,
     after_hard_delete,
@@ -28,10 +29,16 @@ from datahub_freshness_action.claims.decide.events import (
     is_creation_by,
     may_be_a_claim,
 )
-from datahub_freshness_action.claims.decide.retrials import SOONEST_RETRIAL, after_new_data
+from datahub_freshness_action.claims.decide.retrials import (
+    after_new_data,
+    after_noting,
+    is_over_ration,
+)
+from datahub_freshness_action.claims.decide.slots import Value
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.slices import slices
 from datahub_freshness_action.common.text import printable
+from datahub_freshness_action.common.urns import entity_type
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +62,22 @@ def note_writes(pipeline: ClaimsPipeline, events: Sequence[SlotWrite | HardDelet
             claims = [each for each in ledger.about([event.slot.urn]) if each.slot == event.slot]
             if not is_outdated(event, claims):
                 _note(pipeline, event, claims)
+
+
+def refuted_again(
+    pipeline: ClaimsPipeline, events: Sequence[SlotWrite | HardDelete]
+) -> set[Attestation]:
+    """A script that read a false text before its revert can write it back, as a person's."""
+    writes = (each for each in events if isinstance(each, SlotWrite) and not each.agent)
+    texts = [each for each in writes if each.slot.kind == "description" and each.value]
+    claims = pipeline.ledger.about(each.slot.urn for each in texts)
+    fallen = [each for each in claims if each.fell_with]
+    return {
+        attest(write.slot.column, write.value, "CONTRADICTED")
+        for write in texts
+        if entity_type(write.slot.urn) == "dataset"
+        and _refuted(write.value, [each for each in fallen if each.slot == write.slot])
+    }
 
 
 def note_new_evidence(pipeline: ClaimsPipeline, urn: str) -> None:
@@ -107,9 +130,13 @@ def _place_new_document(pipeline: ClaimsPipeline, write: SlotWrite) -> None:
 def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Claim:
     """What the proxy would have held is in the catalog already, so it stays and goes to review."""
     now, trial = pipeline.clock(), try_written(pipeline, claim, is_rationed=True)
+    if is_over_ration(trial):
+        # Or a false text would stay once it had been written often enough.
+        trial = next((each.trial for each in _refuted(claim.value, earlier)), trial)
+    harms = claim.review, was_undone_before(replace(claim, trial=trial), earlier)
     reasons = reasons_to_hold(
         trial,
-        claim.review or was_undone_before(replace(claim, trial=trial), earlier),
+        " ".join(filter(None, harms)),
         is_protected=is_protected(pipeline, claim.slot),
         reliability=pipeline.ledger.reliability(claim.agent).mean,
     )
@@ -121,6 +148,10 @@ def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Clai
         review=" ".join(reasons) or None,
         written_at=min(claim.made_at, now),
     ).committed(now)
-    if trial.verdict == "CONTRADICTED":
-        return claim.falling(now)
-    return claim.with_task("retrial", now + SOONEST_RETRIAL) if trial.is_outage else claim
+    return after_noting(claim, now)
+
+
+def _refuted(value: Value, in_slot: Sequence[Claim]) -> list[Claim]:
+    """The claims of this value that the evidence has felled, the latest first."""
+    fallen = (each for each in reversed(in_slot) if each.fell_with and each.trial.is_refuted)
+    return [each for each in fallen if each.is_value(value)]

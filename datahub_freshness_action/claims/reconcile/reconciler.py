@@ -22,8 +22,12 @@ from datahub_freshness_action.claims.changes.values import EntityHidden
 from datahub_freshness_action.claims.decide.attestation import Attestation
 from datahub_freshness_action.claims.decide.events import HardDelete, SlotWrite, may_be_a_claim
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
-from datahub_freshness_action.claims.reconcile.announcing import announce_reviews
-from datahub_freshness_action.claims.reconcile.noting import note_new_evidence, note_writes
+from datahub_freshness_action.claims.reconcile.announcing import Announcer
+from datahub_freshness_action.claims.reconcile.noting import (
+    note_new_evidence,
+    note_writes,
+    refuted_again,
+)
 from datahub_freshness_action.claims.reconcile.triggers import News, news_in
 from datahub_freshness_action.common.globs import Globs
 from datahub_freshness_action.common.text import counted
@@ -59,6 +63,7 @@ class ClaimsReconciler(Reconciler[ClaimsPipeline]):
         self._agents = Globs(pipeline.config.agents)
         self._ledger = pipeline.ledger
         self._outbox = pipeline.open_outbox()
+        self._announcer = Announcer(pipeline, self._outbox)
         self._unnoted: dict[str, list[SlotWrite | HardDelete]] = defaultdict(list)
         self._with_new_evidence: set[str] = set()
         self._unattested: set[str] = set()
@@ -107,7 +112,7 @@ class ClaimsReconciler(Reconciler[ClaimsPipeline]):
         if _is_recent(self._looked_at, now, _BETWEEN_LOOKS):
             return {}
         due = filter(self.owns, self._ledger.due_urns(now))
-        announce_reviews(self.pipeline, self._outbox, self.owns)
+        self._announcer.announce(self.owns)
         if not _is_recent(self._counted_at, now, _BETWEEN_COUNTS):
             self._counts, self._counted_at = self._ledger.counts(), now
         self._looked_at = now
@@ -158,7 +163,8 @@ class ClaimsReconciler(Reconciler[ClaimsPipeline]):
             if news.has_new_evidence:
                 note_new_evidence(self.pipeline, urn)
             note_writes(self.pipeline, news.writes)
-            return attest_again(self.pipeline, urn, news.doubted) or settle(self.pipeline, urn)
+            doubted = news.doubted | refuted_again(self.pipeline, news.writes)
+            return attest_again(self.pipeline, urn, doubted) or settle(self.pipeline, urn)
 
     def _result(self, urn: str) -> Result:
         """Writes are dropped only when their job has got through, so an outage loses none."""

@@ -12,7 +12,6 @@ from datahub_freshness_action.claims.decide.documents import SHARED_FOLDER
 from datahub_freshness_action.claims.decide.events import HardDelete, SlotWrite
 from datahub_freshness_action.claims.decide.slots import (
     INGESTED,
-    SCHEMA,
     SLOT_ASPECTS,
     Slot,
     changes_in,
@@ -64,7 +63,7 @@ def _news_in(change: Change, agents: Globs, now: datetime) -> News | None:
         if change.change_type != "RESTATE" and not _is_an_actions_output(slot)
     ]
     # Ingestion fills thousands of empty slots, and the proxy writes to none of those.
-    writes = [w for w in writes if agent or w.previous or w.slot.item not in (INGESTED, SCHEMA)]
+    writes = [w for w in writes if agent or w.previous or w.slot.item not in INGESTED]
     # Upstream makes its folder with the token of whichever agent saves first.
     writes = [w for w in writes if w.previous or w.slot.urn != SHARED_FOLDER]
     old, new = (VOCABULARY.terms_in({name: each}) for each in (before, after))

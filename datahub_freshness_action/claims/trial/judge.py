@@ -206,8 +206,7 @@ class Judge:
             types = gatherer.column_types(schema.urn)
             if not isinstance(types, Unreadable) and with_columns(schema, types).column(column):
                 # Its rows are not read, since it cannot have been marked sensitive yet.
-                unlisted = "the table has the column, but the catalog does not list it. Ingest it"
-                return Trial((Tested("column_exists", column, "unsettled", unlisted, 0),))
+                return Trial((Tested("column_exists", column, *rulings.UNLISTED_COLUMN),))
             ruling = contradicted(f"none of its {len(names):,} columns is {quoted(column)}")
             ruling = rulings.unless_outdated(
                 ruling, types if isinstance(types, Unreadable) else None

@@ -27,6 +27,7 @@ from datahub_freshness_action.databases.readings import Unreadable
 WHOLE_TABLE = "*"
 """Stands for the column in a ration, where a test reads none."""
 OVER_RATION = unsettled("this agent has used up today's tests of the column (`probes_per_day`)")
+UNLISTED_COLUMN = unsettled("the table has the column, but the catalog does not list it. Ingest it")
 OF_THE_SCHEMA = said.ColumnExists | said.HasType | said.IsBoolean
 _EXCEPTED = "the text names a value that may be an exception"
 _OF_ANOTHER = "the rule may be about something else that the sentence names"
