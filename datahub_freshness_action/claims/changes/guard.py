@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
 from datahub_freshness_action.catalog.read.entities import Entity
-from datahub_freshness_action.claims.changes.messages import as_json, failed_sentences, place_of
+from datahub_freshness_action.claims.changes.messages import as_json, told_to_agent
 from datahub_freshness_action.claims.changes.trying import (
     inferred_citations,
     is_protected,
@@ -64,11 +64,6 @@ _MINUTE = timedelta(minutes=1)
 _LONGEST_FORWARD = timedelta(minutes=3)
 _MOST_CITATIONS = 50
 _UNKNOWN_TYPE = "It cannot be read back, since its type of entity is not known."
-_NO_CHANGE = "changes nothing: the catalog says so already."
-_NOTHING_TO_REMOVE = (
-    "changes nothing. If the catalog still shows it, it was ingested, and only its source can "
-    "remove it."
-)
 
 ForwardOutcome = Literal["done", "failed", "unanswered"]
 """By upstream's own word."""
@@ -331,7 +326,7 @@ class WriteGuard:
     def _answer(
         self, claims: Sequence[Claim], *, is_error: bool, lost: Collection[str] = ()
     ) -> GuardAnswer:
-        lines = [line for each in claims for line in _told(each, is_error, each.id in lost)]
+        lines = [line for each in claims for line in told_to_agent(each, is_error, each.id in lost)]
         return GuardAnswer(is_error, "\n".join(lines), as_json(self._pipeline.ledger, claims))
 
 
@@ -361,34 +356,3 @@ def _forwarded(claim: Claim, due_at: datetime) -> Claim:
     if _changes_nothing(claim):
         return claim.with_task(None, None)
     return replace(claim, review=review).with_task("forward", due_at)
-
-
-def _may_be_ingested(claim: Claim) -> bool:
-    """The tools remove only what was edited, which DataHub keeps apart from these."""
-    return not claim.value and (claim.slot.column is not None or claim.slot.kind == "description")
-
-
-def _told(claim: Claim, is_error: bool, is_lost: bool) -> list[str]:
-    if claim.status == "blocked":
-        outcome = "is blocked. Correct or remove what failed, and send it again."
-    elif claim.status == "held":
-        until = (
-            "It is tried again by itself" if claim.may_commit_itself else "It waits for a reviewer"
-        )
-        outcome = f"is held. {claim.review} {until}, so do not send the same again."
-    elif is_lost and claim.lacks_urn:
-        outcome = "was not stored, or its URN was lost. Search for it before you send it again."
-    elif is_lost:
-        outcome = "was not stored by DataHub."
-    elif claim.stands:
-        outcome = "is committed. Pass this id in `cites` when you build on it."
-    elif claim.written_at:
-        outcome = "was stored, but another write has replaced it. Read it again before you go on."
-    elif claim.task == "forward":
-        outcome = "may be written."
-    elif is_error and not claim.is_previous(claim.value):
-        outcome = "was not written, because of another change in this call. Send it without that."
-    else:
-        outcome = _NOTHING_TO_REMOVE if _may_be_ingested(claim) else _NO_CHANGE
-    headline = f"Claim {claim.id} ({place_of(claim)}, {claim.trial.verdict}) {outcome}"
-    return [headline, *(f"- {each}" for each in failed_sentences(claim))]
