@@ -3,6 +3,7 @@
 import pytest
 
 from datahub_freshness_action.claims.changes import review
+from datahub_freshness_action.claims.changes.guard import Caller, SlotRequest
 from datahub_freshness_action.claims.decide.slots import Slot, entry_for
 from tests.claims.test_taking_back import incidents
 from tests.support.claims import AGENT, COLUMNS, FALSE, PERSON, PROSE, TRUE
@@ -23,6 +24,12 @@ def pass_time(running, world, step="1m", times=3):
 
 def states(hub):
     return [each["status"]["state"] for each in incidents(hub)]
+
+
+def list_columns(hub, urn, *names):
+    schema = hub.get(urn, "schemaMetadata")
+    fields = [schema["fields"][0] | {"fieldPath": name} for name in names]
+    hub.put(urn, "schemaMetadata", schema | {"fields": fields})
 
 
 def last_claim(claiming):
@@ -148,9 +155,7 @@ def test_a_new_columns_text_is_tried_once_it_is_ingested(
     running.settle()
     assert last_claim(claiming)["review"]
 
-    schema = hub.get(orders, "schemaMetadata")
-    fields = [*schema["fields"], schema["fields"][0] | {"fieldPath": "coupon"}]
-    hub.put(orders, "schemaMetadata", schema | {"fields": fields})
+    list_columns(hub, orders, *COLUMNS, "coupon")
     pass_time(running, world)
 
     assert (last_claim(claiming)["status"], last_claim(claiming)["review"]) == (status, None)
@@ -230,3 +235,79 @@ def test_a_slow_bulk_run_sends_few_messages_and_says_what_it_removes(claiming, w
     assert [len(each["data"]["claims"]) for each in receiver.received] == [1] * 5 + [7]
     assert "Removes" in str(receiver.received[0])
     assert PROSE in str(receiver.received[0])
+
+
+def test_a_true_addition_does_not_save_a_false_text_that_is_not_heard_of_yet(claiming):
+    running = claiming.start()
+    claiming.write("orders", FALSE, AGENT)
+    claiming.send("orders", f" {TRUE}", "append")
+
+    running.settle()
+
+    assert claiming.value("orders") is None
+
+
+def test_an_untried_text_that_a_revert_puts_back_is_tried(claiming, world):
+    running = claiming.start(probes_per_day=1)
+    for text in ("`status` is never null.", FALSE, PROSE):
+        claiming.write("orders", text, AGENT)
+        running.settle()
+
+    review.reject(running.pipeline, last_claim(claiming)["id"])
+    pass_time(running, world, "1d", 1)
+
+    assert claiming.value("orders") == "`status` is never null."
+
+
+def test_an_approved_drift_is_not_reverted_when_its_column_is_back(claiming, world, hub, orders):
+    running, claim = claiming.start(), claiming.send(("orders", "status"), "Never null.")
+    list_columns(hub, orders, "order_id")
+    pass_time(running, world, "20m")
+    review.approve(running.pipeline, claim["id"])
+
+    claiming.insert("orders", 4, None)
+    list_columns(hub, orders, *COLUMNS)
+    pass_time(running, world, "20m")
+
+    assert claiming.value(("orders", "status")) == "Never null."
+
+
+def test_a_renamed_column_does_not_clear_an_approved_drift(claiming, world, hub, orders):
+    world.sql("UPDATE orders SET status = 'completed'")
+    running, claim = claiming.start(), claiming.send("orders", "Contains only completed orders.")
+    claiming.insert("orders", 4, "returned")
+    world.report_write("orders")
+    pass_time(running, world, "20m")
+    review.approve(running.pipeline, claim["id"])
+
+    world.sql("ALTER TABLE orders RENAME status TO flag")
+    list_columns(hub, orders, "order_id", "flag")
+    pass_time(running, world, "20m")
+
+    assert claiming.attested("orders")[0] == {"claims_contradicted"}
+
+
+def test_an_approval_that_came_too_early_does_not_cancel_the_trial(claiming, world, hub, orders):
+    running = claiming.start()
+    world.sql("ALTER TABLE orders ADD COLUMN coupon TEXT")
+    held = claiming.send(("orders", "coupon"), "Never null.")
+    assert claiming.run("approve", held["id"]).exit_code == 2
+
+    list_columns(hub, orders, *COLUMNS, "coupon")
+    pass_time(running, world)
+
+    assert claiming.now_is(held)["status"] == "blocked"
+
+
+def test_an_edit_that_has_copied_a_fallen_ingested_text_goes_to_review(claiming, hub, orders):
+    running, slot = claiming.start(), claiming.slot("orders")
+    hub.put(orders, "datasetProperties", {"description": PROSE}, actor=AGENT)
+    running.settle()
+    first = last_claim(claiming)
+    decision = claiming.guard.decide(Caller(AGENT), [SlotRequest(slot, "append", f" {TRUE}")])
+    claiming.write(slot, decision.whole_text, AGENT)
+    claiming.guard.confirm(decision)
+
+    review.falsify(running.pipeline, first["id"])
+
+    assert "a text that has fallen" in last_claim(claiming)["review"]

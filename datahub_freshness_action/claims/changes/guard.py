@@ -136,7 +136,7 @@ class WriteGuard:
             claims = [each.without_attempt() for each in claims]
         is_error = is_stopped and not pipeline.config.dry_run
         answer = self._answer(self._record(claims), is_error=is_error)
-        whole = (each.value for each in claims if _appends_to_an_ingested_text(each))
+        whole = (each.value for each in claims if each.appends and each.kept and not each.previous)
         return answer if pipeline.config.dry_run else replace(answer, whole_text=next(whole, None))
 
     def confirm(
@@ -338,10 +338,6 @@ def _changes_nothing(claim: Claim) -> bool:
     if claim.replaces and claim.added_labels:
         return False
     return claim.status is None and bool(claim.slot.aspect) and claim.is_previous(claim.value)
-
-
-def _appends_to_an_ingested_text(claim: Claim) -> bool:
-    return bool((claim.details or {}).get("appends") and claim.kept and not claim.previous)
 
 
 def _in_a_dry_run(claim: Claim) -> str | None:

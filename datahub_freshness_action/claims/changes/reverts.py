@@ -39,6 +39,7 @@ logger = logging.getLogger(__name__)
 _EDITED = (
     "It has fallen, but a person or an ingestion has changed it since. Check what they kept of it."
 )
+_COPIED = "It starts with a copy of a text that has fallen. Reject it to remove that."
 _APPROVED = "A claim that it cites has fallen. A reviewer had approved it, so it was not reverted."
 
 
@@ -48,7 +49,18 @@ def take_back(pipeline: ClaimsPipeline, root: Claim) -> tuple[list[Claim], Failu
     failures: Failures = {}
     for claim in reversed(fallen):
         failures |= _revert(pipeline, claim.id)
+        _review_copies(pipeline, claim)
     return list(pipeline.ledger.by_id(each.id for each in fallen).values()), failures
+
+
+def _review_copies(pipeline: ClaimsPipeline, fallen: Claim) -> None:
+    """An append copies an ingested description into the edited one, as if it were a person's."""
+    slot, text = fallen.slot, fallen.text.strip()
+    if not (slot.kind == "description" and slot.item and text):
+        return
+    for each in pipeline.ledger.about([slot.urn]):
+        if each.stands and each.slot == slot._replace(item=None) and text in each.kept:
+            pipeline.ledger.change(each.id, lambda c: replace(c, review=c.review or _COPIED))
 
 
 def _fell_the_unsupported(pipeline: ClaimsPipeline, root: Claim) -> list[Claim]:

@@ -147,6 +147,10 @@ class Claim:
         return self.slot.urn == NEW_DOCUMENT + self.id
 
     @property
+    def appends(self) -> bool:
+        return bool((self.details or {}).get("appends"))
+
+    @property
     def kept_verdict(self) -> Verdict | None:
         """On the person's text that it starts with, once that has been tried."""
         return (self.details or {}).get("kept_verdict")
@@ -193,7 +197,7 @@ class Claim:
 
     def is_value(self, value: Value) -> bool:
         """Upstream decides what an `append` starts with, so until it has, the end is enough."""
-        if self.task == "forward" and (self.details or {}).get("appends"):
+        if self.task == "forward" and self.appends:
             return text_of(self.slot, value).endswith(self.text) and not self.is_previous(value)
         if self.task == "forward" and self.slot.kind == "document":
             return is_saved(self.value or {}, value or {})

@@ -78,7 +78,7 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
         return claim
     if claim.status == "reverted":
         return _after_second_chance(claim, trial)
-    if is_untried(claim.trial) and claim.status != "drifted":
+    if is_untried(claim.trial) and claim.status != "drifted" and not _may_recover(claim):
         return _after_first_trial(claim, trial, now)
     return _after_drift(claim, trial, now)
 
@@ -107,6 +107,8 @@ def after_reinstating(claim: Claim, now: datetime) -> Claim:
     if claim.fell_with:
         # It fell meanwhile, in another process that found it superseded.
         return claim.falling(now)
+    if is_untried(claim.trial) and not (claim.failed_retrials or claim.was_approved):
+        return claim.with_task("retrial", now)
     # The data may have changed while it was out of the catalog.
     is_drifted = claim.failed_retrials >= _FAILURES_TO_DRIFT
     return after_new_data(_drifted(claim) if is_drifted else claim, now)
@@ -164,8 +166,8 @@ def _can_drift(claim: Claim) -> bool:
 
 
 def _follows_the_data(claim: Claim) -> bool:
-    is_waiting = claim.status in ("held", "committed") and _awaits_its_column(claim.trial)
-    return _can_drift(claim) or _may_recover(claim) or (is_waiting and not claim.was_approved)
+    is_open = claim.status == "held" or (claim.status == "committed" and not claim.was_approved)
+    return _can_drift(claim) or _may_recover(claim) or (is_open and _awaits_its_column(claim.trial))
 
 
 def _may_recover(claim: Claim) -> bool:
@@ -209,7 +211,7 @@ def _after_first_trial(claim: Claim, trial: Trial, now: datetime) -> Claim:
 def _after_drift(claim: Claim, trial: Trial, now: datetime) -> Claim:
     if (
         trial.verdict == "UNVERIFIABLE"
-        and _can_drift(claim)
+        and (_can_drift(claim) or _may_recover(claim))
         and not _has_passed(trial, claim.trial)
     ):
         # Reading depends on the columns. A text that is no longer read has not passed.
