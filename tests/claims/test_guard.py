@@ -427,3 +427,22 @@ def test_words_know_a_label_by_its_id_and_else_by_its_name(claiming, hub, kind, 
         hub.put(urn, "glossaryTermInfo", named | {"definition": "", "termSource": "INTERNAL"})
 
     assert claiming.send(*label(claiming, kind, urn))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("operation", "text"), [("set", TRUE), ("append", f" {PROSE}")])
+def test_a_text_that_the_data_has_left_does_not_count_when_it_is_kept(claiming, operation, text):
+    claiming.send("orders", TRUE)
+    claiming.insert("orders", 1, "completed")
+    claiming.world.advance("1m")
+
+    assert claiming.send("orders", text, operation)["status"] == "blocked"
+
+    assert claiming.pipeline().ledger.reliability(AGENT) == (1, 0)
+
+
+def test_repeating_a_falsified_text_does_not_clear_its_agent(claiming):
+    claiming.run("falsify", claiming.send("orders", TRUE)["id"])
+
+    claiming.send("orders", TRUE)
+
+    assert claiming.pipeline().ledger.reliability(AGENT) == (0, 1)

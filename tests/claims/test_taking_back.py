@@ -654,3 +654,59 @@ def test_a_reviewer_sees_a_fallen_citation_and_may_approve_on_one_that_stands(cl
     assert f"{fallen['id']} (fallen), {standing['id']}\n" in shown
     assert claiming.now_is(held)["fallen_cites"] == [fallen["id"]]
     assert claiming.run("approve", held["id"]).exit_code == 0
+
+
+def test_a_claim_that_stays_and_repeats_a_fallen_sentence_goes_to_review(claiming):
+    first = claiming.send("orders", PROSE)
+    copy, other = (
+        claiming.send(name, text, cites=[first["id"]])
+        for name, text in [("report", f"{TRUE} {PROSE}"), ("summary", TRUE)]
+    )
+
+    claiming.run("falsify", first["id"])
+
+    assert [claiming.now_is(each)["status"] for each in (copy, other)] == ["committed"] * 2
+    assert [each["id"] for each in claiming.json("list", "--review")["claims"]] == [copy["id"]]
+
+
+def test_a_supported_claim_does_not_fall_while_its_table_is_reloaded(claiming, world):
+    first = claiming.send("orders", PROSE)
+    second = claiming.send("report", TRUE, cites=[first["id"]])
+    world.sql("DELETE FROM report")
+
+    claiming.run("falsify", first["id"])
+
+    assert claiming.now_is(second)["status"] == "committed"
+
+
+def test_a_text_that_fell_with_its_citation_is_held_without_it(claiming, chain):
+    claiming.run("falsify", chain[0]["id"])
+
+    assert claiming.send("report", OTHER_PROSE)["status"] == "held"
+
+
+def test_restore_clears_a_falsified_claim_that_was_replaced(claiming, hub):
+    first = claiming.send("orders", PROSE)
+    claiming.send("orders", OTHER_PROSE)
+    claiming.run("falsify", first["id"])
+
+    assert claiming.run("restore", first["id"]).exit_code == 0
+
+    assert (claiming.now_is(first)["fell_with"], claiming.value("orders")) == (None, OTHER_PROSE)
+    assert claiming.json("agents")["agents"][0]["contradicted"] == 0
+    assert [each["status"]["state"] for each in incidents(hub)] == ["RESOLVED"]
+
+
+def test_a_ruling_on_a_repeat_names_the_claim_that_stands(claiming):
+    first, again = (claiming.send("orders", PROSE) for _ in range(2))
+
+    assert first["id"] in claiming.run("falsify", again["id"]).stderr
+
+
+def test_the_action_counts_its_verified_writes(claiming):
+    running = claiming.start()
+    claiming.write("orders", FALSE, AGENT)
+
+    running.settle()
+
+    assert running.metric("verified_writes_total") >= 2

@@ -454,3 +454,41 @@ def test_upstreams_shared_folder_is_no_claim(claiming, hub):
     running.settle()
 
     assert claiming.claims() == []
+
+
+@needs_upstream
+def test_a_falsified_document_goes_whole_and_is_held_as_a_new_one(claiming, agent, hub, orders):
+    about = {"related_assets": [orders]}
+    urn = save(agent, PROSE, **about)["urn"]
+    retitled = save(agent, PROSE, urn=urn, title="Another title", **about)
+
+    review.falsify(claiming.pipeline(), retitled["id"])
+
+    assert hub.get(urn, INFO)["contents"]["text"] == ""
+    assert len(claiming.world.active_incidents("orders")) == 1
+    assert save(agent, PROSE, **about)["status"] == "held"
+
+
+@needs_upstream
+def test_a_blocked_document_that_is_sent_again_counts_once(claiming, agent, orders):
+    for _ in range(2):
+        save(agent, FALSE, related_assets=[orders])
+
+    assert claiming.json("agents")["agents"][0]["contradicted"] == 1
+
+
+def test_a_document_belongs_to_its_dataset_in_citations_and_in_the_index(claiming, hub, orders):
+    hub.put(orders, "domains", {"domains": ["urn:li:domain:sales"]})
+    running, source = claiming.start(), claiming.send("orders", PROSE)
+
+    hub.put(DRAFT, INFO, document(PROSE, relatedAssets=[{"asset": orders}]), actor=AGENT)
+    running.settle()
+
+    assert claiming.claims()[-1]["cites"] == [{"id": source["id"], "declared": False}]
+    assert [each["claims"] for each in claiming.json("index")["domains"]] == [2]
+
+
+@needs_upstream
+def test_a_search_for_documents_before_there_are_any_is_no_held_write(claiming, agent):
+    assert "at present" in agent.refused("grep_documents", urns=[DRAFT], pattern="orders")
+    assert claiming.claims() == []

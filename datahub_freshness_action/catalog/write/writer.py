@@ -46,6 +46,8 @@ class Writer:
         self._reader = reader
         self._vocabulary = vocabulary
         self._terms_exist = False
+        self.verified = 0
+        """How many entities `write` and `upsert` have written and read back."""
 
     def define_terms(self) -> list[Term]:
         created = define_terms(self._connection, self._reader, self._vocabulary)
@@ -53,7 +55,7 @@ class Writer:
         return created
 
     def write(self, edits: Sequence[Edit]) -> dict[str, Result]:
-        return self.send(edits)()
+        return self._counted(self.send(edits)())
 
     def send(self, edits: Sequence[Edit]) -> ReadBack:
         """The first half of `write`, so that more can be sent while these are read back."""
@@ -72,7 +74,7 @@ class Writer:
         selection: dict[str, dict[str, None]] = defaultdict(dict)
         for each in upserts:
             selection[entity_type(each.before.urn)] |= dict.fromkeys(each.aspects)
-        return self._send([_upserting(each) for each in upserts], selection)()
+        return self._counted(self._send([_upserting(each) for each in upserts], selection)())
 
     def write_along(self, pairs: Sequence[tuple[Edit, Upsert]]) -> dict[str, Result]:
         """Terms and whole aspects of an entity, both or neither."""
@@ -81,6 +83,10 @@ class Writer:
     def erase_along(self, upserts: Sequence[Upsert]) -> dict[str, Result]:
         """As `erase`, together with whole aspects."""
         return self._send(*self._paired([(Edit(e.before, Terms()), e) for e in upserts]))()
+
+    def _counted(self, results: dict[str, Result]) -> dict[str, Result]:
+        self.verified += sum(isinstance(each, Verified) for each in results.values())
+        return results
 
     def _send_edits(
         self, edits: Sequence[Edit], send: Callable[[list[Write], Selection], ReadBack]

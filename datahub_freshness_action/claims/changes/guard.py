@@ -28,6 +28,7 @@ from datahub_freshness_action.claims.changes.values import (
 from datahub_freshness_action.claims.decide.admission import (
     OUTAGE,
     Operation,
+    credit_for,
     effect_of,
     harm_of_saving,
     is_twin_of,
@@ -40,7 +41,6 @@ from datahub_freshness_action.claims.decide.claim import (
     Citation,
     Claim,
     author_of,
-    decided,
 )
 from datahub_freshness_action.claims.decide.documents import labels_in, stamped
 from datahub_freshness_action.claims.decide.limits import LONGEST_TEXT, OverLimit, require_short
@@ -123,7 +123,7 @@ class WriteGuard:
         for (claim, _), trial in zip(drafts, trials, strict=True):
             inferred = inferred_citations(pipeline, claim, caller.has_read)
             cites = tuple({each.id: each for each in (*inferred, *declared)}.values())
-            tried.append(replace(claim, trial=trial, counts_as=decided(trial), cites=cites))
+            tried.append(replace(claim, trial=trial, cites=cites))
         # Once more, since a trial takes long enough for a person to edit.
         current = self._against_catalog(tried, requests, is_final=True)
         reliability = pipeline.ledger.reliability(caller.agent).mean
@@ -200,10 +200,7 @@ class WriteGuard:
     def _record(self, claims: Sequence[Claim]) -> list[Claim]:
         """A held write that is sent again stands for the first, so a reviewer rules on it once."""
         ledger, held = self._pipeline.ledger, [each for each in claims if each.status == "held"]
-        if any(each.lacks_urn for each in held):
-            earlier = ledger.matching(status="held", agent=held[0].agent)
-        else:
-            earlier = ledger.about(each.slot.urn for each in held)
+        earlier = [*ledger.about(each.slot.urn for each in held), *ledger.documents_like(held)]
         twins = {new.id: old for new in held for old in earlier if is_twin_of(new, old)}
         unheld = partial(replace, status=None, counts_as=None, review=None, task=None, due_at=None)
         added = ledger.add(unheld(each) if each.id in twins else each for each in claims)
@@ -280,7 +277,8 @@ class WriteGuard:
         """Each with what it would replace, and the harm that it would do."""
         pipeline = self._pipeline
         entities = read_entities(pipeline, [each.slot for each in claims])
-        earlier, placed = pipeline.ledger.about(entities), []
+        earlier = [*pipeline.ledger.about(entities), *pipeline.ledger.documents_like(claims)]
+        placed = []
         for claim, request in zip(claims, requests, strict=True):
             slot, entity = claim.slot, entities[claim.slot.urn]
             present = value_of(entity, slot)
@@ -300,6 +298,7 @@ class WriteGuard:
             labels = labels_in(entity.aspects)
             claim = with_added_labels(claim, labels)
             claim = claim.attempting(version_of(entity, slot) + 1)
+            claim = replace(claim, counts_as=credit_for(claim, earlier))
             harm = harm or harm_of_saving(claim, labels, earlier)
             harm = harm or was_undone_before(claim, earlier)
             placed.append((claim, harm if slot.aspect else _UNKNOWN_TYPE))

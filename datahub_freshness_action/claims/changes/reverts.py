@@ -5,7 +5,7 @@ next finishes what a crash has interrupted.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -29,7 +29,7 @@ from datahub_freshness_action.claims.decide.claim import (
 )
 from datahub_freshness_action.claims.decide.retrials import after_reinstating
 from datahub_freshness_action.claims.decide.slots import is_same
-from datahub_freshness_action.claims.decide.standing import has_no_support
+from datahub_freshness_action.claims.decide.standing import has_no_support, is_copy
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.common.urns import short_name
@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 _EDITED = (
     "It has fallen, but a person or an ingestion has changed it since. Check what they kept of it."
 )
-_COPIED = "It starts with a copy of a text that has fallen. Reject it to remove that."
+_COPIED = "It repeats a text that has fallen. Check whether that is false here too."
 _APPROVED = "A claim that it cites has fallen. A reviewer had approved it, so it was not reverted."
 
 
@@ -49,18 +49,27 @@ def take_back(pipeline: ClaimsPipeline, root: Claim) -> tuple[list[Claim], Failu
     failures: Failures = {}
     for claim in reversed(fallen):
         failures |= _revert(pipeline, claim.id)
-        _review_copies(pipeline, claim)
+    _review_copies(pipeline, root, fallen)
     return list(pipeline.ledger.by_id(each.id for each in fallen).values()), failures
 
 
-def _review_copies(pipeline: ClaimsPipeline, fallen: Claim) -> None:
-    """An append copies an ingested description into the edited one, as if it were a person's."""
-    slot, text = fallen.slot, fallen.text.strip()
-    if not (slot.kind == "description" and slot.item and text):
-        return
-    for each in pipeline.ledger.about([slot.urn]):
-        if each.stands and each.slot == slot._replace(item=None) and text in each.kept:
-            pipeline.ledger.change(each.id, lambda c: replace(c, review=c.review or _COPIED))
+def _review_copies(pipeline: ClaimsPipeline, root: Claim, fallen: Sequence[Claim]) -> None:
+    """Those that still stand, and repeat a fallen text."""
+    ledger = pipeline.ledger
+    copies = [each for each in ledger.built_on(root.id) if any(is_copy(each, f) for f in fallen)]
+    if root.slot.item:
+        # An append copies an ingested description into the edited one, as if it were a person's.
+        edits = (
+            e for e in ledger.about([root.slot.urn]) if e.slot == root.slot._replace(item=None)
+        )
+        copies += [each for each in edits if root.text.strip() and root.text.strip() in each.kept]
+
+    def in_review(claim: Claim) -> Claim:
+        is_unruled = claim.stands and not (claim.review or claim.fell_with)
+        return replace(claim, review=_COPIED) if is_unruled else claim
+
+    if copies:
+        ledger.change_all({each.id: in_review for each in copies})
 
 
 def _fell_the_unsupported(pipeline: ClaimsPipeline, root: Claim) -> list[Claim]:
@@ -75,9 +84,8 @@ def _fell_the_unsupported(pipeline: ClaimsPipeline, root: Claim) -> list[Claim]:
         if claim.fell_with:
             continue
         trial = try_written(pipeline, claim, is_rationed=False)
-        # Rows that cannot be read take no support away.
-        is_unread = trial.is_outage or trial.lacks_rows_of(claim.trial)
-        tried = claim if is_unread else replace(claim, trial=trial)
+        # Rows that settle nothing now, as in an outage or a load, take no support away.
+        tried = claim if trial.verdict == "UNSUPPORTED" else replace(claim, trial=trial)
         if has_no_support(tried, known):
             known[claim.id] = ledger.change(claim.id, partial(_fallen, root=root, now=now))
         elif claim.stands and trial.verdict != claim.trial.verdict:

@@ -45,12 +45,19 @@ def reject(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
 
 def falsify(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
     """As `reject`, but it counts as contradicted."""
-    return _reviewed(pipeline, claim_id, _falsified)
+    claim = _reviewed(pipeline, claim_id, _falsified)
+    back = claim.revert.reinstates if claim.revert and claim.slot.kind == "document" else None
+    # An earlier save may differ only in its title.
+    if back and (earlier := claim_named(pipeline, back)).stands and earlier.text == claim.text:
+        falsify(pipeline, back)
+    return claim_named(pipeline, claim.id)
 
 
 def restore(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
     """Undoes this claim's revert, unless its slot has changed since."""
     claim = claim_named(pipeline, claim_id)
+    if claim.status == "superseded" and claim.fell_with:
+        return _reviewed(pipeline, claim.id, _restored)
     if claim.status != "reverted" or claim.revert is None:
         raise ExplainedError(
             f"Claim {claim.id} has not been reverted, so there is nothing to undo."
@@ -107,8 +114,10 @@ def _rejected(claim: Claim, now: datetime) -> Claim:
     if claim.status == "held":
         return replace(claim, status="blocked", review=None).with_task(None, None)
     if claim.written_at is None:
+        is_repeat = claim.replaces and claim.is_previous(claim.value)
+        instead = f" It repeats claim {claim.replaces}, so rule on that." if is_repeat else ""
         raise ExplainedError(
-            f"Claim {claim.id} was never written, so there is nothing to take back."
+            f"Claim {claim.id} was never written, so there is nothing to take back.{instead}"
         )
     return replace(claim, review=None) if claim.fell_with else claim.falling(now)
 
@@ -119,16 +128,20 @@ def _falsified(claim: Claim, now: datetime) -> Claim:
 
 
 def _restored(claim: Claim, now: datetime) -> Claim:
-    if claim.status != "reverted" or claim.revert is None:
+    """One that a later write had replaced is only cleared, and not written."""
+    if claim.stands:
         return claim
-    trial, (previous, replaces) = Trial(_own_propositions(claim)), claim.revert
+    trial = Trial(_own_propositions(claim))
     # Only a claim that was supported can drift, and drift never counts.
     counts_as: Verdict | None = "SUPPORTED" if claim.failed_retrials else decided(trial)
     is_cleared = claim.counts_as == "CONTRADICTED" and trial.verdict != "CONTRADICTED"
     counts_as = claim.counts_as if trial == claim.trial and not is_cleared else counts_as
     claim = replace(claim, trial=trial, counts_as=counts_as, was_approved=True)
-    claim = replace(claim, fell_with=None, fell_at=None, previous=previous, replaces=replaces)
-    return claim.with_task("write", now)
+    claim = replace(claim, fell_with=None, fell_at=None)
+    if claim.status == "superseded" or claim.revert is None:
+        return replace(claim, review=None).with_task(None, now)
+    previous, replaces = claim.revert
+    return replace(claim, previous=previous, replaces=replaces).with_task("write", now)
 
 
 def _own_propositions(claim: Claim) -> tuple[Tested, ...]:

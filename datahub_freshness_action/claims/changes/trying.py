@@ -73,7 +73,10 @@ def inferred_citations(
     """The claims whose text it repeats, upstream or on a dataset that its agent has just read."""
     if claim.slot.kind not in ("description", "document") or not claim.text:
         return []
-    others = pipeline.ledger.about({*has_read, *_ancestors(pipeline, claim.slot.urn)})
+    is_document = claim.slot.kind == "document"
+    others = pipeline.ledger.about(
+        {*has_read, *claim.datasets * is_document, *_ancestors(pipeline, claim.datasets)}
+    )
     return [
         Citation(each.id, is_declared=False)
         for each in others
@@ -147,10 +150,10 @@ def _meaning(label: Entity, words: Mapping[str, str]) -> str:
     return next((meanings[each] for each in names if each in meanings), "")
 
 
-def _ancestors(pipeline: ClaimsPipeline, urn: str) -> set[str]:
+def _ancestors(pipeline: ClaimsPipeline, datasets: list[str]) -> set[str]:
     selection = combined(lineage.SELECTION, identity.SELECTION)
     graph = lineage.Lineage(pipeline.catalog.cache(selection, lineage.RELATIONSHIPS, lambda: None))
-    found, frontier = set[str](), [urn] if entity_type(urn) == "dataset" else []
+    found, frontier = set[str](), datasets
     for _ in range(_STEPS_OF_LINEAGE):
         parents = {
             each for upstreams in graph.upstreams(frontier).values() for each in upstreams.urns

@@ -16,7 +16,6 @@ from datahub_freshness_action.claims.decide.standing import (
 )
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.slices import slices
-from datahub_freshness_action.common.urns import entity_type
 
 _DATASETS_PER_STEP = 200
 
@@ -31,12 +30,14 @@ class IndexReport(NamedTuple):
 
 def index_report(pipeline: ClaimsPipeline) -> IndexReport:
     now, written = pipeline.clock(), pipeline.ledger_for_reading.written()
-    downstreams, domains = _weights_and_domains(pipeline, {each.slot.urn for each in written})
+    downstreams, domains = _weights_and_domains(
+        pipeline, {urn for c in written for urn in c.datasets}
+    )
     grounded = groundings(written)
     standing = [each for each in written if each.stands and each.value]
     by_domain: dict[str | None, list[Claim]] = defaultdict(list)
     for claim in standing:
-        for domain in domains.get(claim.slot.urn) or (None,):
+        for domain in sorted({each for urn in claim.datasets for each in domains[urn]}) or (None,):
             by_domain[domain].append(claim)
     overall = collapse_index(standing, grounded, downstreams)
     this_monday = now.date() - timedelta(now.weekday())
@@ -57,7 +58,7 @@ def _weights_and_domains(
     pipeline: ClaimsPipeline, urns: Collection[str]
 ) -> tuple[dict[str, int], dict[str, list[str]]]:
     downstreams, domains = {}, {}
-    for piece in slices(sorted(u for u in urns if entity_type(u) == "dataset"), _DATASETS_PER_STEP):
+    for piece in slices(sorted(urns), _DATASETS_PER_STEP):
         for urn, impact in impacts(pipeline.catalog, {urn: [urn] for urn in piece}).items():
             downstreams[urn], domains[urn] = len(impact.datasets), sorted(impact.domains)
     return downstreams, domains

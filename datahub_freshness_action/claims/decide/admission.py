@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from datahub_freshness_action.claims.decide.claim import REPLACES_A_PERSONS, Claim
+from datahub_freshness_action.claims.decide.claim import REPLACES_A_PERSONS, Claim, decided
 from datahub_freshness_action.claims.decide.documents import reset_by_saving
 from datahub_freshness_action.claims.decide.slots import (
     Slot,
@@ -14,7 +14,7 @@ from datahub_freshness_action.claims.decide.slots import (
     text_of,
 )
 from datahub_freshness_action.claims.decide.standing import LEAST_RELIABILITY
-from datahub_freshness_action.claims.decide.verdict import Trial
+from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
 from datahub_freshness_action.common.urns import entity_id, entity_type
 
 Operation = Literal["set", "append", "remove"]
@@ -99,7 +99,7 @@ def harm_of_saving(
 
 def was_undone_before(claim: Claim, earlier: Iterable[Claim]) -> str | None:
     """Why it is held, if the same change has been taken back or a person has removed it."""
-    written = [each for each in earlier if each.slot == claim.slot and each.written_at]
+    written = [each for each in earlier if _shares_a_place(claim, each) and each.written_at]
     if any(_repeats_a_fallen(claim, each) for each in written):
         return _FELL_BEFORE
     same = (each for each in reversed(written) if each.text == claim.text and each.value)
@@ -108,9 +108,24 @@ def was_undone_before(claim: Claim, earlier: Iterable[Claim]) -> str | None:
     return _REMOVED_BEFORE if is_repeat and claim.value else None
 
 
+def credit_for(claim: Claim, earlier: Iterable[Claim]) -> Verdict | None:
+    """What it counts as for its agent. What is in the catalog already may only have drifted."""
+    before = text_of(claim.slot, claim.previous)
+    failed = [each for each in claim.trial.propositions if each.result == "contradicted"]
+    only_repeats = claim.appends and failed and all(each.quote in before for each in failed)
+    # Or repeating a text would undo a reviewer's ruling on it.
+    is_ruled_on = any(each.trial.was_falsified and each.gist == claim.gist for each in earlier)
+    is_same = claim.value and claim.is_previous(claim.value)
+    return None if is_same or only_repeats or is_ruled_on else decided(claim.trial)
+
+
+def _shares_a_place(claim: Claim, earlier: Claim) -> bool:
+    return earlier.gist == claim.gist if claim.lacks_urn else earlier.slot == claim.slot
+
+
 def _repeats_a_fallen(claim: Claim, earlier: Claim) -> bool:
     """Only evidence can bring such a text back, and none outweighs a reviewer who falsified it."""
-    if earlier.fell_with != earlier.id or earlier.text != claim.text:
+    if not earlier.fell_with or earlier.text != claim.text:
         return False
     if not (earlier.value and claim.value):
         return not (earlier.value or claim.value) and earlier.is_previous(claim.previous)

@@ -10,9 +10,12 @@ from datahub_freshness_action.claims.decide.slots import (
     Slot,
     Value,
     is_same,
+    related_assets,
     text_of,
 )
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
+from datahub_freshness_action.common.digests import digest
+from datahub_freshness_action.common.urns import entity_type
 
 Status = Literal["committed", "blocked", "held", "reverted", "drifted", "superseded"]
 Task = Literal["forward", "write", "retrial", "fall"]
@@ -145,6 +148,21 @@ class Claim:
     def lacks_urn(self) -> bool:
         """It is a new document, which is named after the claim unless upstream has named it."""
         return self.slot.urn == NEW_DOCUMENT + self.id
+
+    @property
+    def datasets(self) -> list[str]:
+        """Those that it is about. A document's are the related ones."""
+        urns = related_assets(self.slot, self.value) or [self.slot.subject[0]]
+        return [urn for urn in urns if entity_type(urn) == "dataset"]
+
+    @property
+    def gist(self) -> str:
+        """Equal for claims that say the same in the same place, or name the same missing entity."""
+        if missing := [each.quote for each in self.trial.propositions if each.kind == "exists"]:
+            return digest(*missing)
+        # A document that is saved again can get a new URN.
+        place = self.datasets if self.slot.kind == "document" else map(str, self.slot)
+        return digest(*place, " ".join(self.text.lower().split()))
 
     @property
     def appends(self) -> bool:

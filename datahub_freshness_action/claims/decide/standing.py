@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from datahub_freshness_action.claims.decide.claim import Claim, Standing
+from datahub_freshness_action.claims.decide.echoes import repeats
 from datahub_freshness_action.claims.decide.slots import members_of, text_of
 from datahub_freshness_action.claims.decide.verdict import Trial, Verdict
 
@@ -90,7 +91,10 @@ def collapse_index(
 ) -> CollapseIndex:
     whole = hearsay = prose = 0
     for claim in claims:
-        weight, grounding = 1 + downstreams.get(claim.slot.urn, 0), grounded[claim.id]
+        weight, grounding = (
+            1 + max((downstreams[urn] for urn in claim.datasets), default=0),
+            grounded[claim.id],
+        )
         whole += weight
         hearsay += weight * grounding.is_hearsay
         prose += weight * (grounding.depth is None and not grounding.is_hearsay)
@@ -129,6 +133,13 @@ def has_no_support(claim: Claim, cited: Mapping[str, Claim]) -> bool:
     declared = [cited[each.id] for each in claim.cites if each.is_declared]
     is_alone = bool(declared) and not any(each.can_be_cited for each in declared)
     return is_alone and claim.trial.verdict != "SUPPORTED"
+
+
+def is_copy(claim: Claim, fallen: Claim) -> bool:
+    """Whether it repeats a sentence of that one, and evidence does not tell the two apart."""
+    is_prose = {claim.slot.kind, fallen.slot.kind} <= {"description", "document"}
+    is_told_apart = fallen.trial.is_refuted and claim.trial.verdict == "SUPPORTED"
+    return is_prose and not is_told_apart and repeats(claim.text, fallen.text, loosely=False)
 
 
 def _fallen_members(claim: Claim, cited: Mapping[str, Claim]) -> set[str | float]:

@@ -89,6 +89,11 @@ class Ledger:
         pieces = slices(sorted(set(urns)), _BATCH)
         return self._select(*(_claims.c.urn.in_(piece) & _MAY_MATTER for piece in pieces))
 
+    def documents_like(self, claims: Iterable[Claim]) -> list[Claim]:
+        """As `about`, but by what they say, for those of these that are new documents."""
+        gists = [each.gist for each in claims if each.lacks_urn]
+        return self._select(_claims.c.gist.in_(gists) & _MAY_MATTER) if gists else []
+
     def resting_on(self, urn: str) -> list[Claim]:
         """Those `about` it, and those on other entities that watch it."""
         watching = select(_watches.c.claim).filter_by(pipeline=self._pipeline, urn=urn)

@@ -22,7 +22,6 @@ from datahub_freshness_action.claims.decide.claim import (
 )
 from datahub_freshness_action.claims.decide.slots import Slot
 from datahub_freshness_action.claims.decide.verdict import Tested, Trial, Verdict
-from datahub_freshness_action.common.digests import digest
 from datahub_freshness_action.storage.database import Schema
 
 metadata = MetaData()
@@ -90,19 +89,12 @@ def claim_row(claim: Claim) -> dict[str, Any]:
         "made_at": claim.made_at.timestamp(),
         "status": claim.status,
         "counts_as": claim.counts_as,
-        "gist": _gist(claim),
+        "gist": claim.gist,
         "in_review": claim.review is not None,
         "is_unannounced": claim.review not in (None, claim.announced),
         "due_at": claim.due_at.timestamp() if claim.due_at else None,
         "body": json.dumps(asdict(claim), default=datetime.isoformat),
     }
-
-
-def _gist(claim: Claim) -> str:
-    """Equal for claims that say the same in the same slot, or name the same missing entity."""
-    if missing := [each.quote for each in claim.trial.propositions if each.kind == "exists"]:
-        return digest(*missing)
-    return digest(*map(str, claim.slot), " ".join(claim.text.lower().split()))
 
 
 def claim_from(body: str) -> Claim:

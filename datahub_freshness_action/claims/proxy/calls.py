@@ -36,6 +36,7 @@ _MOST_REMEMBERED = 50
 _ANNOTATION_SECONDS = 5
 _ANNOTATION_THREADS = 8
 _RESEND = "Send it again, in a call of its own."
+_LISTED_LATE = ("search_documents", "grep_documents")
 _CITES = {
     "type": "array",
     "items": {"type": "string"},
@@ -94,6 +95,11 @@ class ToolCalls:
             return refusal(
                 f"DataHub's MCP server does not offer {name}, so nothing was written. "
                 "Its operator can set TOOLS_IS_MUTATION_ENABLED."
+            )
+        if tool is None and name in _LISTED_LATE:
+            return refusal(
+                f"DataHub's MCP server does not offer {name} at present. "
+                "It does within a minute of the catalog's first document."
             )
         if not login.may_write:
             # A verdict tells something about rows that this user may have no right to read.

@@ -13,7 +13,11 @@ from datahub_freshness_action.claims.changes.trying import (
     try_written,
 )
 from datahub_freshness_action.claims.changes.upkeep import note_stored
-from datahub_freshness_action.claims.decide.admission import reasons_to_hold, was_undone_before
+from datahub_freshness_action.claims.decide.admission import (
+    credit_for,
+    reasons_to_hold,
+    was_undone_before,
+)
 from datahub_freshness_action.claims.decide.attestation import Attestation, attest
 from datahub_freshness_action.claims.decide.authorship import (
     after_author_change,
@@ -21,7 +25,7 @@ from datahub_freshness_action.claims.decide.authorship import (
     author_change_by,
     is_outdated,
 )
-from datahub_freshness_action.claims.decide.claim import Claim, decided
+from datahub_freshness_action.claims.decide.claim import Claim
 from datahub_freshness_action.claims.decide.events import (
     HardDelete,
     SlotWrite,
@@ -143,7 +147,7 @@ def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Clai
     claim = replace(
         claim,
         trial=trial,
-        counts_as=decided(trial),
+        counts_as=credit_for(replace(claim, trial=trial), earlier),
         cites=tuple(inferred_citations(pipeline, claim, ())),
         review=" ".join(reasons) or None,
         written_at=min(claim.made_at, now),

@@ -101,6 +101,7 @@ class ClaimsReconciler(Reconciler[ClaimsPipeline]):
         results |= {urn: self._result(urn) for urn in work.keys if urn in self._jobs}
         self._failing -= results.keys()
         self._failing |= {urn for urn, each in results.items() if isinstance(each, Retry)}
+        self.writes["verified"] = self.pipeline.writer.verified
         return Reconciled(results)
 
     def start(self) -> None:
