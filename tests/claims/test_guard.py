@@ -440,6 +440,15 @@ def test_a_text_that_the_data_has_left_does_not_count_when_it_is_kept(claiming, 
     assert claiming.pipeline().ledger.reliability(AGENT) == (1, 0)
 
 
+def test_repeating_a_held_text_that_was_falsified_does_not_clear_its_agent(claiming):
+    claiming.write("orders", PROSE)
+    claiming.run("falsify", claiming.send("orders", TRUE)["id"])
+
+    claiming.send("orders", TRUE)
+
+    assert claiming.pipeline().ledger.reliability(AGENT).contradicted == 1
+
+
 def test_repeating_a_falsified_text_does_not_clear_its_agent(claiming):
     claiming.run("falsify", claiming.send("orders", TRUE)["id"])
 

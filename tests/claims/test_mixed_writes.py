@@ -79,6 +79,8 @@ def test_the_ledger_the_catalog_and_the_incidents_end_in_agreement(claiming, wor
     assert [each for each in claims if each.task or each.due_at] == []
     assert len({each.slot for each in standing}) == len(standing)
     assert all(each.is_value(claiming.value(each.slot)) for each in standing)
+    assert not any(each.fell_with for each in standing)
+    assert not any(each.value == FALSE and not each.was_approved for each in standing)
     raised = {each.urn for each in hub.changes if each.entity_type == "incident"}
     active = {u for u in raised if hub.get(u, "incidentInfo")["status"]["state"] == "ACTIVE"}
     assert active == {each.incident for each in claims if each.trouble}

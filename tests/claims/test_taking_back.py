@@ -685,6 +685,22 @@ def test_a_text_that_fell_with_its_citation_is_held_without_it(claiming, chain):
     assert claiming.send("report", OTHER_PROSE)["status"] == "held"
 
 
+def test_an_addition_that_fell_with_the_text_before_it_may_be_sent_again(claiming):
+    first = claiming.send("orders", PROSE)
+    claiming.send("orders", MORE_PROSE, "append")
+    claiming.run("falsify", first["id"])
+
+    assert claiming.send("orders", MORE_PROSE, "append")["status"] == "committed"
+
+
+def test_nothing_is_restored_in_the_middle_of_its_fall(claiming, world):
+    pipeline, claim = claiming.pipeline(), claiming.send("orders", PROSE)
+    claiming.send("orders", OTHER_PROSE)
+    pipeline.ledger.change(claim["id"], lambda each: each.falling(world.now))
+
+    assert "still being taken back" in claiming.run("restore", claim["id"]).stderr
+
+
 def test_restore_clears_a_falsified_claim_that_was_replaced(claiming, hub):
     first = claiming.send("orders", PROSE)
     claiming.send("orders", OTHER_PROSE)

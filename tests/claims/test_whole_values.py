@@ -457,15 +457,14 @@ def test_upstreams_shared_folder_is_no_claim(claiming, hub):
 
 
 @needs_upstream
-def test_a_falsified_document_goes_whole_and_is_held_as_a_new_one(claiming, agent, hub, orders):
+def test_a_falsified_document_comes_back_only_through_review(claiming, agent, orders):
     about = {"related_assets": [orders]}
     urn = save(agent, PROSE, **about)["urn"]
     retitled = save(agent, PROSE, urn=urn, title="Another title", **about)
 
     review.falsify(claiming.pipeline(), retitled["id"])
 
-    assert hub.get(urn, INFO)["contents"]["text"] == ""
-    assert len(claiming.world.active_incidents("orders")) == 1
+    assert [(each["urn"], each["status"]) for each in in_review(claiming)] == [(urn, "committed")]
     assert save(agent, PROSE, **about)["status"] == "held"
 
 

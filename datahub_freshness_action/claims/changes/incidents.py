@@ -14,7 +14,7 @@ from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.markdown import escaped
 from datahub_freshness_action.common.progress import Progress
 from datahub_freshness_action.common.text import listed, printable
-from datahub_freshness_action.common.urns import short_name
+from datahub_freshness_action.common.urns import entity_type, short_name
 
 _MOST_LISTED = 50
 _TITLES = {"fall": "had to be taken back", "drift": "no longer fits the data"}
@@ -41,7 +41,7 @@ def raise_incident(
     pipeline: ClaimsPipeline, urn: str, claims: Sequence[Claim], trouble: Trouble
 ) -> Failures:
     """It names the claims' datasets, and then those downstream. Raising it twice is harmless."""
-    datasets = [*dict.fromkeys(urn for each in claims for urn in each.datasets)]
+    datasets = [*dict.fromkeys(c.slot.urn for c in claims if entity_type(c.slot.urn) == "dataset")]
     now = pipeline.clock()
 
     def raising(incident: Entity) -> Upsert | None:

@@ -57,6 +57,11 @@ def _review_copies(pipeline: ClaimsPipeline, root: Claim, fallen: Sequence[Claim
     """Those that still stand, and repeat a fallen text."""
     ledger = pipeline.ledger
     copies = [each for each in ledger.built_on(root.id) if any(is_copy(each, f) for f in fallen)]
+    if root.trial.was_falsified:
+        # Its revert may have put back an earlier save that differs only in its title.
+        copies += [
+            e for e in ledger.about([root.slot.urn]) if is_copy(e, root) and e.gist == root.gist
+        ]
     if root.slot.item:
         # An append copies an ingested description into the edited one, as if it were a person's.
         edits = (
@@ -65,8 +70,9 @@ def _review_copies(pipeline: ClaimsPipeline, root: Claim, fallen: Sequence[Claim
         copies += [each for each in edits if root.text.strip() and root.text.strip() in each.kept]
 
     def in_review(claim: Claim) -> Claim:
-        is_unruled = claim.stands and not (claim.review or claim.fell_with)
-        return replace(claim, review=_COPIED) if is_unruled else claim
+        if not claim.stands or claim.fell_with or _COPIED in (claim.review or ""):
+            return claim
+        return replace(claim, review=f"{claim.review or ''} {_COPIED}".strip())
 
     if copies:
         ledger.change_all({each.id: in_review for each in copies})

@@ -45,17 +45,17 @@ def reject(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
 
 def falsify(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
     """As `reject`, but it counts as contradicted."""
-    claim = _reviewed(pipeline, claim_id, _falsified)
-    back = claim.revert.reinstates if claim.revert and claim.slot.kind == "document" else None
-    # An earlier save may differ only in its title.
-    if back and (earlier := claim_named(pipeline, back)).stands and earlier.text == claim.text:
-        falsify(pipeline, back)
-    return claim_named(pipeline, claim.id)
+    return _reviewed(pipeline, claim_id, _falsified)
 
 
 def restore(pipeline: ClaimsPipeline, claim_id: str) -> Claim:
     """Undoes this claim's revert, unless its slot has changed since."""
     claim = claim_named(pipeline, claim_id)
+    if claim.task == "fall":
+        raise ExplainedError(
+            f"Claim {claim.id} is still being taken back. Run `claims reject {claim.id}` to finish "
+            "that, and then restore it."
+        )
     if claim.status == "superseded" and claim.fell_with:
         return _reviewed(pipeline, claim.id, _restored)
     if claim.status != "reverted" or claim.revert is None:

@@ -127,6 +127,9 @@ def _repeats_a_fallen(claim: Claim, earlier: Claim) -> bool:
     """Only evidence can bring such a text back, and none outweighs a reviewer who falsified it."""
     if not earlier.fell_with or earlier.text != claim.text:
         return False
+    # One that fell with another comes back unseen only by leaving out what it was built on.
+    if earlier.fell_with != earlier.id and (claim.has_declared or not earlier.has_declared):
+        return False
     if not (earlier.value and claim.value):
         return not (earlier.value or claim.value) and earlier.is_previous(claim.previous)
     return earlier.trial.was_falsified or claim.trial.verdict != "SUPPORTED"

@@ -101,6 +101,7 @@ class Claim:
     counts_as: Verdict | None = None
     """For its agent's reliability. A later trial of a claim that stands does not change it."""
     failed_retrials: int = 0
+    has_drifted: bool = False
     retried_at: tuple[datetime, ...] = ()
     """The last few times."""
 
@@ -163,6 +164,10 @@ class Claim:
         # A document that is saved again can get a new URN.
         place = self.datasets if self.slot.kind == "document" else map(str, self.slot)
         return digest(*place, " ".join(self.text.lower().split()))
+
+    @property
+    def has_declared(self) -> bool:
+        return any(each.is_declared for each in self.cites)
 
     @property
     def appends(self) -> bool:

@@ -174,7 +174,7 @@ def _may_recover(claim: Claim) -> bool:
     """It had drifted, and a reviewer has let it stand."""
     has_failed = claim.trial.verdict in ("CONTRADICTED", "UNSUPPORTED")
     is_let_stand = claim.status == "committed" and claim.was_approved
-    return is_let_stand and has_failed and claim.counts_as == "SUPPORTED"
+    return is_let_stand and has_failed and claim.has_drifted
 
 
 def _awaits_its_column(trial: Trial) -> bool:
@@ -237,4 +237,4 @@ def _drifted(claim: Claim) -> Claim:
     """Any other reason for its review stays. A drift that follows a recovery is news again."""
     others = (claim.review or "").replace(_DRIFTED, "").strip()
     claim = claim if claim.status == "drifted" else replace(claim, announced=None)
-    return replace(claim, status="drifted", review=f"{others} {_DRIFTED}".strip())
+    return replace(claim, status="drifted", has_drifted=True, review=f"{others} {_DRIFTED}".strip())

@@ -159,11 +159,11 @@ def _still_says(claim: Claim, earlier: Claim) -> bool:
     said, text = earlier.text.strip(), text_of(claim.slot, claim.value)
     if not (said and earlier.value and claim.slot.kind in ("description", "document")):
         return False
-    if claim.appends:
-        return said in text
-    if earlier.trial.is_refuted and claim.trial.verdict == "SUPPORTED":
+    is_supported = claim.trial.verdict == "SUPPORTED"
+    # An append may have been tried on its own words alone.
+    if earlier.trial.is_refuted and is_supported and not claim.appends:
         # The same words can be true under a condition that stands before them.
         return False
-    if said.endswith((".", "!", "?")):
+    if said.endswith((".", "!", "?")) or (claim.appends and not is_supported):
         return said in text
     return bool(re.search(re.escape(said) + r"(?:[.!?;]?\s*(?:\n|$)|[.!?;]\s)", text))

@@ -91,7 +91,7 @@ class Ledger:
 
     def documents_like(self, claims: Iterable[Claim]) -> list[Claim]:
         """As `about`, but by what they say, for those of these that are new documents."""
-        gists = [each.gist for each in claims if each.lacks_urn]
+        gists = [c.gist + mark for c in claims if c.lacks_urn for mark in ("", tables.FALSIFIED)]
         return self._select(_claims.c.gist.in_(gists) & _MAY_MATTER) if gists else []
 
     def resting_on(self, urn: str) -> list[Claim]:

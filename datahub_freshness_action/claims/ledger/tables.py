@@ -36,6 +36,7 @@ SCHEMA = Schema(
     lock=b"dh-claim",
 )
 
+FALSIFIED = "!"
 _INSTANTS = ("made_at", "written_at", "ended_at", "fell_at", "due_at")
 
 
@@ -89,7 +90,8 @@ def claim_row(claim: Claim) -> dict[str, Any]:
         "made_at": claim.made_at.timestamp(),
         "status": claim.status,
         "counts_as": claim.counts_as,
-        "gist": claim.gist,
+        # So that no repeat can take the place of a reviewer's ruling.
+        "gist": claim.gist + FALSIFIED * claim.trial.was_falsified,
         "in_review": claim.review is not None,
         "is_unannounced": claim.review not in (None, claim.announced),
         "due_at": claim.due_at.timestamp() if claim.due_at else None,
