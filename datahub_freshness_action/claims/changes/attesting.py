@@ -121,6 +121,8 @@ def _contradictions_beneath(
     shown: Mapping[str | None, str],
 ) -> set[Attestation]:
     """A false text is back as soon as the edit that hides it is removed or taken back."""
+    if not any(each.verdict == "CONTRADICTED" for each in stored):
+        return set()
     texts = [*ingested_descriptions(dataset.aspects).items()]
     edits = (each for each in written if each.slot.kind == "description" and not each.replaces)
     texts += [(each.slot.column, each.previous) for each in edits if each.status != "reverted"]

@@ -200,6 +200,8 @@ class WriteGuard:
     def _record(self, claims: Sequence[Claim]) -> list[Claim]:
         """A held write that is sent again stands for the first, so a reviewer rules on it once."""
         ledger, held = self._pipeline.ledger, [each for each in claims if each.status == "held"]
+        if not held:
+            return ledger.add(claims)
         earlier = [*ledger.about(each.slot.urn for each in held), *ledger.documents_like(held)]
         twins = {new.id: old for new in held for old in earlier if is_twin_of(new, old)}
         unheld = partial(replace, status=None, counts_as=None, review=None, task=None, due_at=None)

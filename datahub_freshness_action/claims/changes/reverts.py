@@ -29,7 +29,11 @@ from datahub_freshness_action.claims.decide.claim import (
 )
 from datahub_freshness_action.claims.decide.retrials import after_reinstating
 from datahub_freshness_action.claims.decide.slots import is_same
-from datahub_freshness_action.claims.decide.standing import has_no_support, is_copy
+from datahub_freshness_action.claims.decide.standing import (
+    has_no_support,
+    is_copy,
+    is_copy_in_place,
+)
 from datahub_freshness_action.claims.pipeline import ClaimsPipeline
 from datahub_freshness_action.common.text import printable
 from datahub_freshness_action.common.urns import short_name
@@ -57,17 +61,7 @@ def _review_copies(pipeline: ClaimsPipeline, root: Claim, fallen: Sequence[Claim
     """Those that still stand, and repeat a fallen text."""
     ledger = pipeline.ledger
     copies = [each for each in ledger.built_on(root.id) if any(is_copy(each, f) for f in fallen)]
-    if root.trial.was_falsified:
-        # Its revert may have put back an earlier save that differs only in its title.
-        copies += [
-            e for e in ledger.about([root.slot.urn]) if is_copy(e, root) and e.gist == root.gist
-        ]
-    if root.slot.item:
-        # An append copies an ingested description into the edited one, as if it were a person's.
-        edits = (
-            e for e in ledger.about([root.slot.urn]) if e.slot == root.slot._replace(item=None)
-        )
-        copies += [each for each in edits if root.text.strip() and root.text.strip() in each.kept]
+    copies += [each for each in ledger.about([root.slot.urn]) if is_copy_in_place(each, root)]
 
     def in_review(claim: Claim) -> Claim:
         if not claim.stands or claim.fell_with or _COPIED in (claim.review or ""):

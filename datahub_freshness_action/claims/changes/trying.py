@@ -73,10 +73,8 @@ def inferred_citations(
     """The claims whose text it repeats, upstream or on a dataset that its agent has just read."""
     if claim.slot.kind not in ("description", "document") or not claim.text:
         return []
-    is_document = claim.slot.kind == "document"
-    others = pipeline.ledger.about(
-        {*has_read, *claim.datasets * is_document, *_ancestors(pipeline, claim.datasets)}
-    )
+    related = claim.datasets if claim.slot.kind == "document" else []
+    others = pipeline.ledger.about({*has_read, *related, *_ancestors(pipeline, claim.datasets)})
     return [
         Citation(each.id, is_declared=False)
         for each in others

@@ -92,13 +92,13 @@ def note_stored(pipeline: ClaimsPipeline, claim: Claim, value: Value, version: i
     return pipeline.ledger.change_all(edits)[claim.id]
 
 
-def give_up(pipeline: ClaimsPipeline, claim: Claim, review: str | None) -> Claim:
+def give_up(pipeline: ClaimsPipeline, claim: Claim, review: str | None) -> None:
     """Ends the task of writing it."""
 
     def given_up(each: Claim) -> Claim:
         return replace(each.without_attempt(), task=None, review=review, may_commit_itself=False)
 
-    return pipeline.ledger.change(claim.id, lambda c: given_up(c) if c.task == claim.task else c)
+    pipeline.ledger.change(claim.id, lambda c: given_up(c) if c.task == claim.task else c)
 
 
 def _is_due(claim: Claim, now: datetime) -> bool:

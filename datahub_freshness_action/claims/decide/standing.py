@@ -91,10 +91,8 @@ def collapse_index(
 ) -> CollapseIndex:
     whole = hearsay = prose = 0
     for claim in claims:
-        weight, grounding = (
-            1 + max((downstreams[urn] for urn in claim.datasets), default=0),
-            grounded[claim.id],
-        )
+        weight = 1 + max((downstreams[urn] for urn in claim.datasets), default=0)
+        grounding = grounded[claim.id]
         whole += weight
         hearsay += weight * grounding.is_hearsay
         prose += weight * (grounding.depth is None and not grounding.is_hearsay)
@@ -142,11 +140,24 @@ def is_copy(claim: Claim, fallen: Claim) -> bool:
     return is_prose and not is_told_apart and repeats(claim.text, fallen.text, loosely=False)
 
 
+def is_copy_in_place(claim: Claim, fallen: Claim) -> bool:
+    """For one on the same entity, which no citation leads to."""
+    # A revert may have put back an earlier save that differs only in its title.
+    if fallen.trial.was_falsified and is_copy(claim, fallen) and claim.gist == fallen.gist:
+        return True
+    # An append copies an ingested description into the edited one, as if it were a person's.
+    is_its_edit = fallen.slot.item and claim.slot == fallen.slot._replace(item=None)
+    text = fallen.text.strip()
+    return bool(is_its_edit and text and text in claim.kept)
+
+
 def _fallen_members(claim: Claim, cited: Mapping[str, Claim]) -> set[str | float]:
     """What the fallen claims before it added, but for those that fell only by keeping a member."""
     chain, slot, fallen = [], claim.slot, set[str | float]()
-    while (earlier := cited.get(claim.replaces or "")) and earlier.fell_with:
-        chain.append(claim := earlier)
+    earlier = cited.get(claim.replaces or "")
+    while earlier and earlier.fell_with:
+        chain.append(earlier)
+        earlier = cited.get(earlier.replaces or "")
     for each in reversed(chain):
         members = members_of(slot, each.value)
         if each.fell_with == each.id or not members & fallen:

@@ -91,7 +91,7 @@ def claim_row(claim: Claim) -> dict[str, Any]:
         "status": claim.status,
         "counts_as": claim.counts_as,
         # So that no repeat can take the place of a reviewer's ruling.
-        "gist": claim.gist + FALSIFIED * claim.trial.was_falsified,
+        "gist": claim.gist + FALSIFIED if claim.trial.was_falsified else claim.gist,
         "in_review": claim.review is not None,
         "is_unannounced": claim.review not in (None, claim.announced),
         "due_at": claim.due_at.timestamp() if claim.due_at else None,

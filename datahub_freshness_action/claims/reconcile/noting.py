@@ -74,6 +74,8 @@ def refuted_again(
     """A script that read a false text before its revert can write it back, as a person's."""
     writes = (each for each in events if isinstance(each, SlotWrite) and not each.agent)
     texts = [each for each in writes if each.slot.kind == "description" and each.value]
+    if not texts:
+        return set()
     claims = pipeline.ledger.about(each.slot.urn for each in texts)
     fallen = [each for each in claims if each.fell_with]
     return {
