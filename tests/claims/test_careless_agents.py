@@ -311,3 +311,20 @@ def test_an_edit_that_has_copied_a_fallen_ingested_text_goes_to_review(claiming,
     review.falsify(running.pipeline, first["id"])
 
     assert "a text that has fallen" in last_claim(claiming)["review"]
+
+
+@pytest.mark.parametrize(("name", "is_added"), [("yearly_refresh", True), ("daily_refresh", False)])
+def test_a_change_to_a_cadence_is_taken_back_until_it_is_restored(
+    claiming, world, orders, name, is_added
+):
+    running, slot = claiming.start(), Slot(orders, "tag", None, f"urn:li:tag:{name}")
+    claiming.write(slot, entry_for(slot) if is_added else None, AGENT)
+    running.settle()
+
+    assert world.tags("orders") - {"claims_unverified"} == {"daily_refresh"}
+    assert "`restore` brings it back" in last_claim(claiming)["review"]
+
+    review.restore(running.pipeline, last_claim(claiming)["id"])
+    running.settle()
+
+    assert (name in world.tags("orders"), last_claim(claiming)["review"]) == (is_added, None)

@@ -25,6 +25,10 @@ _FITS_NOW = (
     "It was taken back, but it fits the evidence that came soon after. "
     "`restore` brings it back, and `reject` leaves it out."
 )
+_NEEDS_A_REVIEWER = (
+    "It changed a cadence or a clock past the proxy, so it was taken back. "
+    "`restore` brings it back, and `reject` leaves it out."
+)
 _UNREAD = "it can no longer be checked. A column that it is about may have been renamed or dropped"
 
 
@@ -83,10 +87,13 @@ def after_retrial(claim: Claim, trial: Trial, now: datetime) -> Claim:
     return _after_drift(claim, trial, now)
 
 
-def after_noting(claim: Claim, now: datetime) -> Claim:
+def after_noting(claim: Claim, now: datetime, *, is_protected: bool) -> Claim:
     """What the trial of a write past the proxy leads to."""
     if claim.trial.verdict == "CONTRADICTED":
         return claim.falling(now)
+    if is_protected:
+        # While it waited for a reviewer, a longer cadence would open the gate for stale data.
+        return replace(claim.falling(now), review=_NEEDS_A_REVIEWER)
     if claim.trial.is_outage:
         return claim.with_task("retrial", now + SOONEST_RETRIAL)
     return claim.with_task("retrial", _next_day(now)) if is_over_ration(claim.trial) else claim
@@ -116,7 +123,7 @@ def after_reinstating(claim: Claim, now: datetime) -> Claim:
 
 def after_writing(claim: Claim, now: datetime) -> Claim:
     """The catalog holds its value, so an offer to restore it has been taken up."""
-    review = None if claim.review == _FITS_NOW else claim.review
+    review = None if claim.review in (_FITS_NOW, _NEEDS_A_REVIEWER) else claim.review
     if claim.status == "held" and claim.added_labels:
         # A held save is written by us, without its labels.
         claim = replace(claim, details={**(claim.details or {}), "added_labels": []})

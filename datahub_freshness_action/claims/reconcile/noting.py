@@ -134,16 +134,17 @@ def _place_new_document(pipeline: ClaimsPipeline, write: SlotWrite) -> None:
 
 
 def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Claim:
-    """What the proxy would have held is in the catalog already, so it stays and goes to review."""
+    """What the proxy would have held is in the catalog already, so it goes to review."""
     now, trial = pipeline.clock(), try_written(pipeline, claim, is_rationed=True)
     if is_over_ration(trial):
         # Or a false text would stay once it had been written often enough.
         trial = next((each.trial for each in _refuted(claim.value, earlier)), trial)
     harms = claim.review, was_undone_before(replace(claim, trial=trial), earlier)
+    protected = is_protected(pipeline, claim.slot)
     reasons = reasons_to_hold(
         trial,
         " ".join(filter(None, harms)),
-        is_protected=is_protected(pipeline, claim.slot),
+        is_protected=protected,
         reliability=pipeline.ledger.reliability(claim.agent).mean,
     )
     claim = replace(
@@ -154,7 +155,7 @@ def _tried(pipeline: ClaimsPipeline, claim: Claim, earlier: list[Claim]) -> Clai
         review=" ".join(reasons) or None,
         written_at=min(claim.made_at, now),
     ).committed(now)
-    return after_noting(claim, now)
+    return after_noting(claim, now, is_protected=protected)
 
 
 def _refuted(value: Value, in_slot: Sequence[Claim]) -> list[Claim]:
