@@ -34,6 +34,7 @@ from datahub_freshness_action.freshness.decide.signature import signature_on
 from datahub_freshness_action.freshness.decide.stored import Stored, is_credible
 from datahub_freshness_action.freshness.measure.counting import RowCounter
 from datahub_freshness_action.freshness.measure.stored_state import StoredState
+from datahub_freshness_action.freshness.measure.unwatched import overdue_ancestors
 from datahub_freshness_action.freshness.vocabulary import CADENCE, COLUMN, TIMEZONE, VOCABULARY
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ __all__ = [
     "open_measurer",
     "open_monitors",
     "open_row_counter",
+    "overdue_ancestors",
     "read_stored",
     "recorded",
     "signature_on",

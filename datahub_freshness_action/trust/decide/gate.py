@@ -36,6 +36,8 @@ class Condition:
     causes: Sequence[str] = ()
     unread_ancestors: Sequence[str] = ()
     failing_checks: Sequence[str] = ()
+    overdue_ancestors: Sequence[str] = ()
+    """They have fallen due, and no monitor has looked at them since."""
 
 
 class Reason(NamedTuple):
@@ -73,6 +75,10 @@ def decide(rating: Rating, table: Condition, policy: Policy) -> Decision:
     if table.unread_ancestors:
         unread = listed(table.unread_ancestors, limit=3)
         text = f"It is fed by data that cannot be read now: {unread}."
+        objections[Reason("unmeasured_upstream", text)] = False
+    elif table.overdue_ancestors:
+        overdue = listed(table.overdue_ancestors, limit=3)
+        text = f"It is fed by data that has fallen due since its monitor last ran: {overdue}."
         objections[Reason("unmeasured_upstream", text)] = False
     if table.failing_checks:
         text = f"Its checks fail: {listed(table.failing_checks, limit=3)}."

@@ -1,6 +1,6 @@
 """Rates datasets afresh from their signals. No stored score or tier is ever read."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from datahub_freshness_action.catalog.assertions import RUNS_LOOKED_AT, recent_results
@@ -8,7 +8,13 @@ from datahub_freshness_action.catalog.client import Catalog
 from datahub_freshness_action.catalog.read.entities import Entity
 from datahub_freshness_action.common.text import quoted
 from datahub_freshness_action.common.urns import entity_id, is_dbt, short_name
-from datahub_freshness_action.freshness.api import FreshnessEvidence, Measurer, NoEvidence, recorded
+from datahub_freshness_action.freshness.api import (
+    FreshnessEvidence,
+    Measurer,
+    NoEvidence,
+    overdue_ancestors,
+    recorded,
+)
 from datahub_freshness_action.trust.decide.gate import Condition, Decision, Policy, decide
 from datahub_freshness_action.trust.decide.score import Rating, rate
 from datahub_freshness_action.trust.pipeline import TrustPipeline
@@ -64,6 +70,7 @@ class Inspector:
         self, pipeline: TrustPipeline, catalog: Catalog, measurer: Measurer | None
     ) -> None:
         self._catalog = catalog
+        self._whole_catalog = pipeline.catalog
         self._model = pipeline.config.scoring
         self._clock = pipeline.clock
         self._measurer = measurer
@@ -75,14 +82,19 @@ class Inspector:
         wanted = {table: assessed[table] for each in tables.values() for table in each}
         live = {urn: each for urn, each in wanted.items() if isinstance(each, Assessment)}
         evidence = self._freshness_of(live)
+        overdue = self._overdue_ancestors(live, evidence)
         # Asked for all at once, so that no table needs a request of its own.
         self._catalog.hidden_among(
             [check.urn for each in live.values() for check in each.not_passing]
             + [u for e in evidence.values() if isinstance(e, FreshnessEvidence) for u in e.causes]
+            + [urn for each in overdue.values() for urn in each]
         )
         found: dict[str, Inspection | Unassessed] = {
             **{urn: each for urn, each in wanted.items() if isinstance(each, Unassessed)},
-            **{urn: self._inspection(each, evidence[urn], policy) for urn, each in live.items()},
+            **{
+                urn: self._inspection(each, evidence[urn], overdue.get(urn, ()), policy)
+                for urn, each in live.items()
+            },
         }
         return {urn: min((found[table] for table in tables[urn]), key=ranking) for urn in urns}
 
@@ -109,23 +121,45 @@ class Inspector:
             return self._measurer.measure(stored, self._catalog.viewer)
         return {urn: recorded(each.freshness, self._clock()) for urn, each in tables.items()}
 
+    def _overdue_ancestors(
+        self,
+        tables: Mapping[str, Assessment],
+        evidence: Mapping[str, FreshnessEvidence | NoEvidence],
+    ) -> Mapping[str, Sequence[str]]:
+        """One that is hidden from the caller counts too, as a stale one does."""
+        by_record = {
+            urn: tables[urn].freshness
+            for urn, each in evidence.items()
+            if isinstance(each, FreshnessEvidence) and each.basis != "measurement"
+        }
+        return overdue_ancestors(self._whole_catalog, by_record, self._clock())
+
+    def _names(self, urns: Sequence[str]) -> list[str]:
+        hidden = self._catalog.hidden_among(urns)
+        names = [short_name(urn) for urn in urns if urn not in hidden]
+        return [*names, "data that you may not view"] if hidden else names
+
     def _inspection(
-        self, table: Assessment, evidence: FreshnessEvidence | NoEvidence, policy: Policy
+        self,
+        table: Assessment,
+        evidence: FreshnessEvidence | NoEvidence,
+        overdue: Sequence[str],
+        policy: Policy,
     ) -> Inspection | Unassessed:
         if not isinstance(evidence, FreshnessEvidence):
             return self._as_told(table.entity.urn, Unassessed("lost", evidence.detail))
         if isinstance(failing := _failing_checks(self._catalog, table), Unassessed):
             return self._as_told(table.entity.urn, failing)
         hidden = self._catalog.hidden_among(evidence.causes)
-        causes = [short_name(urn) for urn in evidence.causes if urn not in hidden]
         rating = rate(replace(table.evidence, freshness=evidence.grade), self._model)
         condition = Condition(
             evidence.grade,
             evidence.finding.reason,
             is_declared=table.declares_cadence or evidence.is_declared,
             is_broken=evidence.is_broken,
-            causes=[*causes, "data that you may not view"] if hidden else causes,
+            causes=self._names(evidence.causes),
             unread_ancestors=[short_name(urn) for urn in evidence.unread_ancestors],
+            overdue_ancestors=self._names(overdue),
             failing_checks=failing,
         )
         decision = decide(rating, condition, policy)

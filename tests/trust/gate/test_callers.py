@@ -260,3 +260,23 @@ def test_only_the_tokens_that_were_used_last_are_kept(monkeypatch):
         redaction.register_callers_secret(token)
 
     assert redaction.scrub("token-a token-b token-c") == "*** token-b ***"
+
+
+def test_an_ancestor_that_falls_due_while_no_monitor_runs_refuses(gate_for, trusting, world):
+    weekly = {"tags": ["weekly_refresh"]}
+    trusting.perfect("secret")
+    between = trusting.perfect("between", upstreams=["secret"], **weekly)
+    mart = trusting.perfect("mart", upstreams=["between"], **weekly)
+    trusting.measure()
+    whole, narrow = Gate(trusting.service(), None), gate_for(None, between, mart)
+    world.advance("2h")
+    assert whole.is_trustworthy(mart, Policy()).allowed
+
+    world.advance("32h")
+
+    for gate, name in ((whole, "secret"), (narrow, "data that you may not view")):
+        [reason] = gate.is_trustworthy(mart, LENIENT).reasons
+        assert (reason.code, reason.text.endswith(f"{name}.")) == ("unmeasured_upstream", True)
+    world.load("secret")
+    trusting.measure()
+    assert whole.is_trustworthy(mart, Policy()).allowed
